@@ -1,0 +1,48 @@
+"""Array types, and the few operations on ragged arrays that every layer needs."""
+
+from collections.abc import Iterable
+from functools import reduce
+from operator import iadd
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats: TypeAlias = NDArray[np.float64]
+Ints: TypeAlias = NDArray[np.integer[Any]]
+Flags: TypeAlias = NDArray[np.bool_]
+# A dense array or a SciPy sparse one: both have `@` and `.T`.
+Matrix: TypeAlias = Any
+
+
+def starts_of(lengths: Ints) -> Ints:
+    """Where each run begins when runs of these lengths lie end to end; the last is the total."""
+    starts = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=starts[1:])
+    return starts
+
+
+def run_sums(values: NDArray[Any], starts: Ints, dtype: type | None = None) -> NDArray[Any]:
+    """The sum of each run along the last axis; 0 for an empty run."""
+    filled = starts[1:] > starts[:-1]
+    sums: NDArray[Any] = np.add.reduceat(values, starts[:-1][filled], axis=-1, dtype=dtype)
+    if filled.all():
+        return sums
+    padded = np.zeros((*values.shape[:-1], len(filled)), sums.dtype)
+    padded[..., filled] = sums
+    return padded
+
+
+def totals(bins: Ints, weights: Floats, size: int = 0) -> Floats:
+    """The summed weight in each bin."""
+    return np.bincount(bins, weights, size).astype(float, copy=False)
+
+
+def add_up(parts: Iterable[tuple[Any, ...]]) -> tuple[Any, ...]:
+    """The sum of tuples, position by position, made in the first tuple's arrays."""
+    return reduce(lambda total, part: tuple(map(iadd, total, part)), parts)
+
+
+def ratio(numerator: Floats | float, denominator: Floats | Ints | float) -> Floats:
+    """A quotient that is NaN wherever the denominator is not positive."""
+    return np.asarray(numerator / np.where(np.greater(denominator, 0), denominator, np.nan))

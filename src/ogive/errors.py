@@ -1,0 +1,34 @@
+"""The error for input that Ogive cannot use, and the wording that its messages share."""
+
+from collections.abc import Iterable
+
+
+class InputError(ValueError):
+    """Data or options that cannot be used. The message names the cause and the fix.
+
+    `items` holds every item at fault, also where the message shows only the first few.
+    """
+
+    def __init__(self, message: str, *, items: Iterable[str] = ()) -> None:
+        super().__init__(message)
+        self.items = tuple(items)
+
+
+def listing(names: Iterable[object], most: int = 8) -> str:
+    """Names for a message: "a, b, c and 12 more"."""
+    shown = [str(name) for name in names]
+    if len(shown) > most:
+        return f"{', '.join(shown[:most])} and {len(shown) - most:,} more"
+    return ", ".join(shown) or "none"
+
+
+def counted(number: float, noun: str) -> str:
+    """A number with its noun: "1 item", "1,200 persons"."""
+    return f"{number:,.0f} {noun}{'' if number == 1 else 's'}"
+
+
+def require_choice(option: str, value: object, choices: Iterable[str]) -> None:
+    """Refuse a value that is neither None nor one of the choices."""
+    allowed = tuple(choices)
+    if value is not None and value not in allowed:
+        raise InputError(f"--{option} must be one of {', '.join(allowed)}, not {value!r}.")
