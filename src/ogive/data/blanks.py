@@ -1,0 +1,142 @@
+"""What a blank means among raw answers: omitted, not reached, or never given."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from ogive.arrays import Flags
+from ogive.data.matrix import ScoreMatrix
+from ogive.errors import InputError, require_choice
+
+TREATMENTS = {
+    "wrong": "wrong",
+    "missing": "missing",
+    "scoring": "missing for calibration, wrong for scoring",
+}
+# A stray mark outside a booklet must not put the item into that booklet for everyone.
+_LEAST_SHARE_IN_BOOKLET = 0.05
+_IMPLAUSIBLE_NEVER_TOGETHER = 6
+_SAMPLED_CELLS = 2_000_000
+
+
+@dataclass(frozen=True)
+class BlankRules:
+    """How blanks are scored under a key. None leaves the choice to the bank or the default."""
+
+    omitted: str | None = None
+    not_reached: str | None = None
+    outside_booklet: str | None = None
+    booklet_field: str | None = None
+    booklets: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        require_choice("omitted", self.omitted, ("wrong", "missing"))
+        require_choice("not-reached", self.not_reached, ("scoring", "wrong", "missing"))
+        require_choice("outside-booklet", self.outside_booklet, ("wrong", "missing"))
+
+    def completed(self, stored: "BlankRules | None") -> Self:
+        """These rules, with the gaps filled from a bank's rules and then from the defaults."""
+        stored = stored or BlankRules()
+        omitted = self.omitted or stored.omitted or "wrong"
+        inherited = stored.not_reached if omitted == stored.omitted else None
+        usual = "missing" if omitted == "missing" else "scoring"
+        return replace(
+            self,
+            omitted=omitted,
+            not_reached=self.not_reached or inherited or usual,
+            outside_booklet=self.outside_booklet or stored.outside_booklet or "missing",
+            booklet_field=self.booklet_field or stored.booklet_field,
+            booklets=stored.booklets,
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Scored:
+    """The responses that calibrate the items, and those that measure the persons."""
+
+    calibration: ScoreMatrix
+    scoring: ScoreMatrix
+    rules: BlankRules | None = None
+    blanks: Mapping[str, int] = field(default_factory=dict)
+
+
+def score_blanks(
+    answers: ScoreMatrix,
+    items: Sequence[str],
+    booklet: pd.Series | None,
+    given_rules: BlankRules,
+    stored_rules: BlankRules | None,
+    source: str,
+) -> Scored:
+    """Sort the blanks into their kinds, and give a zero to those that count as wrong."""
+    rules = given_rules.completed(stored_rules)
+    if answers.is_complete and booklet is None:
+        return Scored(
+            answers, answers, rules, {"omitted": 0, "not_reached": 0, "outside_booklet": 0}
+        )
+    scores, answered = answers.to_dense()
+    sat = (answers.lengths > 0)[:, None]
+    if booklet is not None:
+        given, booklets = _booklet_items(answered, items, booklet, rules.booklets)
+        rules = replace(rules, booklets=booklets)
+    else:
+        given = np.ones_like(answered)
+        if rules.booklet_field and rules.omitted == "wrong":
+            raise InputError(
+                f"{source}: the bank was calibrated in booklets, so blanks cannot be scored "
+                f"without the column {rules.booklet_field}. Add it, or name it with --booklet."
+            )
+        if not (given_rules.omitted or stored_rules) and _is_blank_by_design(answered[sat[:, 0]]):
+            raise InputError(
+                f"{source}: the blanks look like items that were never given, and scoring them as "
+                "wrong would be unfair. Name the booklet column with --booklet, or pass --omitted "
+                "missing (blanks were not given) or --omitted wrong (everyone had every item)."
+            )
+    answer_follows = np.logical_or.accumulate(answered[:, ::-1], axis=1)[:, ::-1]
+    kinds = {
+        "omitted": given & ~answered & answer_follows,
+        "not_reached": given & ~answer_follows & sat,
+        "outside_booklet": ~given & ~answered & sat,
+    }
+    counted = answered.copy()
+    for kind, cells in kinds.items():
+        if getattr(rules, kind) == "wrong":
+            counted |= cells
+    calibration = scoring = ScoreMatrix.from_dense(scores, counted)
+    if rules.not_reached == "scoring" and kinds["not_reached"].any():
+        scoring = ScoreMatrix.from_dense(scores, counted | kinds["not_reached"])
+    counts = {kind: int(np.count_nonzero(cells)) for kind, cells in kinds.items()}
+    return Scored(calibration, scoring, rules, counts)
+
+
+def _booklet_items(
+    answered: Flags, items: Sequence[str], booklet: pd.Series, known: Mapping[str, tuple[str, ...]]
+) -> tuple[Flags, dict[str, tuple[str, ...]]]:
+    """Which cells lie in the person's booklet, and each booklet's items."""
+    names = pd.Index(items)
+    given = np.zeros_like(answered)
+    booklets = {}
+    for label, persons in booklet.groupby(booklet).indices.items():
+        name = str(label)
+        usual = answered[persons].mean(axis=0) > _LEAST_SHARE_IN_BOOKLET
+        contents = names.isin(known[name]) if name in known else usual
+        given[persons] = contents
+        booklets[name] = tuple(names[contents])
+    return given, booklets
+
+
+def _is_blank_by_design(answered: Flags) -> bool:
+    """Whether blanks are too many, or too orderly, to be the persons' own doing."""
+    if not len(answered):
+        return False
+    sample = answered[:: max(1, answered.size // _SAMPLED_CELLS)]
+    if len(sample) >= 10 and sample.mean() < 0.5:
+        return True
+    # Booklets leave pairs of items that many answered, though nobody answered both.
+    cells = sample[:, :: max(1, sample.shape[1] // 1000)].astype(np.float32)
+    together = cells.T @ cells
+    expected = np.outer(together.diagonal(), together.diagonal()) / len(cells)
+    return bool(((together == 0) & (expected > _IMPLAUSIBLE_NEVER_TOGETHER)).any())

@@ -1,0 +1,255 @@
+"""From a table of cells to checked `Responses`. Every input passes through here."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ogive.arrays import Floats
+from ogive.data import roles
+from ogive.data.blanks import BlankRules
+from ogive.data.codes import check_stray_codes, check_whole_numbers, parse_categories
+from ogive.data.columns import (
+    BLANKS,
+    Column,
+    Value,
+    parse_value,
+    read_column,
+    read_labels,
+    read_numbers,
+)
+from ogive.data.keys import Key, KeyedItem, check_right_answers, match_key, refuse_unkeyed
+from ogive.data.matrix import ScoreMatrix
+from ogive.data.responses import Responses
+from ogive.data.table import Names, Table, match_names, select_name, select_names
+from ogive.errors import InputError, listing
+
+MOST_ITEMS = 100_000
+MOST_RESPONSES = 2**31 - 1
+
+
+@dataclass(frozen=True)
+class Layout:
+    """What the user said about the columns. `ogive.read` documents each field."""
+
+    id: str | None = None
+    items: Names | None = None
+    exclude: Names | None = None
+    missing: object = None
+    key: Key | None = None
+    reverse: Names | None = None
+    categories: str | Sequence[int] | None = None
+    weights: str | None = None
+    frequencies: str | None = None
+    booklet: str | None = None
+    omitted: str | None = None
+    not_reached: str | None = None
+    outside_booklet: str | None = None
+    # Not the user's word: fields that other options name, and the items of a bank.
+    fields: Sequence[str] = ()
+    known_items: Sequence[str] | None = None
+
+
+def build_responses(table: Table, layout: Layout) -> Responses:
+    if len(table.names) > MOST_ITEMS:
+        raise table.error(f"there are more than {MOST_ITEMS:,} columns. Are persons in the rows?")
+    named = {
+        option: select_name(name, list(table.columns), option, table.source)
+        for option in ("id", "weights", "frequencies", "booklet")
+        if (name := getattr(layout, option)) is not None
+    }
+    if table.frame.empty:
+        raise table.error("there are no rows of responses.")
+    key = match_key(table, layout.key) if layout.key else {}
+    categories = None if layout.categories is None else parse_categories(layout.categories)
+    set_aside = {*named.values(), *match_names(layout.fields, table.names).values()}
+    columns = _item_columns(table, layout, key, set_aside)
+
+    keyed = {name: KeyedItem(column, key[name]) for name, column in columns.items() if name in key}
+    scored = [column for name, column in columns.items() if name not in key]
+    check_right_answers(table, keyed)
+    for column in scored:
+        check_whole_numbers(table, column, categories)
+    if categories is None and layout.known_items is None:
+        check_stray_codes(table, scored)
+
+    pivots = _pivots(table, scored, layout.reverse, categories)
+    fields = [name for name in table.names if name not in columns]
+    id_field = named.get("id") or roles.choose_id(table, [f for f in fields if f not in set_aside])
+    fields = [name for name in fields if name != id_field]
+    return Responses(
+        answers=_matrix(table, columns, keyed, pivots),
+        items=tuple(columns),
+        persons=_person_names(table, id_field),
+        fields=table.frame.set_axis(table.names, axis=1)[fields].reset_index(drop=True),
+        source=table.source,
+        place=table.place,
+        id_field=id_field,
+        weights=_weights(table, named),
+        weights_are_counts="frequencies" in named,
+        categories=categories,
+        reversed=pivots,
+        keyed=keyed,
+        blank_rules=_blank_rules(layout, named.get("booklet"), fields),
+    )
+
+
+def _item_columns(table: Table, layout: Layout, key: Key, set_aside: set[str]) -> dict[str, Column]:
+    names = table.names
+    if layout.items is not None:
+        names = select_names(layout.items, names, "items", table.source)
+    if layout.exclude is not None:
+        set_aside = {
+            *set_aside,
+            *select_names(layout.exclude, table.names, "exclude", table.source),
+        }
+    names = [name for name in names if name not in set_aside]
+    if layout.known_items is not None:
+        known = set(match_names(layout.known_items, names).values())
+        if not known:
+            raise table.error(
+                f"none of the columns ({listing(names)}) is an item of the bank "
+                f"({listing(layout.known_items)}). Items are matched by name."
+            )
+        names = [name for name in names if name in known]
+    stated = layout.items is not None or layout.known_items is not None
+    if not stated:
+        names = [
+            name
+            for name in names
+            if name in key
+            or not (
+                (key and roles.is_field_name(name)) or roles.is_long_identifier(table.columns[name])
+            )
+        ]
+    missing = _missing_codes(layout.missing)
+    columns = {
+        name: read_column(name, table.columns[name], (BLANKS - key.get(name, set())) | missing)
+        for name in names
+    }
+    if not stated:
+        columns = _without_fields(table, columns, key)
+    if not any(len(column.rows) for column in columns.values()):
+        raise table.error(
+            f"no column holds scores (the columns are {listing(table.names)}). Raw answers need "
+            "--key, and ratings must be numbers."
+        )
+    return columns
+
+
+def _without_fields(table: Table, columns: dict[str, Column], key: Key) -> dict[str, Column]:
+    others = [
+        column
+        for name, column in columns.items()
+        if name not in key and not roles.is_identifier(column, len(table.frame))
+    ]
+    if key:
+        keyed = {name: KeyedItem(columns[name], key[name]) for name in columns if name in key}
+        refuse_unkeyed(table, keyed, others)
+        return {name: item.answers for name, item in keyed.items()}
+    numeric = [
+        column
+        for column in others
+        if not column.is_text
+        and not (
+            roles.is_field_name(column.name) and len(column.numbers) < max(len(column.used), 1)
+        )
+    ]
+    roles.refuse_non_items(table, numeric)
+    return {column.name: column for column in numeric}
+
+
+def _missing_codes(missing: object) -> frozenset[Value]:
+    if missing is None:
+        return frozenset()
+    if isinstance(missing, str):
+        missing = missing.split(",")
+    return frozenset(map(parse_value, missing if isinstance(missing, Iterable) else [missing]))
+
+
+def _pivots(
+    table: Table,
+    scored: Sequence[Column],
+    reverse: Names | None,
+    categories: tuple[int, int] | None,
+) -> dict[str, int]:
+    """For each reversed item, the sum of the ends of its rating scale."""
+    if reverse is None:
+        return {}
+    names = select_names(reverse, [column.name for column in scored], "reverse", table.source)
+    if categories:
+        return dict.fromkeys(names, sum(categories))
+    ranges = {c.name: (int(min(c.numbers)), int(max(c.numbers))) for c in scored if c.numbers}
+    sharing = Counter(ranges.values())
+    pivots = {}
+    for name in filter(ranges.__contains__, names):
+        low, high = ranges[name]
+        # An item may not have used the ends of its scale, which the other items then show.
+        scales = [ends for ends in sharing if ends[0] <= low and high <= ends[1]]
+        if (low, high) == (0, 1) and sharing[0, 1] > 1:
+            scales = [(0, 1)]
+        pivots[name] = sum(max(scales, key=lambda ends: ends[1] - ends[0]))
+    return pivots
+
+
+def _matrix(
+    table: Table,
+    columns: Mapping[str, Column],
+    keyed: Mapping[str, KeyedItem],
+    pivots: Mapping[str, int],
+) -> ScoreMatrix:
+    rows = [column.rows for column in columns.values()]
+    if sum(map(len, rows)) > MOST_RESPONSES:
+        raise table.error(f"there are more than {MOST_RESPONSES:,} responses. Split the file.")
+    scores = [
+        keyed[name].scores()
+        if name in keyed
+        else column.recode(value if value in column.numbers else 0 for value in column.values)
+        for name, column in columns.items()
+    ]
+    matrix = ScoreMatrix.from_columns(rows, scores, len(table.frame))
+    return matrix.reverse({i: pivots[name] for i, name in enumerate(columns) if name in pivots})
+
+
+def _person_names(table: Table, id_field: str | None) -> pd.Index:
+    names = table.frame.index.to_flat_index()
+    if id_field is not None:
+        cells = table.columns[id_field]
+        names = pd.Index(cells if cells.dtype.kind in "iu" else read_labels(cells))
+    elif names.equals(pd.RangeIndex(len(names))) and names.name is None:
+        names = pd.RangeIndex(1, len(names) + 1)
+    return names.set_names("person")
+
+
+def _weights(table: Table, named: Mapping[str, str]) -> Floats | None:
+    if "weights" in named and "frequencies" in named:
+        raise InputError("Give --weights or --frequencies, not both.")
+    name = named.get("weights") or named.get("frequencies")
+    if name is None:
+        return None
+    weights = read_numbers(table.columns[name])
+    bad = ~(np.isfinite(weights) & (weights >= 0))
+    if bad.any():
+        row = int(bad.argmax())
+        raise table.error(
+            f"the weight {name} in {table.place(row)} is {table.columns[name].iloc[row]!r}. "
+            "Every row needs a number that is 0 or more."
+        )
+    if not weights.any():
+        raise table.error(f"every weight in {name} is 0.")
+    return weights
+
+
+def _blank_rules(layout: Layout, booklet: str | None, fields: Sequence[str]) -> BlankRules | None:
+    rules = (layout.omitted, layout.not_reached, layout.outside_booklet)
+    if layout.key:
+        return BlankRules(*rules, booklet or next(filter(roles.is_booklet_name, fields), None))
+    if any(rules) or booklet:
+        raise InputError(
+            "--omitted, --not-reached, --outside-booklet and --booklet apply to raw answers with "
+            "--key. In scored data a blank means that the item was not given; for a population "
+            "per booklet, use --group."
+        )
+    return None

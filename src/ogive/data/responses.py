@@ -1,0 +1,134 @@
+"""The one form that every input takes before it is analysed."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ogive.arrays import Floats, Ints
+from ogive.data.blanks import TREATMENTS, BlankRules, Scored, score_blanks
+from ogive.data.columns import read_labels
+from ogive.data.keys import KeyedItem
+from ogive.data.matrix import ScoreMatrix
+from ogive.data.table import match_names, select_name
+from ogive.errors import InputError, counted, listing
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Responses:
+    """Checked scores of persons on items, in the user's codes. `ogive.read` makes one."""
+
+    answers: ScoreMatrix
+    items: tuple[str, ...]
+    persons: pd.Index
+    fields: pd.DataFrame
+    source: str
+    place: Callable[[int], str]
+    id_field: str | None = None
+    weights: Floats | None = None
+    weights_are_counts: bool = False
+    categories: tuple[int, int] | None = None
+    # Reversed item -> its lowest code plus its highest. `answers` holds the reversed scores.
+    reversed: Mapping[str, int] = field(default_factory=dict)
+    keyed: Mapping[str, KeyedItem] = field(default_factory=dict)
+    blank_rules: BlankRules | None = None
+
+    def __len__(self) -> int:
+        return len(self.persons)
+
+    def __repr__(self) -> str:
+        return (
+            f"Responses({counted(len(self), 'person')}; {counted(len(self.items), 'item')}: "
+            f"{listing(self.items)}; person fields: {listing(self.fields.columns)})"
+        )
+
+    def to_frame(self) -> pd.DataFrame:
+        """The scores, one row per person and one column per item."""
+        return self.answers.to_frame(self.items).set_index(self.persons)
+
+    def error(self, message: str, items: tuple[str, ...] | list[str] = ()) -> InputError:
+        return InputError(f"{self.source}: {message}", items=items)
+
+    def find_field(self, name: str | None) -> str | None:
+        """The person field of this name, if the data have it."""
+        return match_names([name], list(self.fields.columns)).get(name) if name else None
+
+    def field_name(self, name: str, option: str) -> str:
+        """The person field that an option names."""
+        if not self.find_field(name) and match_names([name], self.items):
+            raise self.error(f"--{option} names {name}, which was read as an item. Exclude it.")
+        return select_name(name, list(self.fields.columns), option, self.source)
+
+    def classes(self, name: str) -> tuple[Ints, list[str]]:
+        """Each person's class in a field, -1 for a blank, and the labels of the classes.
+
+        Labels that differ only in letter case are one class, under their first spelling.
+        """
+        index, distinct = pd.factorize(self.fields[name])
+        labels = read_labels(pd.Series(distinct)).tolist()
+        spelling: dict[str, str] = {}
+        for label in filter(None, labels):
+            spelling.setdefault(label.casefold(), label)
+        order = sorted(
+            spelling,
+            key=lambda label: (not label.isdigit(), label.zfill(12) if label.isdigit() else label),
+        )
+        numbers = {label: number for number, label in enumerate(order)}
+        number_of = np.array([*(numbers.get(label.casefold(), -1) for label in labels), -1])
+        return number_of[index], [spelling[label] for label in order]
+
+    def scored(self, stored_rules: BlankRules | None = None) -> Scored:
+        """The scores once blanks among raw answers have been dealt with."""
+        if self.blank_rules is None:
+            return Scored(self.answers, self.answers)
+        name = self.find_field(self.blank_rules.completed(stored_rules).booklet_field)
+        booklet = read_labels(self.fields[name]) if name else None
+        if booklet is not None:
+            unknown = (booklet == "").to_numpy() & (self.answers.lengths > 0)
+            if unknown.any():
+                raise self.error(f"{self.place(int(unknown.argmax()))} has no {name}. Fill it in.")
+        return score_blanks(
+            self.answers, self.items, booklet, self.blank_rules, stored_rules, self.source
+        )
+
+    def describe(self, scored: Scored) -> dict[str, Any]:
+        """What was read and how it was used, for a result's summary."""
+        return {
+            "source": self.source,
+            "persons": len(self),
+            "items": len(self.items),
+            "responses": len(scored.calibration.scores),
+            "id_field": self.id_field,
+            "person_fields": list(self.fields.columns),
+            "item_names": list(self.items),
+            "reversed_items": list(self.reversed),
+            "blanks": {
+                kind: {"count": count, "treated_as": getattr(scored.rules, kind)}
+                for kind, count in scored.blanks.items()
+            },
+        }
+
+
+def data_overview(summary: Mapping[str, Any]) -> list[tuple[str, str]]:
+    """The lines of an overview that say what `Responses.describe` recorded."""
+    sizes = (counted(summary[f"{noun}s"], noun) for noun in ("person", "item", "response"))
+    lines = [
+        ("Data", f"{summary['source']}: {', '.join(sizes)}"),
+        ("Items", listing(summary["item_names"])),
+    ]
+    if summary["reversed_items"]:
+        lines.append(("Reversed", listing(summary["reversed_items"])))
+    others = [f"{summary['id_field']} (the id)"] * bool(summary["id_field"]) + summary[
+        "person_fields"
+    ]
+    if others:
+        lines.append(("Not items", listing(others, 12)))
+    if any(kind["count"] for kind in summary["blanks"].values()):
+        kinds = (
+            f"{kind['count']:,} {name.replace('_', ' ')} ({TREATMENTS[kind['treated_as']]})"
+            for name, kind in summary["blanks"].items()
+        )
+        lines.append(("Blanks", ", ".join(kinds)))
+    return lines
