@@ -1,0 +1,1 @@
+"""The Rasch family: one model, its estimators, person measures and fit."""

@@ -1,0 +1,112 @@
+"""A bank: calibrated items, with all that is needed to measure new persons on them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ogive.arrays import Floats
+from ogive.data.blanks import BlankRules
+from ogive.errors import InputError, counted, listing
+from ogive.rasch.model import Categories, ItemModel
+from ogive.rasch.population import Populations
+
+# Far beyond any real test, and near enough to catch measures that are not in logits.
+WIDEST_LOGIT = 40
+
+
+@dataclass(frozen=True)
+class BankItem:
+    """One item, in logits.
+
+    categories: the codes that have a probability, rising.
+    steps: for each category but the first, where it is as likely as the one before.
+    codes: the lowest and highest valid code, which may lie beyond the categories.
+    extrapolated: everyone gave the same answer, so the item takes no part in measuring.
+    pivot: for a reversed item, a response is scored as the pivot minus its code.
+    """
+
+    name: str
+    categories: tuple[int, ...]
+    steps: tuple[float, ...]
+    codes: tuple[int, int]
+    se: float | None = None
+    scale: str | None = None
+    extrapolated: bool = False
+    pivot: int | None = None
+
+
+@dataclass(frozen=True)
+class Population:
+    """A normal distribution of measures, in logits."""
+
+    mean: float = 0.0
+    variance: float = 1.0
+    group: str | None = None
+
+
+@dataclass(frozen=True)
+class Units:
+    """Reported measure = mean + unit * logit."""
+
+    mean: float = 0.0
+    unit: float = 1.0
+
+    def __post_init__(self) -> None:
+        if not (np.isfinite([self.mean, self.unit]).all() and self.unit):
+            raise InputError("--scale-mean must be a number, and --scale-unit one that is not 0.")
+
+    def measure(self, logits: Floats) -> Floats:
+        return self.mean + self.unit * logits
+
+    def error(self, logits: Floats) -> Floats:
+        return abs(self.unit) * logits
+
+    def logit(self, measure: float) -> float:
+        return (measure - self.mean) / self.unit
+
+    def replaced(self, mean: float | None, unit: float | None) -> "Units":
+        return Units(self.mean if mean is None else mean, self.unit if unit is None else unit)
+
+
+@dataclass(frozen=True, repr=False)
+class Bank:
+    """Calibrated Rasch items. `ogive.save_bank` and `ogive.load_bank` store it exactly."""
+
+    items: tuple[BankItem, ...]
+    population: Population | None = None
+    group_field: str | None = None
+    groups: tuple[Population, ...] = ()
+    units: Units = Units()
+    blank_rules: BlankRules | None = None
+    method: str | None = None
+    persons: float | None = None
+
+    def __repr__(self) -> str:
+        return f"Bank({counted(len(self.items), 'Rasch item')}: {listing(self.names)})"
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        return tuple(item.name for item in self.items)
+
+    @cached_property
+    def model(self) -> ItemModel:
+        width = 1 + max(item.categories[-1] - item.categories[0] for item in self.items)
+        used = np.zeros((width, len(self.items)), bool)
+        used[0] = True
+        steps = np.zeros((width - 1, len(self.items)))
+        for i, item in enumerate(self.items):
+            below = 0
+            for code, step in zip(item.categories[1:], item.steps, strict=True):
+                score = code - item.categories[0]
+                used[score, i], steps[below:score, i], below = True, step, score
+        lowest = np.array([item.categories[0] for item in self.items])
+        active = np.array([not item.extrapolated for item in self.items])
+        return ItemModel(Categories(lowest, used, active), steps)
+
+
+def as_populations(populations: Sequence[Population]) -> Populations:
+    return Populations(
+        np.array([p.mean for p in populations]), np.sqrt([p.variance for p in populations])
+    )

@@ -1,0 +1,283 @@
+"""A whole calibration: from responses and settings to tables, a bank and a summary."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
+
+from ogive.arrays import Flags, Floats, Ints
+from ogive.data.matrix import ScoreMatrix
+from ogive.data.responses import Responses, data_overview
+from ogive.errors import counted
+from ogive.rasch import item_tables
+from ogive.rasch.bank import Bank, as_populations
+from ogive.rasch.curves import information_table, whole_test_groups
+from ogive.rasch.estimation import Solution, estimate
+from ogive.rasch.fit import item_correlations, person_fit, points_at
+from ogive.rasch.groups import ScoreGroups
+from ogive.rasch.linking import Link, check_link
+from ogive.rasch.notes import item_notes
+from ogive.rasch.person_table import measure_columns, person_table
+from ogive.rasch.persons import Measures, measure_groups
+from ogive.rasch.population import Populations
+from ogive.rasch.problem import Problem, prepare
+from ogive.rasch.reliability import alpha, person_reliabilities, reliability_table, separation
+from ogive.rasch.roots import ItemSets
+from ogive.rasch.settings import Settings
+from ogive.results import Result, figure
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Calibration(Result):
+    """The result of `ogive.calibrate`. Tables are in the reported units, the bank in logits."""
+
+    command: ClassVar[str] = "calibrate"
+
+    items: pd.DataFrame
+    steps: pd.DataFrame
+    persons: pd.DataFrame
+    reliability: pd.DataFrame
+    populations: pd.DataFrame
+    link: pd.DataFrame | None
+    bank: Bank
+    summary: dict[str, Any]
+    problem: Problem = field(repr=False)
+    solution: Solution = field(repr=False)
+
+    @property
+    def converged(self) -> bool:
+        return self.solution.convergence.converged
+
+    @cached_property
+    def score_table(self) -> pd.DataFrame:
+        """The measure for each raw score on the whole test."""
+        groups = whole_test_groups(self.solution.model)
+        population = as_populations([item_tables.pooled_population(self.problem, self.solution)])
+        measures, _ = _measure(self.solution, groups, population, groups.label)
+        columns = measure_columns(measures, self.summary["estimator"], self.bank.units)
+        return pd.DataFrame(
+            {"raw_score": groups.raw.astype(np.int64) + self._base_score, **columns}
+        )
+
+    @cached_property
+    def information(self) -> pd.DataFrame:
+        """The whole test's expected score, information and standard error along the scale."""
+        population = item_tables.pooled_population(self.problem, self.solution)
+        return information_table(self.solution.model, population, self.bank.units, self._base_score)
+
+    @property
+    def _base_score(self) -> int:
+        """The raw score, in the user's codes, of someone lowest on every active item."""
+        structure = self.problem.structure
+        categories = structure.categories
+        lowest = categories.lowest + categories.top * (structure.extreme > 0)
+        return int(lowest[categories.active | (structure.extreme != 0)].sum())
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        names = (
+            "items",
+            "steps",
+            "persons",
+            "score_table",
+            "information",
+            "reliability",
+            "populations",
+            "link",
+        )
+        return {name: table for name in names if (table := getattr(self, name)) is not None}
+
+    @property
+    def model_name(self) -> str:
+        structure = self.problem.structure
+        active = structure.categories.active
+        if structure.categories.top[active].max() == 1:
+            return "dichotomous Rasch model"
+        scales = len(set(structure.scales.of_item[active].tolist()))
+        if scales == active.sum():
+            return "partial credit model"
+        return (
+            "rating scale model" if scales == 1 else f"grouped rating scale model ({scales} scales)"
+        )
+
+    def overview(self) -> list[tuple[str, str]]:
+        summary, units = self.summary, self.bank.units
+        method = summary["method"].upper() + " with bias correction" * summary["bias_correction"]
+        ending = "converged" if self.converged else "NOT CONVERGED"
+        fit = [
+            f"deviance {figure(summary['deviance'])}",
+            counted(summary["parameters"], "parameter"),
+        ]
+        fit += [
+            f"{name.upper()} {figure(summary[name])}"
+            for name in ("aic", "bic")
+            if np.isfinite(summary[name])
+        ]
+        origin = f"the {summary['origin']} average {units.mean:g}"
+        if summary["origin"] == "anchors":
+            origin = "set by the anchors"
+        if np.isfinite(summary["linking_error"]):
+            origin += f", linking error {figure(summary['linking_error'], 3)}"
+        unit = "logits" if units.unit == 1 else f"{units.unit:g} units per logit"
+        spread = figure(summary["population_variance"] ** 0.5)
+        reliabilities = (
+            f"{name} {figure(summary['reliability'][name])}" for name in ("WLE", "EAP", "alpha")
+        )
+        return [
+            *data_overview(summary),
+            (
+                "Model",
+                f"{self.model_name}, {method}; {ending} after "
+                f"{counted(summary['iterations'], 'iteration')}",
+            ),
+            ("Fit", ", ".join(fit)),
+            ("Scale", f"{unit}; {origin}"),
+            (
+                "Persons",
+                f"{summary['estimator'].upper()} measures; population mean "
+                f"{figure(summary['population_mean'])}, SD {spread}",
+            ),
+            ("Reliability", ", ".join(reliabilities)),
+        ]
+
+    def preview(self) -> pd.DataFrame:
+        return self.items[
+            ["item", "measure", "se", "infit", "outfit", "point_measure", "responses"]
+        ]
+
+
+def calibrate(data: Responses, settings: Settings) -> Calibration:
+    scored = data.scored()
+    problem = prepare(data, scored.calibration, settings)
+    solution = estimate(problem)
+    link = check_link(problem, solution)
+    estimator = settings.estimator or ("mle" if settings.method == "jmle" else "wle")
+
+    same = scored.scoring is scored.calibration
+    groups = problem.groups if same else problem.group_scores(scored.scoring)
+    measures, persons = _persons(problem, solution, groups, scored.scoring, estimator)
+    # Persons count with their reported measure, but only for the items that they reached.
+    by_group = measures[estimator].values
+    reached = groups if same else _regrouped(problem, groups)
+    by_group = by_group if same else by_group[groups.of_person[reached.member]]
+    correlations = item_correlations(points_at(reached, by_group), len(data.items))
+    items = item_tables.item_table(problem, solution, correlations)
+
+    active, units = problem.structure.categories.active, settings.units
+    of_items = Measures(
+        solution.model.measures[active], items["se"].to_numpy()[active] / abs(units.unit)
+    )
+    reliabilities = person_reliabilities(groups, measures) | {
+        "alpha": alpha(scored.scoring, problem.weights),
+        "items": separation(of_items, np.ones(active.sum()), "item", 0),
+    }
+    summary = data.describe(scored) | _summary(problem, solution, link)
+    summary["estimator"] = estimator
+    summary["reliability"] = {name: row.value for name, row in reliabilities.items()}
+    if not reliabilities["WLE"].value >= 0:
+        summary["notes"].append(f"WLE reliability. {reliabilities['WLE'].note}")
+    return Calibration(
+        items,
+        item_tables.step_table(problem, solution),
+        persons,
+        reliability_table(reliabilities, units),
+        item_tables.population_table(problem, solution),
+        link.table,
+        item_tables.make_bank(problem, solution, scored.rules),
+        summary,
+        problem,
+        solution,
+    )
+
+
+def _regrouped(problem: Problem, scoring: ScoreGroups) -> ScoreGroups:
+    calibration = problem.groups
+    return ScoreGroups(
+        calibration.matrix, problem.structure.categories, problem.weights, scoring.of_person
+    )
+
+
+def _measure(
+    solution: Solution, groups: ScoreGroups, populations: Populations, labels: Ints
+) -> tuple[dict[str, Measures], Floats]:
+    """Every estimator's measures, and the MLEs before any bias correction."""
+    measures = measure_groups(solution.model, groups, populations, labels)
+    correction = solution.correction
+    if correction is None:
+        return measures, measures["mle"].values
+    plain = measure_groups(correction.model, groups, None, labels)["mle"]
+    measures["mle"] = Measures(correction.shift + correction.factor * plain.values, plain.errors)
+    return measures, plain.values
+
+
+def _persons(
+    problem: Problem, solution: Solution, groups: ScoreGroups, coded: ScoreMatrix, estimator: str
+) -> tuple[dict[str, Measures], pd.DataFrame]:
+    correction, units = solution.correction, problem.settings.units
+    fit_model = correction.model if correction else solution.model
+    measures, at = _measure(solution, groups, solution.populations, problem.populations_of(groups))
+    anchors = problem.anchors_of(groups)
+    anchored: Flags = ~np.isnan(anchors)
+    extra = {}
+    if anchored.any():
+        extra["displacement"] = units.unit * (measures["mle"].values - anchors)
+        at = np.where(anchored, anchors / (correction.factor if correction else 1), at)
+        sets = ItemSets(
+            fit_model.cumulative.take(groups.design.items, axis=1), groups.design.lengths
+        )
+        measures["mle"].values[anchored] = anchors[anchored]
+        measures["mle"].errors[anchored] = sets.cumulants(at[anchored], anchored, 2)[1] ** -0.5
+    table = person_table(
+        problem.data.persons,
+        coded,
+        item_tables.valid_codes(problem)[1],
+        groups,
+        measure_columns(measures, estimator, units) | extra,
+        person_fit(fit_model, groups, at, ~groups.extreme | anchored),
+        anchored,
+    )
+    if problem.plan.population is not None:
+        labels = np.where(coded.lengths > 0, problem.plan.population, -1)
+        table["group"] = pd.Categorical.from_codes(labels, pd.Index(problem.plan.population_names))
+    return measures, table
+
+
+def _summary(problem: Problem, solution: Solution, link: Link) -> dict[str, Any]:
+    settings, record, units = problem.settings, solution.convergence, problem.settings.units
+    population = item_tables.pooled_population(problem, solution)
+    deviance, count = -2 * record.log_likelihoods[-1], solution.n_parameters
+    # JMLE has a parameter for every person, so information criteria do not apply to it.
+    penalised = deviance if problem.plan.method == "mml" else np.nan
+    notes = [*problem.notes, *solution.notes, *item_notes(problem, solution), *link.notes]
+    if not record.converged:
+        notes.insert(
+            0, f"The estimation did not converge: {record.reason}. Do not rely on these values."
+        )
+    return {
+        "model": "rsm" if settings.scales else settings.model,
+        "method": problem.plan.method,
+        "bias_correction": problem.plan.bias_correction,
+        "assignment": settings.assignment,
+        "origin": problem.origin,
+        "scale_mean": units.mean,
+        "scale_unit": units.unit,
+        "converged": record.converged,
+        "stop_reason": record.reason,
+        "iterations": len(record.log_likelihoods) - 1,
+        "largest_change": record.largest_change,
+        "log_likelihood": record.log_likelihoods[-1],
+        "log_likelihood_history": list(record.log_likelihoods),
+        "deviance": deviance,
+        "parameters": count,
+        "aic": penalised + 2 * count,
+        "bic": penalised + count * float(np.log(problem.groups.weight.sum())),
+        "standard_errors": solution.errors.kind,
+        "design_effect": problem.design_effect,
+        "population_mean": units.mean + units.unit * population.mean,
+        "population_variance": units.unit**2 * population.variance,
+        "anchored_items": int(problem.anchored_items.sum()),
+        "unused_anchors": problem.unused_anchors,
+        "linking_error": abs(units.unit) * link.error,
+        "notes": notes,
+    }

@@ -1,0 +1,59 @@
+"""What the whole test does along the scale: its score table, information and standard error."""
+
+import numpy as np
+import pandas as pd
+
+from ogive.arrays import Floats, ratio
+from ogive.data.matrix import ScoreMatrix
+from ogive.rasch.bank import Population, Units, as_populations
+from ogive.rasch.groups import ScoreGroups
+from ogive.rasch.model import ItemModel, central_moments
+from ogive.rasch.population import Populations
+
+# A score table with more rows times steps than this lists evenly spaced scores only.
+_MOST_TABLE_CELLS = 8_000_000
+_GRID_STEP = 0.1
+
+
+def whole_test_groups(model: ItemModel) -> ScoreGroups:
+    """A group for each raw score on all the active items, in rising order."""
+    categories = model.categories
+    top = categories.top * categories.active
+    maximum = int(top.sum())
+    count = min(maximum + 1, max(_MOST_TABLE_CELLS // categories.used.size, 101))
+    raw = np.unique(np.linspace(0, maximum, count).round().astype(np.int32))
+    # Any pattern with the right total will do.
+    scores = (raw[:, None] - (top.cumsum() - top).astype(np.int32)).clip(0, top).astype(np.int16)
+    return ScoreGroups(ScoreMatrix.complete(scores).keep_items(categories.active), categories)
+
+
+def expected_and_information(model: ItemModel, measures: Floats) -> tuple[Floats, Floats]:
+    """(items, measures): each item's expected score from 0, and its information."""
+    expected, information = central_moments(model.on_grid(measures)[0], 2)
+    return expected, information
+
+
+def scale_grid(model: ItemModel, populations: Populations, step: float = _GRID_STEP) -> Floats:
+    """Evenly spaced logits that cover the items and the persons."""
+    measures = model.measures[model.categories.active]
+    low = min(measures.min() - 2, (populations.means - 3.5 * populations.sds).min())
+    high = max(measures.max() + 2, (populations.means + 3.5 * populations.sds).max())
+    return np.arange(np.floor(low) / step, np.ceil(high) / step + 0.5) * step
+
+
+def information_table(
+    model: ItemModel, population: Population, units: Units, base_score: int
+) -> pd.DataFrame:
+    measures = scale_grid(model, as_populations([population]))
+    active = model.categories.active
+    expected, information = (
+        by_item[active].sum(axis=0) for by_item in expected_and_information(model, measures)
+    )
+    return pd.DataFrame(
+        {
+            "measure": units.measure(measures),
+            "expected_score": base_score + expected,
+            "information": information / units.unit**2,
+            "sem": units.error(np.sqrt(ratio(1, information))),
+        }
+    )

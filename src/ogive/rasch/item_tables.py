@@ -1,0 +1,191 @@
+"""A solution as tables of items, steps and populations, and as a bank."""
+
+import numpy as np
+import pandas as pd
+
+from ogive.arrays import Flags, Floats, Ints, ratio, totals
+from ogive.data.blanks import BlankRules
+from ogive.rasch.bank import Bank, BankItem, Population
+from ogive.rasch.estimation import Solution
+from ogive.rasch.fit import relocate_items
+from ogive.rasch.model import ItemModel, probabilities, score_axis, tails
+from ogive.rasch.problem import Problem
+from ogive.rasch.roots import TINY, find_roots
+
+
+def has_measure(problem: Problem, solution: Solution) -> Flags:
+    structure = problem.structure
+    placed = structure.categories.active | (structure.extreme != 0)
+    return np.asarray(placed & np.isfinite(solution.model.measures))
+
+
+def valid_codes(problem: Problem) -> Ints:
+    """(2, items): the lowest and highest code that was seen, modelled or declared."""
+    data, (lowest, highest) = problem.data, problem.structure.codes
+    if data.categories is None:
+        return problem.structure.codes
+    declared = np.array(
+        [np.minimum(lowest, data.categories[0]), np.maximum(highest, data.categories[1])]
+    )
+    return np.where([name in data.keyed for name in data.items], problem.structure.codes, declared)
+
+
+def item_table(problem: Problem, solution: Solution, correlations: Floats) -> pd.DataFrame:
+    structure, matrix, units, fit = (
+        problem.structure,
+        problem.matrix,
+        problem.settings.units,
+        solution.fit,
+    )
+    responses = matrix.code_counts.sum(axis=1)
+    raw = matrix.code_counts @ np.arange(matrix.code_range[0], matrix.code_range[1] + 1)
+    measured, anchored = has_measure(problem, solution), problem.anchored_items
+    status = np.select(
+        [responses == 0, ~measured, anchored, structure.extreme < 0, structure.extreme > 0],
+        ["no responses", "not estimable", "anchored", "minimum score", "maximum score"],
+        "estimated",
+    )
+    # As in Winsteps, an anchored item shows the error that its estimate would have.
+    errors = solution.errors.measures
+    errors = np.where(anchored & np.isnan(errors), np.sqrt(ratio(1, fit.sums.information)), errors)
+    return pd.DataFrame(
+        {
+            "item": problem.data.items,
+            "measure": np.where(measured, units.measure(solution.model.measures), np.nan),
+            "se": units.error(errors),
+            **fit.sums.columns(problem.design_effect),
+            "point_measure": correlations,
+            "responses": responses.astype(np.int64),
+            "raw_score": raw.astype(np.int64),
+            "mean_score": ratio(raw, responses),
+            "displacement": units.unit
+            * relocate_items(solution.fit_model, solution.points, anchored)[0],
+            "scale": [name or "" for name in structure.scales.names],
+            "status": status,
+        }
+    )
+
+
+def step_table(problem: Problem, solution: Solution) -> pd.DataFrame:
+    """A row for each valid code of an item but its lowest, estimable or not."""
+    model, units = solution.model, problem.settings.units
+    categories, (lowest, highest) = model.categories, valid_codes(problem)
+    sizes = (highest - lowest) * has_measure(problem, solution)
+    item = np.repeat(np.arange(len(sizes)), sizes)
+    code = lowest[item] + 1 + np.arange(len(item)) - np.repeat(sizes.cumsum() - sizes, sizes)
+    score = code - categories.lowest[item]
+    inside = (score >= 1) & (score <= categories.top[item])
+    row = (score - 1).clip(0, len(model.steps) - 1)
+    estimable = inside & categories.used[row + 1, item]
+
+    def pick(by_step: Floats) -> Floats:
+        return np.where(estimable, by_step[row, item], np.nan)
+
+    difficulty = pick(model.steps)
+    thurstone = np.full(len(item), np.nan)
+    thurstone[estimable] = _thurstone_thresholds(model, item[estimable], row[estimable])
+    fixed = problem.index.unflatten(problem.anchored_steps.astype(float))[row, item] > 0
+    status = np.select(
+        [~estimable, ~categories.active[item], fixed, ~categories.used[row, item]],
+        ["not estimable", "extrapolated", "anchored", "spans an unused category"],
+        "estimated",
+    )
+    return pd.DataFrame(
+        {
+            "item": np.array(problem.data.items)[item],
+            "step": code,
+            "difficulty": units.measure(difficulty),
+            "tau": units.unit * (difficulty - model.measures[item]) + 0.0,
+            "se": units.error(pick(solution.errors.steps)),
+            "tau_se": units.error(pick(solution.errors.taus)),
+            "thurstone": units.measure(thurstone),
+            "status": status,
+        }
+    )
+
+
+def _thurstone_thresholds(model: ItemModel, item: Ints, row: Ints) -> Floats:
+    """Where a score above `row` has probability one half."""
+    cumulative = model.cumulative[:, item]
+    above = score_axis(cumulative) > row
+
+    def newton_step(measures: Floats, unsolved: Flags) -> Floats:
+        chances = probabilities(cumulative[:, unsolved], measures)
+        upper, lower = chances * above[:, unsolved], chances * ~above[:, unsolved]
+        totals = [np.maximum(part.sum(axis=0), TINY) for part in (upper, lower)]
+        means = [
+            tails(part).sum(axis=0) / total
+            for part, total in zip((upper, lower), totals, strict=True)
+        ]
+        step: Floats = np.log(totals[1] / totals[0]) / np.maximum(means[0] - means[1], 1)
+        return step
+
+    return find_roots(newton_step, model.steps[row, item])
+
+
+def population_sizes(problem: Problem) -> Floats:
+    return totals(problem.populations_of(problem.groups), problem.groups.weight)
+
+
+def pooled_population(problem: Problem, solution: Solution) -> Population:
+    """The mean and variance of all the populations together."""
+    sizes, populations = population_sizes(problem), solution.populations
+    mean = np.average(populations.means, weights=sizes)
+    variance = np.average(populations.sds**2 + (populations.means - mean) ** 2, weights=sizes)
+    return Population(float(mean), float(variance))
+
+
+def population_table(problem: Problem, solution: Solution) -> pd.DataFrame:
+    populations, errors, units = solution.populations, solution.errors, problem.settings.units
+    variances = units.error(populations.sds) ** 2
+    return pd.DataFrame(
+        {
+            "group": problem.plan.population_names or ["all"],
+            "persons": population_sizes(problem),
+            "mean": units.measure(populations.means),
+            "mean_se": units.error(errors.means),
+            "variance": variances,
+            "variance_se": 2 * variances * errors.log_sds,
+            "sd": np.sqrt(variances),
+        }
+    )
+
+
+def make_bank(problem: Problem, solution: Solution, blank_rules: BlankRules | None) -> Bank:
+    data, structure, plan, populations = (
+        problem.data,
+        problem.structure,
+        problem.plan,
+        solution.populations,
+    )
+    items, codes = [], list(zip(*valid_codes(problem).tolist(), strict=True))
+    for i in np.flatnonzero(has_measure(problem, solution)).tolist():
+        name, error = data.items[i], float(solution.errors.measures[i])
+        anchor = problem.anchors.get(i)
+        items.append(
+            BankItem(
+                name,
+                *solution.model.item_steps(i),
+                codes=codes[i],
+                se=anchor.se if anchor and anchor.fixes_location else error if error > 0 else None,
+                scale=structure.scales.names[i],
+                extrapolated=not structure.categories.active[i],
+                pivot=data.reversed.get(name),
+            )
+        )
+    groups = zip(
+        populations.means.tolist(),
+        (populations.sds**2).tolist(),
+        plan.population_names,
+        strict=False,
+    )
+    return Bank(
+        tuple(items),
+        pooled_population(problem, solution),
+        plan.group_field,
+        tuple(Population(*group) for group in groups) if plan.group_field else (),
+        problem.settings.units,
+        blank_rules,
+        plan.method,
+        float(problem.groups.weight.sum()),
+    )

@@ -1,0 +1,61 @@
+"""The table of persons, which `calibrate` and `score` share."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from ogive.arrays import Flags, Floats, Ints
+from ogive.data.matrix import ScoreMatrix
+from ogive.rasch.bank import Units
+from ogive.rasch.groups import ScoreGroups
+from ogive.rasch.persons import Measures
+
+_STATUSES = pd.CategoricalDtype(
+    ["measured", "minimum score", "maximum score", "anchored", "no responses", "only extreme items"]
+)
+
+
+def measure_columns(
+    measures: Mapping[str, Measures], estimator: str, units: Units
+) -> dict[str, Floats]:
+    """`measure` and `se` by the chosen estimator, then every estimator's own pair."""
+    columns = {}
+    for name, found in {"measure": measures[estimator], **measures}.items():
+        columns[name] = units.measure(found.values)
+        columns["se" if name == "measure" else f"{name}_se"] = units.error(found.errors)
+    return columns
+
+
+def person_table(
+    persons: pd.Index,
+    coded: ScoreMatrix,
+    highest_codes: Ints,
+    groups: ScoreGroups,
+    columns: Mapping[str, Floats],
+    fit: Mapping[str, Floats],
+    anchored: Flags | None = None,
+) -> pd.DataFrame:
+    """coded: in the user's codes, extreme items included. columns: by group. fit: by person."""
+    by_group = np.select([groups.raw == 0, groups.raw == groups.maximum], [1, 2])
+    if anchored is not None:
+        by_group[anchored] = 3
+    silent = coded.lengths == 0
+    status = np.append(by_group, 5).astype(np.int8)[groups.of_person]
+    status[silent] = 4
+    measures = {name: groups.for_persons(values) for name, values in columns.items()}
+    return pd.DataFrame(
+        {
+            "person": persons,
+            "raw_score": pd.arrays.IntegerArray(coded.raw_scores.astype(np.int64), silent),
+            "max_score": coded.item_totals(highest_codes).astype(np.int64),
+            "responses": coded.lengths,
+            "measure": measures.pop("measure"),
+            "se": measures.pop("se"),
+            **fit,
+            "status": pd.Categorical.from_codes(status, dtype=_STATUSES),
+            **measures,
+        },
+        index=pd.RangeIndex(len(persons)),
+        copy=False,
+    )

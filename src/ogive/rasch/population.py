@@ -1,0 +1,74 @@
+"""Normal populations, and integration over them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ogive.arrays import Floats, Ints, Matrix
+
+# Nodes first reach this many standard deviations, and further if a posterior touches the edge.
+FIRST_REACH = 7.0
+WIDENING = 1.5
+NEGLIGIBLE_AT_EDGE = 1e-9
+
+
+@dataclass(frozen=True, eq=False)
+class Populations:
+    """One normal distribution of measures for each label."""
+
+    means: Floats
+    sds: Floats
+
+    def standardise(self, nodes: Floats) -> Floats:
+        """(populations, nodes)"""
+        return (nodes - self.means[:, None]) / self.sds[:, None]
+
+    def spacing(self, test_information: Floats, item_information: float) -> Floats:
+        """A node spacing that integrates a posterior to about 1 part in 10^8.
+
+        Evenly spaced nodes do that once they are no further apart than the posterior's standard
+        deviation, and well inside the width of the steepest item.
+        """
+        return np.asarray(
+            1
+            / np.sqrt(
+                np.maximum(test_information, 12 * item_information) + 1.5 / self.sds.min() ** 2
+            )
+        )
+
+    def nodes(self, spacing: float, reach: float) -> Floats:
+        low, high = (self.means - reach * self.sds).min(), (self.means + reach * self.sds).max()
+        half = np.ceil((high - low) / (2 * spacing))
+        return np.asarray((low + high) / 2 + spacing * np.arange(-half, half + 1))
+
+    def log_weights(self, nodes: Floats) -> Floats:
+        """(populations, nodes): the log of the probability that each node stands for."""
+        scale = (nodes[1] - nodes[0]) / (np.sqrt(2 * np.pi) * self.sds[:, None])
+        return np.asarray(np.log(scale) - self.standardise(nodes) ** 2 / 2)
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """What a posterior needs at each node: items' log normalisers, populations' log weights."""
+
+    nodes: Floats
+    normalisers: Floats
+    log_weights: Floats
+
+    def posterior(self, incidence: Matrix, raw: Floats, labels: Ints) -> tuple[Floats, Floats]:
+        """Posteriors (groups, nodes), and each log marginal likelihood less its item terms."""
+        logs = np.multiply.outer(raw, self.nodes)
+        logs -= incidence @ self.normalisers
+        logs += self.log_weights if len(self.log_weights) == 1 else self.log_weights[labels]
+        largest = logs.max(axis=1)
+        logs -= largest[:, None]
+        # Subnormal numbers would slow every later product a hundredfold.
+        weights = np.exp(np.maximum(logs, -100, out=logs), out=logs)
+        totals = weights.sum(axis=1)
+        weights /= totals[:, None]
+        return weights, largest + np.log(totals)
+
+
+def at_edge(posterior: Floats) -> Floats:
+    """The share of each posterior on the outermost nodes."""
+    return posterior[:, 0] + posterior[:, -1]

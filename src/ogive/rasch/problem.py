@@ -1,0 +1,178 @@
+"""Responses made ready for an estimator, with the refusals that hold for all of them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from ogive.arrays import Flags, Floats, Ints
+from ogive.data.matrix import ScoreMatrix
+from ogive.data.responses import Responses
+from ogive.errors import InputError, counted, listing
+from ogive.rasch.anchors import ItemAnchor
+from ogive.rasch.assignment import ability_related_assignment
+from ogive.rasch.connectivity import Subset, find_subsets
+from ogive.rasch.groups import ScoreGroups
+from ogive.rasch.model import tails
+from ogive.rasch.parameters import Parameters, StepIndex, item_parameters
+from ogive.rasch.settings import Plan, Settings, make_plan
+from ogive.rasch.structure import Structure, assign_scales, find_structure
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """weights: they average 1, unless they are counts. centre: about where the persons lie."""
+
+    data: Responses
+    matrix: ScoreMatrix
+    settings: Settings
+    plan: Plan
+    weights: Floats | None
+    anchors: dict[int, ItemAnchor]
+    unused_anchors: list[str]
+    structure: Structure
+    index: StepIndex
+    parameters: Parameters
+    centre: float
+    notes: list[str]
+
+    def group_scores(self, matrix: ScoreMatrix) -> ScoreGroups:
+        """Group these responses, keeping populations and anchored persons apart."""
+        plan, categories = self.plan, self.structure.categories
+        labels = plan.population if plan.anchored is None else pd.factorize(plan.anchored)[0] + 1
+        return ScoreGroups(categories.recode(matrix), categories, self.weights, labels)
+
+    @cached_property
+    def groups(self) -> ScoreGroups:
+        return self.group_scores(self.matrix)
+
+    def populations_of(self, groups: ScoreGroups) -> Ints:
+        return groups.label if self.plan.population is not None else np.zeros(len(groups), np.intp)
+
+    def anchors_of(self, groups: ScoreGroups) -> Floats:
+        anchored = self.plan.anchored
+        return np.full(len(groups), np.nan) if anchored is None else anchored[groups.member]
+
+    @cached_property
+    def observed(self) -> Floats:
+        """(steps,) the weight of the responses that passed each step."""
+        return self.index.flatten(tails(self.structure.counts))
+
+    @cached_property
+    def anchored_steps(self) -> Flags:
+        return np.asarray(np.diff(self.parameters.design.indptr) == 0)
+
+    @cached_property
+    def anchored_items(self) -> Flags:
+        """Items with an anchor that says where they lie."""
+        anchored = np.zeros(len(self.data.items), bool)
+        anchored[[i for i, anchor in self.anchors.items() if anchor.fixes_location]] = True
+        return anchored & self.structure.categories.active
+
+    @cached_property
+    def origin(self) -> str:
+        """What sets the zero of the scale."""
+        settings = self.settings
+        persons = not np.isnan(self.anchors_of(self.groups)).all()
+        if not (self.anchored_items.any() or persons or settings.population_mean is not None):
+            return settings.origin or "items"
+        if settings.origin:
+            raise InputError("--origin does not apply: the anchors set the origin. Leave it out.")
+        return "anchors"
+
+    @cached_property
+    def headcount(self) -> Floats:
+        """How many sampled persons each row stands for."""
+        weights = self.groups.person_weights
+        return weights if self.data.weights_are_counts else np.sign(weights)
+
+    @cached_property
+    def design_effect(self) -> float:
+        """Kish's: how much unequal sampling weights add to a variance."""
+        if self.weights is None or self.data.weights_are_counts:
+            return 1.0
+        weights = self.weights[self.matrix.lengths > 0]
+        return float(weights @ weights / weights.sum())
+
+    def subsets(self, by_threshold: bool) -> list[Subset]:
+        """The parts of the data that only an assumed population could tie together."""
+        groups, index = self.groups, self.index
+        anchored = ~np.isnan(self.anchors_of(groups))
+        nodes = index.thresholds(self.structure.scales.of_item) if by_threshold else index.item
+        fixed = self.anchored_items[index.item]
+        if by_threshold:
+            fixed = self.anchored_steps | np.isin(
+                index.item, [i for i, a in self.anchors.items() if a.taus]
+            )
+        return find_subsets(
+            groups, ~groups.extreme | anchored, index, nodes, self.data.items, fixed, anchored
+        )
+
+
+def prepare(data: Responses, matrix: ScoreMatrix, settings: Settings) -> Problem:
+    answering = matrix.lengths > 0
+    weights = data.weights
+    taking_part = answering if weights is None else answering & (weights > 0)
+    if weights is not None and taking_part.any() and not data.weights_are_counts:
+        weights = weights * (taking_part.sum() / weights[answering].sum())
+    if (taking_part.sum() if weights is None else weights[answering].sum()) < 2 - 1e-9:
+        raise data.error(
+            f"only {counted(taking_part.sum(), 'person')} answered. Calibration needs a sample; to "
+            "measure a few persons on known items, use `ogive score`."
+        )
+    plan = make_plan(data, matrix, settings)
+    anchors: dict[int, ItemAnchor] = {}
+    unused: list[str] = []
+    notes = list(plan.notes)
+    if settings.anchors is not None:
+        codes = [
+            set((np.flatnonzero(row) + matrix.code_range[0]).tolist()) for row in matrix.code_counts
+        ]
+        anchors, unused, remarks = settings.anchors.match(data.items, codes)
+        notes += remarks
+        if unused:
+            notes.append(f"{counted(len(unused), 'anchor')} had no data: {listing(unused)}.")
+    scales = assign_scales(data, settings.model, settings.scales)
+    removable = None
+    if plan.method == "jmle":
+        removable = np.ones(len(data), bool) if plan.anchored is None else np.isnan(plan.anchored)
+    structure = find_structure(data, matrix, weights, scales, anchors, removable)
+    index = StepIndex.of(structure.categories)
+    centre = settings.population_mean or 0.0
+    if plan.anchored is not None:
+        centre = float(np.nanmean(plan.anchored))
+    parameters, centre = item_parameters(structure, index, anchors, data.items, centre)
+    problem = Problem(
+        data,
+        matrix,
+        settings,
+        plan,
+        weights,
+        anchors,
+        unused,
+        structure,
+        index,
+        parameters,
+        centre,
+        notes,
+    )
+    if settings.assignment is None and not problem.anchored_steps.all():
+        _refuse_related_assignment(problem)
+    return problem
+
+
+def _refuse_related_assignment(problem: Problem) -> None:
+    groups, data = problem.groups, problem.data
+    top = problem.structure.categories.top
+    spread = ability_related_assignment(
+        groups, problem.populations_of(groups), top, problem.headcount
+    )
+    if spread is not None:
+        raise data.error(
+            f"abler persons were given other items than the rest (the items' respondents differ in "
+            f"mean ability by {spread:.2f} SD). The right estimator depends on why, and the data "
+            "cannot tell. Pass --assignment adaptive if earlier answers chose the items, or "
+            "--assignment targeted if outside knowledge did (a grade, a cohort, a teacher's "
+            "choice)."
+        )

@@ -1,0 +1,165 @@
+"""Measuring persons on a bank. A person's result never depends on who else is in the file."""
+
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
+
+from ogive.arrays import Ints
+from ogive.data.matrix import ScoreMatrix
+from ogive.data.responses import Responses, data_overview
+from ogive.data.table import match_names
+from ogive.errors import counted, listing, require_choice
+from ogive.rasch.bank import Bank, Population, as_populations
+from ogive.rasch.fit import person_fit
+from ogive.rasch.groups import ScoreGroups
+from ogive.rasch.person_table import measure_columns, person_table
+from ogive.rasch.persons import ESTIMATORS, measure_groups
+from ogive.results import Result, figure
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Scores(Result):
+    """The result of `ogive.score`."""
+
+    command: ClassVar[str] = "score"
+
+    persons: pd.DataFrame
+    summary: dict[str, Any]
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return {"persons": self.persons}
+
+    def overview(self) -> list[tuple[str, str]]:
+        measure, error = (figure(self.persons[name].mean()) for name in ("measure", "se"))
+        statuses = self.persons["status"].value_counts(sort=False)
+        return [
+            *data_overview(self.summary),
+            (
+                "Measures",
+                f"{self.summary['estimator'].upper()}; mean {measure}, mean standard error {error}",
+            ),
+            (
+                "Persons",
+                ", ".join(f"{count:,} {status}" for status, count in statuses.items() if count),
+            ),
+        ]
+
+    def preview(self) -> pd.DataFrame:
+        return self.persons[["person", "raw_score", "max_score", "measure", "se", "status"]]
+
+
+def bank_positions(data: Responses, bank: Bank) -> Ints:
+    """Where each item of the data stands in the bank; -1 if it is not there."""
+    found = match_names(data.items, bank.names)
+    if not found:
+        raise data.error(
+            f"none of the items ({listing(data.items)}) is in the bank ({listing(bank.names)}). "
+            "Items are matched by name."
+        )
+    position = {name: i for i, name in enumerate(bank.names)}
+    return np.array([position[found[name]] if name in found else -1 for name in data.items])
+
+
+def score(data: Responses, bank: Bank, estimator: str) -> Scores:
+    require_choice("estimator", estimator, ESTIMATORS)
+    positions, model = bank_positions(data, bank), bank.model
+    names = tuple(
+        bank.names[i] if i >= 0 else name for i, name in zip(positions, data.items, strict=True)
+    )
+    scored = replace(data, items=names).scored(bank.blank_rules)
+    # The data's own idea of a reversed scale may rest on a single row, so the bank's replaces it.
+    undo = {i: data.reversed[name] for i, name in enumerate(data.items) if name in data.reversed}
+    as_given = scored.scoring.reverse(undo).renumber(positions, len(bank.items))
+    pivots = {int(i): sum(bank.items[i].codes) for i in positions[list(undo)] if i >= 0}
+    pivots |= {i: item.pivot for i, item in enumerate(bank.items) if item.pivot is not None}
+    coded = as_given.reverse(pivots)
+    _check_codes(data, bank, coded, as_given)
+
+    populations, labels, notes = _populations(data, bank, estimator)
+    groups = ScoreGroups(model.categories.recode(coded), model.categories, labels=labels)
+    measures = measure_groups(model, groups, as_populations(populations), groups.label)
+    persons = person_table(
+        data.persons,
+        coded,
+        np.array([item.codes[1] for item in bank.items]),
+        groups,
+        measure_columns(measures, estimator, bank.units),
+        person_fit(model, groups, measures["mle"].values, ~groups.extreme),
+    )
+    answered = coded.answered_items
+    absent = sorted(set(range(len(bank.items))) - set(positions.tolist()))
+    lists = {
+        "Not in the bank, and so not used": [data.items[i] for i in np.flatnonzero(positions < 0)],
+        "In the bank but not in the data": [bank.names[i] for i in absent],
+        "Reversed before scoring": [bank.names[i] for i in sorted(pivots) if answered[i]],
+        "Extreme when calibrated, so counted in the raw score only": [
+            item.name
+            for item, used in zip(bank.items, answered, strict=True)
+            if used and item.extrapolated
+        ],
+        "Some responses lie beyond the calibrated categories and count as the nearest, in": [
+            bank.names[i] for i in np.flatnonzero(model.categories.count_outside(coded))
+        ],
+    }
+    notes += [f"{words}: {listing(items)}." for words, items in lists.items() if items]
+    used = [name for name, i in zip(names, positions, strict=True) if i >= 0]
+    summary = data.describe(scored) | {
+        "items": len(used),
+        "item_names": used,
+        "responses": len(coded.scores),
+        "estimator": estimator,
+        "scale_mean": bank.units.mean,
+        "scale_unit": bank.units.unit,
+        "notes": notes,
+    }
+    return Scores(persons, summary)
+
+
+def _check_codes(data: Responses, bank: Bank, coded: ScoreMatrix, as_given: ScoreMatrix) -> None:
+    if data.categories:  # the user has said which codes are valid, and they were checked then
+        return
+    lowest, highest = np.array([item.codes for item in bank.items]).T
+    codes = np.arange(coded.code_range[0], coded.code_range[1] + 1)
+    faulty = (coded.code_counts * ((codes < lowest[:, None]) | (codes > highest[:, None]))).any(
+        axis=1
+    )
+    if not faulty.any():
+        return
+    first = int(
+        ((coded.scores < lowest[coded.items]) | (coded.scores > highest[coded.items])).argmax()
+    )
+    item, value = bank.items[coded.items[first]], as_given.scores[first]
+    row = int(np.searchsorted(coded.starts, first, "right")) - 1
+    hint = (
+        "--key if these are raw answers"
+        if bank.blank_rules
+        else "--categories if it is a valid score"
+    )
+    raise data.error(
+        f"item {item.name}, {data.place(row)} holds {value}, but the bank scores it "
+        f"{item.codes[0]}..{item.codes[1]}. Code the data as the bank's were, or pass --missing "
+        f"{value} if it means no answer, or {hint}.",
+        [bank.names[i] for i in np.flatnonzero(faulty)],
+    )
+
+
+def _populations(
+    data: Responses, bank: Bank, estimator: str
+) -> tuple[list[Population], Ints | None, list[str]]:
+    """The priors for EAP, the whole population first; each person's; and notes."""
+    populations, notes = [bank.population or Population(), *bank.groups], []
+    field, labels = data.find_field(bank.group_field), None
+    if bank.population is None:
+        notes.append("The bank has no population, so EAP assumes mean 0 and SD 1 logit.")
+    if field is not None:
+        numbers, names = data.classes(field)
+        known = {str(group.group).casefold(): n for n, group in enumerate(bank.groups, 1)}
+        labels = np.array([*(known.get(name.casefold(), 0) for name in names), 0])[numbers]
+    if bank.groups and (unknown := len(data) if labels is None else int((labels == 0).sum())):
+        notes.append(
+            f"{counted(unknown, 'person')} had no {bank.group_field} that the bank knows, so EAP "
+            "uses the whole population for them."
+        )
+    return populations, labels, notes if estimator == "eap" else []

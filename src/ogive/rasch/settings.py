@@ -1,0 +1,163 @@
+"""The choices behind a calibration, and the estimator that they and the data call for."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ogive.arrays import Flags, Floats, Ints
+from ogive.data.matrix import ScoreMatrix
+from ogive.data.responses import Responses
+from ogive.data.roles import is_booklet_name
+from ogive.data.table import Names
+from ogive.errors import InputError, counted, listing, require_choice
+from ogive.rasch.anchors import Anchors
+from ogive.rasch.bank import WIDEST_LOGIT, Units
+from ogive.rasch.optimise import Stopping
+from ogive.rasch.persons import ESTIMATORS
+
+MOST_POPULATIONS = 500
+_LEAST_PER_BOOKLET = 30
+_VARIANCE_LIMITS = (0.001, 200)
+
+
+@dataclass(frozen=True)
+class Settings:
+    """`ogive.calibrate` documents each field. Anchors of every kind are in logits."""
+
+    model: str = "pcm"
+    method: str | None = None
+    estimator: str | None = None
+    assignment: str | None = None
+    group: str | None = None
+    scales: Mapping[str, Names] | None = None
+    anchors: Anchors | None = None
+    person_anchors: Mapping[str, float] | None = None
+    population_mean: float | None = None
+    population_variance: float | None = None
+    origin: str | None = None
+    units: Units = field(default_factory=Units)
+    bias_correction: bool | None = None
+    stopping: Stopping = field(default_factory=Stopping)
+
+    def __post_init__(self) -> None:
+        require_choice("model", self.model, ("pcm", "rsm"))
+        require_choice("method", self.method, ("mml", "jmle"))
+        require_choice("estimator", self.estimator, ESTIMATORS)
+        require_choice("assignment", self.assignment, ("random", "adaptive", "targeted"))
+        require_choice("origin", self.origin, ("items", "persons"))
+        check_population(self.population_mean, self.population_variance)
+        if self.stopping.max_iterations < 0 or not 0 < self.stopping.tolerance < np.inf:
+            raise InputError("--max-iterations must be 0 or more, and --tolerance more than 0.")
+
+
+def check_population(mean: float | None, variance: float | None) -> None:
+    if mean is not None and not abs(mean) <= WIDEST_LOGIT:
+        raise InputError(f"--population-mean must lie within {WIDEST_LOGIT} logits of 0.")
+    least, greatest = _VARIANCE_LIMITS
+    if variance is not None and not least <= variance <= greatest:
+        raise InputError(
+            f"--population-variance must be from {least} to {greatest} squared logits."
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """population: each person's, unless there is only one. anchored: their measures, or NaN."""
+
+    method: str
+    bias_correction: bool
+    group_field: str | None
+    population: Ints | None
+    population_names: list[str]
+    anchored: Floats | None
+    notes: list[str]
+
+
+def make_plan(data: Responses, matrix: ScoreMatrix, settings: Settings) -> Plan:
+    answering = matrix.lengths > 0
+    method, group, notes = settings.method, settings.group, []
+    population, correct = None, settings.bias_correction
+    names: list[str] = []
+    if settings.assignment == "targeted" and method != "jmle" and group is None:
+        group = next(filter(is_booklet_name, data.fields.columns), None)
+        if group is None:
+            population, names = _booklets(matrix, answering)
+        if group or names:
+            notes.append("Items were targeted, so each booklet has a population of its own.")
+        elif method == "mml":
+            raise data.error(
+                "with --assignment targeted, MML needs a population for each booklet, and these "
+                "data have no booklets. Name the basis of the targeting with --group, or leave out "
+                "--method."
+            )
+        else:
+            method, correct = "jmle", correct is not False
+            notes.append(
+                "Items were targeted person by person, so JMLE was used: it assumes no population."
+            )
+    elif settings.assignment == "adaptive" and method == "jmle":
+        notes.append(
+            "JMLE is biased when earlier answers chose the items. The default, MML, is not."
+        )
+    method = method or "mml"
+    _refuse_foreign_options(settings, method)
+    if group is not None:
+        group = data.field_name(group, "group")
+        population, names = _groups(data, group, answering)
+    anchored = _person_anchors(data, settings.person_anchors)
+    return Plan(method, bool(correct), group, population, names, anchored, notes)
+
+
+def _refuse_foreign_options(settings: Settings, method: str) -> None:
+    needs = {
+        "group": ("mml", settings.group),
+        "population-mean": ("mml", settings.population_mean),
+        "population-variance": ("mml", settings.population_variance),
+        "person-anchors": ("jmle", settings.person_anchors),
+        "bias-correction": ("jmle", settings.bias_correction or None),
+    }
+    for option, (needed, value) in needs.items():
+        if value is not None and method != needed:
+            raise InputError(f"--{option} applies only to --method {needed}, not to {method}.")
+
+
+def _booklets(matrix: ScoreMatrix, answering: Flags) -> tuple[Ints | None, list[str]]:
+    """The sets of items answered, if they are few and each has enough persons for a population."""
+    _, first, numbers, sizes = np.unique_all(matrix.forms[answering])
+    if len(sizes) > MOST_POPULATIONS or sizes.min() < _LEAST_PER_BOOKLET:
+        return None, []
+    population = np.zeros(matrix.n_persons, np.intp)
+    population[answering] = first.argsort().argsort()[numbers]
+    return population, [f"booklet {number + 1}" for number in range(len(sizes))]
+
+
+def _groups(data: Responses, name: str, answering: Flags) -> tuple[Ints, list[str]]:
+    numbers, labels = data.classes(name)
+    unknown = (numbers < 0) & answering
+    if unknown.any():
+        raise data.error(
+            f"{name} is blank for {counted(unknown.sum(), 'person')}, first in "
+            f"{data.place(int(unknown.argmax()))}. Give them a group, such as 'unknown'."
+        )
+    present = np.bincount(numbers[answering], minlength=len(labels)) > 0
+    if present.sum() > MOST_POPULATIONS:
+        raise data.error(
+            f"{name} has {present.sum():,} values; --group takes up to {MOST_POPULATIONS}."
+        )
+    renumbered = np.where(answering, (present.cumsum() - 1)[numbers], 0)
+    return renumbered, [label for label, kept in zip(labels, present, strict=True) if kept]
+
+
+def _person_anchors(data: Responses, anchors: Mapping[str, float] | None) -> Floats | None:
+    if anchors is None:
+        return None
+    persons = data.persons.astype("str")
+    known = set(persons.tolist())
+    unmatched = [name for name in anchors if name not in known]
+    if unmatched:
+        raise data.error(
+            f"--person-anchors names persons who are not in the data: {listing(unmatched)}. The "
+            f"data have {listing(persons[:3])}, ...; name their column with --id."
+        )
+    return np.array([anchors.get(name, np.nan) for name in persons])
