@@ -1,0 +1,1 @@
+"""Tables, bank files and result folders: the only code that touches users' files."""

@@ -1,0 +1,207 @@
+"""CSV and its relatives, as people really save them."""
+
+import csv
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
+
+from ogive.arrays import Ints
+from ogive.data.columns import BLANKS, parse_value
+from ogive.data.table import Table, clean_name
+from ogive.errors import InputError, listing
+from ogive.formats.csv_output import ESCAPED, unescape
+from ogive.formats.files import read_text
+
+_SEPARATORS = ["\t", ";", "|", ","]
+_HEAD_ROWS = 60
+_FEW_TEXTS = 64
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """What the user said about a file. None means to work it out."""
+
+    header: bool | None = None
+    separator: str | None = None
+    encoding: str | None = None
+
+
+@dataclass(frozen=True)
+class _Record:
+    """start, end: positions in the text. line: the number of its first line."""
+
+    cells: list[str]
+    start: int
+    end: int
+    line: int
+
+    @property
+    def filled(self) -> int:
+        return sum(bool(cell.strip()) for cell in self.cells)
+
+    @property
+    def reach(self) -> int:
+        """The number of cells up to the last that is filled."""
+        return max((n for n, cell in enumerate(self.cells, 1) if cell.strip()), default=0)
+
+
+def read_delimited(path: Path, dialect: Dialect, header_has: Sequence[str] = ()) -> Table:
+    """Every cell as text. The header is the first row that has one of `header_has`, or is full."""
+    text = read_text(path, dialect.encoding)
+    separator = _separator(text, dialect.separator)
+
+    def records() -> Iterator[_Record]:
+        try:
+            yield from _records(text, separator)
+        except csv.Error:
+            raise InputError(f"{path}: a cell never ends. Is a quotation mark left open?") from None
+
+    head = list(islice((record for record in records() if record.filled), _HEAD_ROWS))
+    if not head:
+        raise InputError(f"{path}: the file is empty.")
+    header = _find_header(head, header_has)
+    names, start = [unescape(clean_name(cell)) for cell in header.cells], header.end
+    if dialect.header is False:
+        names, start = [f"i{n}" for n in range(1, len(names) + 1)], header.start
+    below = [record for record in head if record.start >= start]
+    if dialect.header is None and not header_has:
+        _refuse_missing_header(path, names, below)
+    # The header or the rows may end in separators that the other lacks.
+    width = len(names)
+    if below and max(header.reach, below[0].reach) <= min(width, len(below[0].cells)):
+        width = len(below[0].cells)
+
+    def body() -> Iterator[_Record]:
+        """Parsed again, slowly, only to say where a fault is."""
+        return (record for record in records() if record.start >= start)
+
+    try:
+        frame = _parse(text[start:].encode(), separator, width)
+    except pa.ArrowInvalid:
+        odd = next((r for r in body() if len(r.cells) != width and r.filled), header)
+        raise InputError(
+            f"{path}: line {odd.line} has {len(odd.cells)} cells, but the table has {width} "
+            "columns. Give every row the same number of cells, and check its quotation marks."
+        ) from None
+    frame, rows = _without_empty_parts(frame, [*names, *[""] * width][:width])
+
+    def line_of_row(row: int) -> int:
+        parsed = (record for record in body() if len(record.cells) == width)
+        return next(islice(parsed, int(rows[row]), None), header).line
+
+    return Table(frame, str(path), line_of_row)
+
+
+def _separator(text: str, given: str | None) -> str:
+    if given is not None:
+        given = "\t" if given in ("tab", r"\t") else given
+        if len(given) != 1 or not given.isascii() or given in '"\r\n':
+            raise InputError("--separator takes one character, or the word tab.")
+        return given
+    # Titles and quoted text would mislead the sniffer, so it sees later lines without them.
+    unquoted = re.sub(r'"[^"]*"|[\'"]', "_", text[:500_000])
+    lines = list(islice(filter(str.strip, unquoted.splitlines()), _HEAD_ROWS))
+    sniffer = csv.Sniffer()
+    sniffer.preferred = _SEPARATORS
+    try:
+        return sniffer.sniff(
+            "\n".join(lines[len(lines) // 2 :][:10]), "".join(_SEPARATORS)
+        ).delimiter
+    except csv.Error:
+        return max(",", *_SEPARATORS, key=unquoted.count)
+
+
+def _records(text: str, separator: str) -> Iterator[_Record]:
+    end = 0
+
+    def lines() -> Iterator[str]:
+        nonlocal end
+        for match in re.finditer(r"[^\r\n]*(?:\r\n|\r|\n|$)", text):
+            end = match.end()
+            yield match[0]
+
+    start, line = 0, 1
+    reader = csv.reader(lines(), delimiter=separator, skipinitialspace=True)
+    for cells in reader:
+        yield _Record(cells, start, end, line)
+        start, line = end, reader.line_num + 1
+
+
+def _find_header(head: Sequence[_Record], header_has: Sequence[str]) -> _Record:
+    for record in head:
+        if any(clean_name(cell).casefold() in header_has for cell in record.cells):
+            return record
+    # A header may leave a column unnamed, such as the one with the row names.
+    fullest = max(record.filled for record in head)
+    return next(r for r in head if r.filled > 0.7 * fullest or r.filled == fullest - 1 > 1)
+
+
+def _refuse_missing_header(path: Path, names: Sequence[str], below: Sequence[_Record]) -> None:
+    """Stop where the first row holds the same values as the rows below it."""
+    values = {parse_value(cell) for cell in {cell for row in below for cell in row.cells}}
+    given = [value for value in map(parse_value, names) if value not in BLANKS]
+    if 2 * sum(value in values for value in given) > len(given):
+        raise InputError(
+            f"{path}: the first row ({listing(names)}) looks like responses, not names. Pass "
+            "--no-header if it is, or --header if it does name the columns."
+        )
+
+
+def _parse(body: bytes, separator: str, width: int) -> pd.DataFrame:
+    def on_odd_row(row: Any) -> str:
+        return "error" if row.text.replace(separator, "").strip() else "skip"
+
+    numbers = [str(n) for n in range(width)]
+    table = pyarrow.csv.read_csv(
+        pa.BufferReader(body if body.endswith(b"\n") else body + b"\n"),
+        pyarrow.csv.ReadOptions(column_names=numbers, block_size=max(1 << 22, width << 13)),
+        pyarrow.csv.ParseOptions(
+            delimiter=separator, newlines_in_values=b'"' in body, invalid_row_handler=on_odd_row
+        ),
+        # As dictionaries, each distinct cell is interpreted once, and "007" keeps its zeros.
+        pyarrow.csv.ConvertOptions(
+            column_types=dict.fromkeys(numbers, pa.dictionary(pa.int32(), pa.string())),
+            null_values=[""],
+            strings_can_be_null=True,
+        ),
+    )
+    frame: pd.DataFrame = table.to_pandas()
+    return frame
+
+
+def _without_empty_parts(frame: pd.DataFrame, names: Sequence[str]) -> tuple[pd.DataFrame, Ints]:
+    """The table, and the rows kept. Without ids, an empty row is a person who answered nothing."""
+    columns: dict[int, Any] = {}
+    filled, has_ids = np.zeros(len(frame), bool), False
+    for position, (_, cells) in enumerate(frame.items()):
+        array = _cleaned(cells.array)
+        present = array.codes >= 0
+        filled |= present
+        if names[position] or present.any():
+            columns[position] = array
+    for array in columns.values():
+        has_ids = has_ids or len(array.categories) == int(filled.sum()) > 2
+    kept = pd.DataFrame(columns, copy=False)
+    kept.columns = pd.Index([names[n] or f"Unnamed: {n}" for n in columns])
+    if filled.all() or not has_ids:
+        return kept, np.arange(len(kept))
+    return kept[filled].reset_index(drop=True), np.flatnonzero(filled)
+
+
+def _cleaned(cells: Any) -> Any:
+    """A categorical with escaped text as it was before, and with cells of spaces empty."""
+    texts, odd = cells.categories, re.compile(rf"^(?:{ESCAPED}|\s+$)")
+    few = len(texts) < _FEW_TEXTS
+    if not (any(map(odd.match, texts.tolist())) if few else texts.str.contains(odd.pattern).any()):
+        return cells
+    clean = pd.Series([unescape(text) if text.strip() else None for text in texts], dtype="str")
+    numbers, distinct = pd.factorize(clean)
+    return pd.Categorical.from_codes(np.append(numbers, -1)[cells.codes], distinct)
