@@ -1,0 +1,49 @@
+"""Write the simulated example files in src/ogive/examples. The README there says what they hold."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+FOLDER = Path(__file__).resolve().parent.parent / "src" / "ogive" / "examples"
+
+
+def survey(rng):
+    persons, items = 600, 14
+    cohort = rng.choice(["first year", "final year"], persons)
+    ability = rng.normal(0.3 + 0.4 * (cohort == "final year"), 1.2)
+    taus = np.array([-1.7, -0.5, 0.5, 1.7])
+    table = {"id": [f"s{n:03d}" for n in range(1, persons + 1)], "cohort": cohort}
+    for number, measure in enumerate(rng.permutation(np.linspace(-1.5, 1.5, items)), 1):
+        trait = ability
+        if number == 5:
+            trait = ability - 0.9 * (cohort == "final year")
+        if number == 11:
+            trait = 0.3 * ability + rng.normal(0, 1, persons)
+        logits = np.arange(5) * trait[:, None] - np.append(0, np.cumsum(measure + taus))
+        ratings = 1 + (logits + rng.gumbel(size=logits.shape)).argmax(axis=1)
+        table[f"q{number:02d}"] = pd.arrays.IntegerArray(ratings, rng.random(persons) < 0.01)
+    return pd.DataFrame(table)
+
+
+def quiz(rng):
+    persons, items = 400, 20
+    ability, options = rng.normal(0.4, 1.1, persons), np.array(list("ABCD"))
+    right = rng.integers(0, 4, items)
+    correct = rng.logistic(size=(persons, items)) < ability[:, None] - np.linspace(-2, 1.8, items)
+    answers = options[np.where(correct, right, (right + rng.integers(1, 4, correct.shape)) % 4)]
+    answers[~correct & (rng.random(correct.shape) < 0.05)] = ""
+    reached = np.where(rng.random(persons) < 0.08, rng.integers(14, items, persons), items)
+    answers[np.arange(items) >= reached[:, None]] = ""
+    names = [f"m{n:02d}" for n in range(1, items + 1)]
+    table = pd.DataFrame(answers, columns=names)
+    table.insert(0, "id", [f"p{n:03d}" for n in range(1, persons + 1)])
+    right[7] = (right[7] + 1) % 4
+    return table, pd.DataFrame({"item": names, "key": options[right]})
+
+
+if __name__ == "__main__":
+    answers, key = quiz(np.random.default_rng(2))
+    tables = {"survey": survey(np.random.default_rng(1)), "quiz": answers, "quiz.key": key}
+    for name, table in tables.items():
+        table.to_csv(FOLDER / f"simulated-{name}.csv", index=False, lineterminator="\n")

@@ -1,0 +1,52 @@
+"""Ogive: Rasch measurement for tests and questionnaires.
+
+The names load on first use, so that `import ogive` and `ogive --help` stay quick.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from ogive.errors import InputError
+from ogive.version import __version__
+
+if TYPE_CHECKING:
+    from ogive.api.rasch import calibrate as calibrate
+    from ogive.api.rasch import generate as generate
+    from ogive.api.rasch import score as score
+    from ogive.api.reading import read as read
+    from ogive.api.storage import copy_examples as copy_examples
+    from ogive.api.storage import load_bank as load_bank
+    from ogive.api.storage import save as save
+    from ogive.api.storage import save_bank as save_bank
+    from ogive.data.responses import Responses as Responses
+    from ogive.formats.bank_file import bank_schema as bank_schema
+    from ogive.rasch.bank import Bank as Bank
+    from ogive.rasch.calibration import Calibration as Calibration
+    from ogive.rasch.generation import Generated as Generated
+    from ogive.rasch.scoring import Scores as Scores
+
+_NAMES = {
+    "api.rasch": ("calibrate", "generate", "score"),
+    "api.reading": ("read",),
+    "api.storage": ("copy_examples", "load_bank", "save", "save_bank"),
+    "data.responses": ("Responses",),
+    "formats.bank_file": ("bank_schema",),
+    "rasch.bank": ("Bank",),
+    "rasch.calibration": ("Calibration",),
+    "rasch.generation": ("Generated",),
+    "rasch.scoring": ("Scores",),
+}
+_MODULES = {name: module for module, names in _NAMES.items() for name in names}
+
+__all__ = ["InputError", "__version__"]
+__all__ += _MODULES
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'ogive' has no attribute {name!r}")
+    return getattr(import_module(f"ogive.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted(__all__)

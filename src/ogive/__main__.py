@@ -1,0 +1,3 @@
+from ogive.cli.main import main
+
+main()

@@ -1,0 +1,192 @@
+"""The verbs for Rasch models: calibrate, score and generate."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from numbers import Integral
+from typing import Unpack
+
+import numpy as np
+import pandas as pd
+
+from ogive.api.reading import Data, ReadOptions, as_responses
+from ogive.api.storage import BankSource, is_bank, load_bank
+from ogive.arrays import Floats
+from ogive.data.table import Names, repeats, select_names
+from ogive.errors import InputError, listing
+from ogive.formats.side_tables import SideSource, read_anchor_table, read_measures, read_scales
+from ogive.rasch import calibration, generation, scoring
+from ogive.rasch.anchors import Anchors
+from ogive.rasch.bank import Bank, Population, Units
+from ogive.rasch.optimise import Stopping
+from ogive.rasch.settings import Settings, check_population
+
+
+def calibrate(
+    data: Data,
+    *,
+    model: str = "pcm",
+    method: str | None = None,
+    estimator: str | None = None,
+    assignment: str | None = None,
+    group: str | None = None,
+    scales: SideSource | None = None,
+    anchors: BankSource | None = None,
+    unanchor: Names | None = None,
+    person_anchors: SideSource | None = None,
+    population_mean: float | None = None,
+    population_variance: float | None = None,
+    origin: str | None = None,
+    scale_mean: float | None = None,
+    scale_unit: float | None = None,
+    bias_correction: bool | None = None,
+    max_iterations: int = Stopping.max_iterations,
+    tolerance: float = Stopping.tolerance,
+    **reading: Unpack[ReadOptions],
+) -> calibration.Calibration:
+    """Calibrate the items with a Rasch model, and measure the persons.
+
+    Args:
+        data: `Responses`, or anything that `ogive.read` takes, with its options.
+        model: "pcm", each item with its own thresholds, or "rsm", a shared rating scale.
+        method: "mml" (default) or "jmle".
+        estimator: The person measure to report: "wle" (default), "mle" (with "jmle") or "eap".
+        assignment: Why persons had different items: "random", "adaptive" or "targeted".
+        group: A person field; each of its values gets its own mean and variance.
+        scales: Several rating scales: a table of item and scale, or {scale: items}.
+        anchors: A bank, a table of item, step and difficulty, or {item: difficulty or steps}.
+        unanchor: Items of `anchors` to estimate all the same.
+        person_anchors: With JMLE, a table of person and measure, or {person: measure}.
+        population_mean: Fix the mean (of the first group).
+        population_variance: Fix the variance (of the first group).
+        origin: Whose mean is the zero of the scale: "items" (default) or "persons".
+        scale_mean: The reported value of that zero. With a bank as anchors, the default is its own.
+        scale_unit: Reported units per logit. Anchor tables and fixed values are in reported units.
+        bias_correction: With JMLE, shrink the measures as Winsteps' STBIAS does.
+        max_iterations: Stop here, and say that the estimation did not converge.
+        tolerance: Converged when a Newton step would move no parameter by this many logits.
+    """
+    units, item_anchors = _anchors(anchors, unanchor, scale_mean, scale_unit)
+    settings = Settings(
+        model=model,
+        method=method,
+        estimator=estimator,
+        assignment=assignment,
+        group=group,
+        scales=None if scales is None else read_scales(scales),
+        anchors=item_anchors,
+        person_anchors=None if person_anchors is None else _person_anchors(person_anchors, units),
+        population_mean=None if population_mean is None else units.logit(population_mean),
+        population_variance=None
+        if population_variance is None
+        else population_variance / units.unit**2,
+        origin=origin,
+        units=units,
+        bias_correction=bias_correction,
+        stopping=Stopping(max_iterations, tolerance),
+    )
+    return calibration.calibrate(as_responses(data, reading, [group]), settings)
+
+
+def _anchors(
+    source: BankSource | None, unanchor: Names | None, mean: float | None, unit: float | None
+) -> tuple[Units, Anchors | None]:
+    units = Units().replaced(mean, unit)
+    if source is None:
+        if unanchor is not None:
+            raise InputError("--unanchor needs --anchors.")
+        return units, None
+    if isinstance(source, Bank) or is_bank(source):
+        bank = load_bank(source, scale_mean=mean, scale_unit=unit)
+        called = str(source) if isinstance(source, str | os.PathLike) else "the bank"
+        units, anchors = bank.units, Anchors.from_bank(bank, called)
+    else:
+        anchors = read_anchor_table(source, units)
+    if unanchor is not None:
+        released = set(select_names(unanchor, list(anchors.items), "unanchor", anchors.source))
+        anchors = replace(
+            anchors, items={n: a for n, a in anchors.items.items() if n not in released}
+        )
+    return units, anchors
+
+
+def _person_anchors(source: SideSource, units: Units) -> dict[str, float]:
+    measures = read_measures(source, units).dropna()
+    names = [str(name) for name in measures.index]
+    if measures.empty:
+        raise InputError("--person-anchors gives no measures.")
+    if twice := repeats(names):
+        raise InputError(f"--person-anchors lists {listing(twice)} more than once.")
+    return dict(zip(names, measures.tolist(), strict=True))
+
+
+def score(
+    data: Data,
+    bank: BankSource,
+    *,
+    estimator: str = "wle",
+    scale_mean: float | None = None,
+    scale_unit: float | None = None,
+    **reading: Unpack[ReadOptions],
+) -> scoring.Scores:
+    """Measure persons on calibrated items, matched by name.
+
+    Args:
+        data: `Responses`, or anything that `ogive.read` takes, with its options.
+        bank: A bank, or anything that `ogive.load_bank` takes.
+        estimator: "wle", "mle" or "eap".
+        scale_mean: Report in other units than the bank's.
+        scale_unit: Reported units per logit.
+    """
+    bank = load_bank(bank, scale_mean=scale_mean, scale_unit=scale_unit)
+    return scoring.score(as_responses(data, reading, known_items=bank.names), bank, estimator)
+
+
+def generate(
+    bank: BankSource,
+    persons: int | SideSource | Sequence[float] | Floats | None = None,
+    *,
+    like: Data | None = None,
+    seed: int | None = None,
+    population_mean: float | None = None,
+    population_variance: float | None = None,
+    scale_mean: float | None = None,
+    scale_unit: float | None = None,
+    **reading: Unpack[ReadOptions],
+) -> generation.Generated:
+    """Simulate responses to a bank's items.
+
+    Args:
+        bank: A bank, or anything that `ogive.load_bank` takes.
+        persons: How many to draw from the population; or their measures, as a list or a table.
+        like: Data whose persons and missing responses to copy, with `ogive.read` options.
+        seed: The same seed gives the same responses. The summary records one that was drawn.
+        population_mean: Replaces the bank's, which is 0 logits if it has none.
+        population_variance: Replaces the bank's, which is 1 if it has none.
+        scale_mean: The units of the measures, if not the bank's.
+        scale_unit: Reported units per logit.
+    """
+    bank = load_bank(bank, scale_mean=scale_mean, scale_unit=scale_unit)
+    units, population = bank.units, bank.population or Population()
+    mean = None if population_mean is None else units.logit(population_mean)
+    variance = None if population_variance is None else population_variance / units.unit**2
+    check_population(mean, variance)
+    population = Population(
+        population.mean if mean is None else mean, variance or population.variance
+    )
+    if like is None and any(value is not None for value in reading.values()):
+        raise InputError("Options for reading responses apply only with --like.")
+    pattern = None if like is None else as_responses(like, reading, known_items=bank.names)
+    if persons is None or isinstance(persons, Integral | int):
+        return generation.generate(bank, persons and int(persons), pattern, population, seed)
+    if mean is not None or variance is not None:
+        raise InputError("A population does not apply when --persons gives the measures.")
+    if isinstance(persons, np.ndarray | Sequence) and not isinstance(persons, str):
+        persons = pd.DataFrame({"person": np.arange(1, len(persons) + 1), "measure": persons})
+    measures = read_measures(persons, units)
+    if measures.isna().any():
+        raise InputError(
+            f"--persons has no measure for {listing(measures.index[measures.isna()])}. Fill them "
+            "in, or remove those rows."
+        )
+    return generation.generate(bank, measures, pattern, population, seed)

@@ -1,0 +1,86 @@
+"""`ogive.read`, and the same reading for the verbs that take raw data."""
+
+from collections.abc import Sequence
+from typing import Any, TypeAlias, TypedDict, Unpack
+
+from ogive.data.build import Layout, build_responses
+from ogive.data.responses import Responses
+from ogive.data.table import Names
+from ogive.errors import InputError, listing
+from ogive.formats.delimited import Dialect
+from ogive.formats.side_tables import SideSource, read_key
+from ogive.formats.tables import TableSource, load_table
+
+Data: TypeAlias = Responses | TableSource
+
+
+class ReadOptions(TypedDict, total=False):
+    """The options of `ogive.read`, which every verb that reads responses also takes."""
+
+    id: str | None
+    items: Names | None
+    exclude: Names | None
+    missing: Any
+    key: SideSource | None
+    reverse: Names | None
+    categories: str | Sequence[int] | None
+    weights: str | None
+    frequencies: str | None
+    booklet: str | None
+    omitted: str | None
+    not_reached: str | None
+    outside_booklet: str | None
+    header: bool | None
+    separator: str | None
+    encoding: str | None
+
+
+def read(source: TableSource, **options: Unpack[ReadOptions]) -> Responses:
+    """Read and check responses: one row for each person, one column for each item.
+
+    Text columns and unique ids become person fields. Anything doubtful raises `InputError`.
+
+    Args:
+        source: A CSV file, a DataFrame, or a 2-D array, whose items are named i1, i2, ...
+        id: The column that names the persons.
+        items: The item columns, by name or glob.
+        exclude: Columns that are not items. They stay available as person fields.
+        missing: Codes that mean no answer, besides blanks, NA and ".".
+        key: Right answers: a table with the columns item and key, or a mapping.
+        reverse: Items whose scores run the other way.
+        categories: The valid codes, as "1..5" or (1, 5).
+        weights: A column of sampling weights.
+        frequencies: A column that says how many persons each row stands for.
+        booklet: With a key, the column that says which booklet a person had.
+        omitted: With a key, a skipped item is "wrong" (default) or "missing".
+        not_reached: With a key, an item after the last answer is wrong in "scoring" only
+            (default), always "wrong", or always "missing".
+        outside_booklet: With a key, an item of another booklet is "missing" (default) or "wrong".
+        header: Whether a file's first row names the columns.
+        separator: A file's separator, if it is not a comma, semicolon, tab or bar.
+        encoding: A file's encoding, if it is not UTF-8, UTF-16 or Windows-1252.
+    """
+    return as_responses(source, options)
+
+
+def as_responses(
+    data: Data,
+    options: ReadOptions,
+    fields: Sequence[str | None] = (),
+    known_items: Sequence[str] | None = None,
+) -> Responses:
+    """fields: columns that other options name. known_items: a bank's; no other is an item."""
+    if unknown := set(options) - set(ReadOptions.__annotations__):
+        raise TypeError(f"Unknown option: {listing(sorted(unknown))}.")
+    given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
+    if isinstance(data, Responses):
+        if given:
+            raise InputError(
+                f"The data are read already: give {listing(given)} to ogive.read instead."
+            )
+        return data
+    dialect = Dialect(*(given.pop(name, None) for name in ("header", "separator", "encoding")))
+    if "key" in given:
+        given["key"] = read_key(given["key"])
+    layout = Layout(**given, fields=[name for name in fields if name], known_items=known_items)
+    return build_responses(load_table(data, dialect), layout)

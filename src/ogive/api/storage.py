@@ -1,0 +1,81 @@
+"""Saving results and banks, and loading banks."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import partial
+from importlib import resources
+from pathlib import Path
+from typing import TypeAlias
+
+from ogive.errors import InputError
+from ogive.formats.bank_file import dump_bank, read_bank_file
+from ogive.formats.csv_output import write_csv
+from ogive.formats.output import Writer, text_writer, write_files, write_results
+from ogive.formats.side_tables import SideSource, read_bank_table
+from ogive.formats.tables import FilePath
+from ogive.rasch.bank import Bank, Units
+from ogive.rasch.calibration import Calibration
+from ogive.results import Result
+
+BankSource: TypeAlias = Bank | SideSource
+
+
+def is_bank(source: BankSource) -> bool:
+    """Whether the source is a bank proper, and not a plain table."""
+    named_json = isinstance(source, str | os.PathLike) and Path(source).suffix.lower() == ".json"
+    return named_json or isinstance(source, Bank)
+
+
+def load_bank(
+    source: BankSource, *, scale_mean: float | None = None, scale_unit: float | None = None
+) -> Bank:
+    """A bank from a `.json` file, or from a table with the columns item, step and difficulty.
+
+    `scale_mean` and `scale_unit` set the units that the bank reports in, and that a table is in.
+    """
+    if isinstance(source, str | os.PathLike) and is_bank(source):
+        source = read_bank_file(Path(source))
+    if not isinstance(source, Bank):
+        return read_bank_table(source, Units().replaced(scale_mean, scale_unit))
+    units = source.units.replaced(scale_mean, scale_unit)
+    return source if units == source.units else replace(source, units=units)
+
+
+def save_bank(bank: Bank, path: FilePath) -> None:
+    """Write a bank as JSON. The file is replaced whole or not at all."""
+    write_files(Path(path).parent, {Path(path).name: text_writer(dump_bank(bank))})
+
+
+def save(
+    result: Result, out: FilePath, *, overwrite: bool = False, inputs: Iterable[FilePath] = ()
+) -> list[str]:
+    """Write into the folder `out` what the command of the same name writes; return the file names.
+
+    Earlier results of the same kind are replaced. Other files are replaced only with `overwrite`,
+    and `inputs` never.
+    """
+    files: dict[str, Writer] = {
+        f"{name}.csv": partial(write_csv, table) for name, table in result.tables().items()
+    }
+    if isinstance(result, Calibration):
+        files["bank.json"] = text_writer(dump_bank(result.bank))
+    sources = [Path(source) for source in (*inputs, result.summary.get("source", ""))]
+    return write_results(Path(out), result.command, files, result.summary, overwrite, sources)
+
+
+def copy_examples(out: FilePath) -> list[str]:
+    """Copy the bundled, simulated example files into a folder; return their names."""
+    texts = {
+        entry.name: entry.read_text("utf-8")
+        for entry in sorted(
+            resources.files("ogive.examples").iterdir(), key=lambda entry: entry.name
+        )
+        if entry.name.endswith((".csv", ".md"))
+    }
+    for name, text in texts.items():
+        target = Path(out, name)
+        if target.is_file() and target.read_text("utf-8", "replace") != text:
+            raise InputError(f"{target} exists and is not the example. Choose another --out.")
+    write_files(Path(out), {name: text_writer(text) for name, text in texts.items()})
+    return list(texts)

@@ -1,0 +1,55 @@
+"""The `ogive` command."""
+
+import io
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import ogive
+from ogive.cli import rasch
+from ogive.cli.options import option
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+for command in (rasch.calibrate, rasch.score, rasch.generate):
+    app.command(no_args_is_help=True)(command)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        typer.echo(f"ogive {ogive.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Rasch measurement for tests and questionnaires."""
+
+
+@app.command()
+def example(
+    out: Annotated[Path, option("The folder for the files. Default: example.", None, "DIR")] = Path(
+        "example"
+    ),
+) -> None:
+    """Copy the simulated example files, to try the other commands on."""
+    names = ogive.copy_examples(out)
+    typer.echo(f"Wrote {', '.join(names)} to {out}. The data are simulated. Try:")
+    typer.echo(f"  ogive calibrate {out / 'simulated-survey.csv'}")
+
+
+def main(arguments: list[str] | None = None) -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # a name that the terminal cannot show is no error
+            stream.reconfigure(errors="replace")
+    try:
+        app(arguments, prog_name="ogive")
+    except ogive.InputError as error:
+        typer.echo(f"Error: {error}", err=True)
+        sys.exit(2)

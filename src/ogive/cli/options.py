@@ -1,0 +1,122 @@
+"""Options that several commands share."""
+
+import inspect
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+
+def option(text: str, panel: str | None = None, metavar: str | None = None, *names: str) -> Any:
+    return typer.Option(
+        *names, help=text, rich_help_panel=panel, metavar=metavar, show_default=False
+    )
+
+
+ResponsesFile = Annotated[
+    Path,
+    typer.Argument(
+        metavar="FILE", help="A CSV file: a row for each person, a column for each item."
+    ),
+]
+BANK_HELP = "A bank.json, or a table of item, step, difficulty."
+Out = Annotated[
+    Path | None,
+    option("The folder for the results. Default: named after the input.", "Output", "DIR"),
+]
+Overwrite = Annotated[
+    bool,
+    option("Replace files there that this command did not write.", "Output", None, "--overwrite"),
+]
+ScaleMean = Annotated[
+    float | None, option("The reported value of the origin, such as 50.", "Scale", "X")
+]
+ScaleUnit = Annotated[float | None, option("Reported units per logit, such as 10.", "Scale", "X")]
+
+_COLUMNS, _KEYED, _FILE = "Columns and codes", "Raw answers", "File format"
+_READING: dict[str, Any] = {
+    "id": Annotated[str | None, option("The column that names the persons.", _COLUMNS, "NAME")],
+    "items": Annotated[
+        list[str] | None,
+        option("The item columns: names or globs, comma-separated.", _COLUMNS, "NAMES"),
+    ],
+    "exclude": Annotated[
+        list[str] | None, option("Columns that are not items.", _COLUMNS, "NAMES")
+    ],
+    "missing": Annotated[
+        list[str] | None, option("Codes that mean no answer, such as 9,99.", _COLUMNS, "CODES")
+    ],
+    "reverse": Annotated[
+        list[str] | None, option("Items whose scores run the other way.", _COLUMNS, "NAMES")
+    ],
+    "categories": Annotated[
+        str | None, option("The valid codes, such as 1..5.", _COLUMNS, "RANGE")
+    ],
+    "weights": Annotated[str | None, option("A column of sampling weights.", _COLUMNS, "NAME")],
+    "frequencies": Annotated[
+        str | None, option("A column that counts the persons behind each row.", _COLUMNS, "NAME")
+    ],
+    "key": Annotated[
+        Path | None,
+        option("A table of item, key. Write several right answers as A|C.", _KEYED, "FILE"),
+    ],
+    "booklet": Annotated[
+        str | None, option("The column that says which booklet a person had.", _KEYED, "NAME")
+    ],
+    "omitted": Annotated[
+        str | None, option("A skipped item: wrong (default) or missing.", _KEYED, "RULE")
+    ],
+    "not_reached": Annotated[
+        str | None,
+        option(
+            "An item after the last answer: scoring (default: wrong for persons, missing for "
+            "items), wrong or missing.",
+            _KEYED,
+            "RULE",
+        ),
+    ],
+    "outside_booklet": Annotated[
+        str | None,
+        option("An item of another booklet: missing (default) or wrong.", _KEYED, "RULE"),
+    ],
+    "header": Annotated[
+        bool | None,
+        option("Whether the first row names the columns.", _FILE, None, "--header/--no-header"),
+    ],
+    "separator": Annotated[
+        str | None, option("If it is not a comma, semicolon, tab or bar.", _FILE, "CHAR")
+    ],
+    "encoding": Annotated[
+        str | None, option("If it is not UTF-8, UTF-16 or Windows-1252.", _FILE, "NAME")
+    ],
+}
+
+
+def reads_responses(*without: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Give a command's `**reading` the options of `ogive.read`, but for those named."""
+
+    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+        signature = inspect.signature(command)
+        own = [p for p in signature.parameters.values() if p.kind is not p.VAR_KEYWORD]
+        shared = [
+            inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=kind)
+            for name, kind in _READING.items()
+            if name not in without
+        ]
+        command.__signature__ = signature.replace(parameters=own + shared)  # type: ignore[attr-defined]
+        command.__annotations__ = {p.name: p.annotation for p in own + shared}
+        return command
+
+    return decorate
+
+
+def library_options(context: typer.Context, *own: str) -> dict[str, Any]:
+    """The options that were given, under the library's names, which are the same."""
+    given = {}
+    for name, value in context.params.items():
+        if isinstance(value, list | tuple):  # an option given several times
+            value = ",".join(value) or None
+        if value is not None and name not in ("out", "overwrite", *own):
+            given[name] = value
+    return given

@@ -1,0 +1,1 @@
+"""Simulated example files. `make_examples.py` in the repository's `scripts` folder writes them."""
