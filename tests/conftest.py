@@ -1,0 +1,21 @@
+import pytest
+from hypothesis import settings
+
+from ogive.cli.main import main
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys):
+    """Run the command line in a scratch folder; give its exit code, output and errors."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        with pytest.raises(SystemExit) as stop:
+            main([str(argument) for argument in arguments])
+        printed = capsys.readouterr()
+        return stop.value.code, " ".join(printed.out.split()), printed.err
+
+    return run
