@@ -36,12 +36,19 @@ def _shared_ones() -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class Block:
-    """Consecutive groups, their cells, and the persons who belong to them."""
+    """Consecutive groups, their cells, and the persons who belong to them.
+
+    The last four fields are those of all the groups. A reference to their owner would be a cycle,
+    which keeps large arrays alive until the next garbage collection.
+    """
 
     groups: slice
     cells: ScoreMatrix
     persons: Ints
-    owner: "ScoreGroups"
+    whole: ScoreMatrix
+    of_person: Ints
+    person_weights: Floats
+    n_categories: int
 
     @property
     def items(self) -> Ints:
@@ -72,17 +79,17 @@ class Block:
     @cached_property
     def responses(self) -> list[tuple[Ints, sparse.csr_array]]:
         """Pieces of persons, each with a 0/1 matrix (persons, categories * cells)."""
-        whole, pieces = self.owner.matrix, []
+        whole, pieces = self.whole, []
         stride = max(1, _PIECE_RESPONSES // int(self.cells.lengths.max()))
         for first in range(0, len(self.persons), stride):
             persons = self.persons[first : first + stride]
             scores, lengths = whole.scores_of(persons), whole.lengths[persons]
             starts = starts_of(lengths).astype(np.int32)
-            first_cell = self.cells.starts[self.owner.of_person[persons] - self.groups.start]
+            first_cell = self.cells.starts[self.of_person[persons] - self.groups.start]
             slots = np.multiply(scores, len(self.items), dtype=np.int32)
             slots += np.repeat(first_cell.astype(np.int32) - starts[:-1], lengths)
             slots += np.arange(len(slots), dtype=np.int32)
-            shape = (len(persons), self.owner.n_categories * len(self.items))
+            shape = (len(persons), self.n_categories * len(self.items))
             ones = _shared_ones()[: len(slots)]
             pieces.append((persons, sparse.csr_array((ones, slots, starts), shape)))
         return pieces
@@ -95,11 +102,11 @@ class Block:
     def tally(self, person_weights: Floats) -> Floats:
         """(categories, cells): the summed weights, given for all persons, behind each score."""
         parts = (person_weights[persons] @ responses for persons, responses in self.responses)
-        return np.reshape(reduce(iadd, parts), (self.owner.n_categories, -1))
+        return np.reshape(reduce(iadd, parts), (self.n_categories, -1))
 
     @cached_property
     def counts(self) -> Floats:
-        return self.tally(self.owner.person_weights)
+        return self.tally(self.person_weights)
 
 
 class ScoreGroups:
@@ -160,7 +167,17 @@ class ScoreGroups:
             cells = ScoreMatrix(
                 starts - starts[0], design.items[own], design.scores[own], design.n_items
             )
-            blocks.append(Block(span, cells, persons, self))
+            blocks.append(
+                Block(
+                    span,
+                    cells,
+                    persons,
+                    self.matrix,
+                    self.of_person,
+                    self.person_weights,
+                    self.n_categories,
+                )
+            )
         return blocks
 
     def each_block(self, work: Callable[[Block], _Outcome]) -> Iterator[_Outcome]:
