@@ -11,6 +11,7 @@ from support import assert_close, load_json, simulate
 import ogive
 from ogive.api.reading import ReadOptions
 from ogive.cli.main import app
+from ogive.cli.options import SAVING
 
 SURVEY = "example/simulated-survey.csv"
 
@@ -123,7 +124,7 @@ def test_names_that_look_like_formulas_stay_text_and_read_back(run):
 def test_commands_and_functions_have_the_same_options(name):
     command = {p.name for p in typer.main.get_command(app).commands[name].params}
     function = set(inspect.signature(getattr(ogive, name)).parameters) - {"data", "reading"}
-    assert command - set(ReadOptions.__annotations__) - {"file", "out", "overwrite"} == function
+    assert command - set(ReadOptions.__annotations__) - {"file", "out", *SAVING} == function
 
 
 def test_help_loads_no_heavy_library():

@@ -10,6 +10,9 @@ from ogive.errors import InputError
 from ogive.version import __version__
 
 if TYPE_CHECKING:
+    from ogive import charts as charts
+    from ogive import diagnostics as diagnostics
+    from ogive.api.calibration import Calibration as Calibration
     from ogive.api.rasch import calibrate as calibrate
     from ogive.api.rasch import generate as generate
     from ogive.api.rasch import score as score
@@ -21,28 +24,30 @@ if TYPE_CHECKING:
     from ogive.data.responses import Responses as Responses
     from ogive.formats.bank_file import bank_schema as bank_schema
     from ogive.rasch.bank import Bank as Bank
-    from ogive.rasch.calibration import Calibration as Calibration
     from ogive.rasch.generation import Generated as Generated
     from ogive.rasch.scoring import Scores as Scores
 
 _NAMES = {
+    "api.calibration": ("Calibration",),
     "api.rasch": ("calibrate", "generate", "score"),
     "api.reading": ("read",),
     "api.storage": ("copy_examples", "load_bank", "save", "save_bank"),
     "data.responses": ("Responses",),
     "formats.bank_file": ("bank_schema",),
     "rasch.bank": ("Bank",),
-    "rasch.calibration": ("Calibration",),
     "rasch.generation": ("Generated",),
     "rasch.scoring": ("Scores",),
 }
+_PACKAGES = ("charts", "diagnostics")
 _MODULES = {name: module for module, names in _NAMES.items() for name in names}
 
 __all__ = ["InputError", "__version__"]
-__all__ += _MODULES
+__all__ += [*_MODULES, *_PACKAGES]
 
 
 def __getattr__(name: str) -> Any:
+    if name in _PACKAGES:
+        return import_module(f"ogive.{name}")
     if name not in _MODULES:
         raise AttributeError(f"module 'ogive' has no attribute {name!r}")
     return getattr(import_module(f"ogive.{_MODULES[name]}"), name)

@@ -37,8 +37,28 @@ class Result(ABC):
     def lines(self) -> list[tuple[str, str]]:
         return [*self.overview(), *(("Note", note) for note in self.notes)]
 
+    def finding_lines(self) -> list[tuple[str, str]]:
+        """The verdict of the diagnostics, which may take a while to work out."""
+        return []
+
+    @staticmethod
+    def format_lines(lines: list[tuple[str, str]]) -> str:
+        """Labels in a column, with their text wrapped beside them."""
+        indent = 2 + max(len(label) for label, _ in lines)
+        return "\n".join(
+            textwrap.fill(
+                text,
+                _WIDTH,
+                initial_indent=label.ljust(indent),
+                subsequent_indent=" " * indent,
+                break_on_hyphens=False,
+                break_long_words=False,
+            )
+            for label, text in lines
+        )
+
     def __str__(self) -> str:
-        text = format_lines(self.lines())
+        text = self.format_lines(self.lines())
         if (table := self.preview()) is not None:
             shown = table.to_string(
                 index=False, max_rows=_PREVIEW_ROWS, float_format="{:.2f}".format, na_rep=""
@@ -64,22 +84,6 @@ class Result(ABC):
                 border=0,
             )
         return html
-
-
-def format_lines(lines: list[tuple[str, str]]) -> str:
-    """Labels in a column, with their text wrapped beside them."""
-    indent = 2 + max(len(label) for label, _ in lines)
-    return "\n".join(
-        textwrap.fill(
-            text,
-            _WIDTH,
-            initial_indent=label.ljust(indent),
-            subsequent_indent=" " * indent,
-            break_on_hyphens=False,
-            break_long_words=False,
-        )
-        for label, text in lines
-    )
 
 
 def figure(value: float, decimals: int = 2) -> str:

@@ -9,13 +9,18 @@ from typing import Unpack
 import numpy as np
 import pandas as pd
 
+from ogive.api.calibration import Calibration
 from ogive.api.reading import Data, ReadOptions, as_responses
 from ogive.api.storage import BankSource, is_bank, load_bank
 from ogive.arrays import Floats
+from ogive.data.repairs import Specs, as_specs, plan_repairs
 from ogive.data.table import Names, repeats, select_names
+from ogive.diagnostics.classification import Cuts, parse_cuts
+from ogive.diagnostics.differential import comparisons, dif_fields
 from ogive.errors import InputError, listing
 from ogive.formats.side_tables import SideSource, read_anchor_table, read_measures, read_scales
-from ogive.rasch import calibration, generation, scoring
+from ogive.progress import announce
+from ogive.rasch import estimates, generation, scoring
 from ogive.rasch.anchors import Anchors
 from ogive.rasch.bank import Bank, Population, Units
 from ogive.rasch.optimise import Stopping
@@ -40,10 +45,17 @@ def calibrate(
     scale_mean: float | None = None,
     scale_unit: float | None = None,
     bias_correction: bool | None = None,
+    drop: Names | None = None,
+    collapse: Specs | None = None,
+    testlet: Specs | None = None,
+    split: Specs | None = None,
+    dif: Names | None = None,
+    cuts: Cuts | None = None,
+    seed: int = 0,
     max_iterations: int = Stopping.max_iterations,
     tolerance: float = Stopping.tolerance,
     **reading: Unpack[ReadOptions],
-) -> calibration.Calibration:
+) -> Calibration:
     """Calibrate the items with a Rasch model, and measure the persons.
 
     Args:
@@ -63,10 +75,26 @@ def calibrate(
         scale_mean: The reported value of that zero. With a bank as anchors, the default is its own.
         scale_unit: Reported units per logit. Anchor tables and fixed values are in reported units.
         bias_correction: With JMLE, shrink the measures as Winsteps' STBIAS does.
+        drop: Items to leave out.
+        collapse: Categories to merge: "3=4", or "q1,q2:3=4" for some items; or a list of these.
+        testlet: Items to sum into one: "q1,q2", or a list of these.
+        split: Items to calibrate separately by a person field: "q5:gender", or a list of these.
+        dif: Person fields to test the items across, as "gender" or "gender=male", or "none".
+            The default is up to three fields that look like groups.
+        cuts: Cut scores in the reported units. They add a level to each person.
+        seed: For the simulations behind the diagnostics.
         max_iterations: Stop here, and say that the estimation did not converge.
         tolerance: Converged when a Newton step would move no parameter by this many logits.
     """
-    units, item_anchors = _anchors(anchors, unanchor, scale_mean, scale_unit)
+    units, item_anchors, bank = _anchors(anchors, unanchor, scale_mean, scale_unit)
+    cut_scores = None if cuts is None else parse_cuts(cuts, units)
+    dif = dif if dif is None or isinstance(dif, str) else tuple(dif)
+    fields = [spec.rpartition(":")[2].strip() for spec in as_specs(split) if ":" in spec]
+    responses = as_responses(data, reading, [group, *fields, *dict(dif_fields(dif or ()))])
+    comparisons(responses, dif or ())  # a wrong name is refused before any fitting
+    if bank:  # its values hold only for items that are coded as they were then
+        responses = responses.as_in_bank(list(bank.column_codes), bank.reversed)
+    repairs = plan_repairs(responses, drop, collapse, testlet, split)
     settings = Settings(
         model=model,
         method=method,
@@ -83,19 +111,22 @@ def calibrate(
         origin=origin,
         units=units,
         bias_correction=bias_correction,
+        repairs=repairs.with_stored(bank.repairs, responses.items) if bank else repairs,
+        seed=seed,
         stopping=Stopping(max_iterations, tolerance),
     )
-    return calibration.calibrate(as_responses(data, reading, [group]), settings)
+    announce("Estimating")
+    return Calibration.of(estimates.calibrate(responses, settings), dif, cut_scores)
 
 
 def _anchors(
     source: BankSource | None, unanchor: Names | None, mean: float | None, unit: float | None
-) -> tuple[Units, Anchors | None]:
-    units = Units().replaced(mean, unit)
+) -> tuple[Units, Anchors | None, Bank | None]:
+    units, bank = Units().replaced(mean, unit), None
     if source is None:
         if unanchor is not None:
             raise InputError("--unanchor needs --anchors.")
-        return units, None
+        return units, None, None
     if isinstance(source, Bank) or is_bank(source):
         bank = load_bank(source, scale_mean=mean, scale_unit=unit)
         called = str(source) if isinstance(source, str | os.PathLike) else "the bank"
@@ -107,7 +138,7 @@ def _anchors(
         anchors = replace(
             anchors, items={n: a for n, a in anchors.items.items() if n not in released}
         )
-    return units, anchors
+    return units, anchors, bank
 
 
 def _person_anchors(source: SideSource, units: Units) -> dict[str, float]:
@@ -139,7 +170,9 @@ def score(
         scale_unit: Reported units per logit.
     """
     bank = load_bank(bank, scale_mean=scale_mean, scale_unit=scale_unit)
-    return scoring.score(as_responses(data, reading, known_items=bank.names), bank, estimator)
+    return scoring.score(
+        as_responses(data, reading, known_items=list(bank.column_codes)), bank, estimator
+    )
 
 
 def generate(

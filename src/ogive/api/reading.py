@@ -10,6 +10,7 @@ from ogive.errors import InputError, listing
 from ogive.formats.delimited import Dialect
 from ogive.formats.side_tables import SideSource, read_key
 from ogive.formats.tables import TableSource, load_table
+from ogive.progress import announce
 
 Data: TypeAlias = Responses | TableSource
 
@@ -79,6 +80,7 @@ def as_responses(
                 f"The data are read already: give {listing(given)} to ogive.read instead."
             )
         return data
+    announce("Reading")
     dialect = Dialect(*(given.pop(name, None) for name in ("header", "separator", "encoding")))
     if "key" in given:
         given["key"] = read_key(given["key"])

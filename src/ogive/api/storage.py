@@ -8,14 +8,16 @@ from importlib import resources
 from pathlib import Path
 from typing import TypeAlias
 
+from ogive.api.calibration import Calibration
 from ogive.errors import InputError
 from ogive.formats.bank_file import dump_bank, read_bank_file
 from ogive.formats.csv_output import write_csv
 from ogive.formats.output import Writer, text_writer, write_files, write_results
 from ogive.formats.side_tables import SideSource, read_bank_table
 from ogive.formats.tables import FilePath
+from ogive.formats.workbook import write_workbook
+from ogive.progress import announce
 from ogive.rasch.bank import Bank, Units
-from ogive.rasch.calibration import Calibration
 from ogive.results import Result
 
 BankSource: TypeAlias = Bank | SideSource
@@ -48,20 +50,41 @@ def save_bank(bank: Bank, path: FilePath) -> None:
 
 
 def save(
-    result: Result, out: FilePath, *, overwrite: bool = False, inputs: Iterable[FilePath] = ()
+    result: Result,
+    out: FilePath,
+    *,
+    report: bool = True,
+    diagnostics: bool = True,
+    xlsx: bool = False,
+    overwrite: bool = False,
+    inputs: Iterable[FilePath] = (),
 ) -> list[str]:
     """Write into the folder `out` what the command of the same name writes; return the file names.
 
-    Earlier results of the same kind are replaced. Other files are replaced only with `overwrite`,
-    and `inputs` never.
+    Args:
+        result: What `calibrate`, `score` or `generate` returned.
+        out: The folder. Earlier results of the same kind there are replaced.
+        report: Write a calibration's `report.html`.
+        diagnostics: Work out a calibration's diagnostics. Without them there is no report.
+        xlsx: Also write all the tables as one workbook.
+        overwrite: Replace other files of the same names too.
+        inputs: Files that must never be replaced.
     """
-    files: dict[str, Writer] = {
-        f"{name}.csv": partial(write_csv, table) for name, table in result.tables().items()
-    }
+    tables, summary = result.tables(), result.summary
+    files: dict[str, Writer] = {}
     if isinstance(result, Calibration):
         files["bank.json"] = text_writer(dump_bank(result.bank))
-    sources = [Path(source) for source in (*inputs, result.summary.get("source", ""))]
-    return write_results(Path(out), result.command, files, result.summary, overwrite, sources)
+        if diagnostics:
+            tables |= {"findings": result.findings, **result.review.tables()}
+            summary = summary | {"findings": result.findings.to_dict("records")}
+        if diagnostics and report:
+            files["report.html"] = text_writer(result.report())
+    if xlsx:
+        files["results.xlsx"] = partial(write_workbook, tables)
+    files |= {f"{name}.csv": partial(write_csv, table) for name, table in tables.items()}
+    announce("Writing")
+    sources = [Path(source) for source in (*inputs, summary.get("source", ""))]
+    return write_results(Path(out), result.command, files, summary, overwrite, sources)
 
 
 def copy_examples(out: FilePath) -> list[str]:

@@ -29,6 +29,12 @@ Overwrite = Annotated[
     bool,
     option("Replace files there that this command did not write.", "Output", None, "--overwrite"),
 ]
+Xlsx = Annotated[
+    bool, option("Also write all the tables as results.xlsx.", "Output", None, "--xlsx")
+]
+# Every command takes --no-report, so that a script can pass it without knowing which write one.
+NoReport = Annotated[bool, typer.Option(hidden=True)]
+SAVING = ("report", "diagnostics", "xlsx", "overwrite")
 ScaleMean = Annotated[
     float | None, option("The reported value of the origin, such as 50.", "Scale", "X")
 ]
@@ -111,12 +117,14 @@ def reads_responses(*without: str) -> Callable[[Callable[..., None]], Callable[.
     return decorate
 
 
-def library_options(context: typer.Context, *own: str) -> dict[str, Any]:
+def library_options(context: typer.Context) -> dict[str, Any]:
     """The options that were given, under the library's names, which are the same."""
     given = {}
     for name, value in context.params.items():
         if isinstance(value, list | tuple):  # an option given several times
-            value = ",".join(value) or None
-        if value is not None and name not in ("out", "overwrite", *own):
+            value = (
+                list(value) if name in ("collapse", "testlet", "split") else ",".join(value)
+            ) or None
+        if value is not None and name not in ("file", "out", *SAVING):
             given[name] = value
     return given

@@ -6,20 +6,23 @@ from typing import Annotated, Any
 import typer
 
 import ogive
-from ogive.cli.finish import finish
 from ogive.cli.options import (
     BANK_HELP,
+    NoReport,
     Out,
     Overwrite,
     ResponsesFile,
     ScaleMean,
     ScaleUnit,
+    Xlsx,
     library_options,
     option,
     reads_responses,
 )
+from ogive.cli.running import run
 
 _MODEL, _ANCHORS = "Model and estimation", "Anchors"
+_CHECKS, _REPAIRS = "Diagnostics", "Repairs"
 
 
 @reads_responses()
@@ -28,6 +31,7 @@ def calibrate(
     file: ResponsesFile,
     out: Out = None,
     overwrite: Overwrite = False,
+    xlsx: Xlsx = False,
     model: Annotated[
         str | None,
         option(
@@ -82,10 +86,41 @@ def calibrate(
     ] = None,
     scale_mean: ScaleMean = None,
     scale_unit: ScaleUnit = None,
+    dif: Annotated[
+        list[str] | None,
+        option(
+            "Person fields to test the items across: gender, gender=male, or none. Default: "
+            "fields that look like groups.",
+            _CHECKS,
+            "NAMES",
+        ),
+    ] = None,
+    cuts: Annotated[
+        list[str] | None, option("Cut scores in the reported units, comma-separated.", _CHECKS, "X")
+    ] = None,
+    seed: Annotated[
+        int | None, option("For the simulated cut-offs. Default: 0.", _CHECKS, "N")
+    ] = None,
+    drop: Annotated[list[str] | None, option("Items to leave out.", _REPAIRS, "NAMES")] = None,
+    collapse: Annotated[
+        list[str] | None,
+        option("Merge categories: 3=4, or q1,q2:3=4. Repeatable.", _REPAIRS, "SPEC"),
+    ] = None,
+    testlet: Annotated[
+        list[str] | None, option("Sum items into one: q1,q2. Repeatable.", _REPAIRS, "NAMES")
+    ] = None,
+    split: Annotated[
+        list[str] | None,
+        option("Calibrate items by group: q5:gender. Repeatable.", _REPAIRS, "SPEC"),
+    ] = None,
+    report: Annotated[bool, option("Write report.html.", "Output")] = True,
+    diagnostics: Annotated[
+        bool, option("Without them there is no report either.", "Output")
+    ] = True,
     **reading: Any,
 ) -> None:
     """Calibrate a test with a Rasch model, and measure the persons."""
-    finish(context, ogive.calibrate(file, **library_options(context, "file")), file)
+    run(context, lambda: ogive.calibrate(file, **library_options(context)), file)
 
 
 @reads_responses("weights", "frequencies")
@@ -96,12 +131,14 @@ def score(
     estimator: Annotated[str | None, option("wle (default), mle or eap.", None, "NAME")] = None,
     out: Out = None,
     overwrite: Overwrite = False,
+    xlsx: Xlsx = False,
     scale_mean: ScaleMean = None,
     scale_unit: ScaleUnit = None,
+    report: NoReport = True,
     **reading: Any,
 ) -> None:
     """Measure persons on a stored bank."""
-    finish(context, ogive.score(file, **library_options(context, "file")), file)
+    run(context, lambda: ogive.score(file, **library_options(context)), file)
 
 
 @reads_responses(
@@ -123,12 +160,14 @@ def generate(
     population_variance: Annotated[float | None, option("Replaces the bank's.", None, "X")] = None,
     out: Out = None,
     overwrite: Overwrite = False,
+    xlsx: Xlsx = False,
     scale_mean: ScaleMean = None,
     scale_unit: ScaleUnit = None,
+    report: NoReport = True,
     **reading: Any,
 ) -> None:
     """Simulate responses to a bank's items."""
     options = library_options(context)
     if persons is not None and persons.removeprefix("-").isdecimal():
         options["persons"] = int(persons)
-    finish(context, ogive.generate(**options), bank)
+    run(context, lambda: ogive.generate(**options), bank)

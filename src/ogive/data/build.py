@@ -87,11 +87,13 @@ def build_responses(table: Table, layout: Layout) -> Responses:
         source=table.source,
         place=table.place,
         id_field=id_field,
+        items_were_inferred=layout.items is None and layout.known_items is None,
         weights=_weights(table, named),
         weights_are_counts="frequencies" in named,
         categories=categories,
         reversed=pivots,
         keyed=keyed,
+        own_scales=dict.fromkeys(keyed, "0..1"),
         blank_rules=_blank_rules(layout, named.get("booklet"), fields),
     )
 

@@ -40,22 +40,28 @@ def check_whole_numbers(table: Table, column: Column, categories: tuple[int, int
     for value in column.used:
         if isinstance(value, str):
             raise _bad_value(
-                table, column, value,
+                table,
+                column,
+                value,
                 f"which is not a number. Correct it, or pass --missing {quote(value)} if it means "
                 "no answer, or --key if these are raw answers.",
-            )  # fmt: skip
+            )
         if not lowest <= value <= highest:
             raise _bad_value(
-                table, column, value,
+                table,
+                column,
+                value,
                 f"outside the categories {lowest}..{highest}. Correct it, or pass "
                 f"--missing {show_value(value)} if it means no answer.",
-            )  # fmt: skip
+            )
         if value % 1:
             raise _bad_value(
-                table, column, value,
+                table,
+                column,
+                value,
                 "but scores must be whole numbers. Recode half points by doubling them (0, 0.5, 1 "
                 f"becomes 0, 1, 2), or pass --exclude {quote(column.name)} if this is not an item.",
-            )  # fmt: skip
+            )
 
 
 def check_stray_codes(table: Table, columns: Sequence[Column]) -> None:
@@ -74,10 +80,12 @@ def check_stray_codes(table: Table, columns: Sequence[Column]) -> None:
         if stray is not None:
             span = f"{min(items_using):.0f}..{max(items_using):.0f}"
             raise _bad_value(
-                table, column, stray,
+                table,
+                column,
+                stray,
                 f"which stands apart from its other scores. If it means no answer, pass --missing "
                 f"{stray:.0f}; if it is a real score, pass --categories {span}.",
-            )  # fmt: skip
+            )
         if column.numbers and max(column.numbers) - min(column.numbers) >= MOST_CATEGORIES:
             raise table.error(
                 f"item {column.name} has more than {MOST_CATEGORIES} categories. Group its scores, "

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
@@ -131,6 +132,12 @@ class ScoreMatrix:
 
     def take(self, persons: Ints) -> Self:
         return self._from_sparse(self._sparse[persons])
+
+    def columns(self) -> list[tuple[Ints, Ints]]:
+        """Each item's respondents and their scores."""
+        by_item = self._sparse.tocsc()
+        spans = [slice(*ends) for ends in pairwise(by_item.indptr.tolist())]
+        return [(by_item.indices[span], by_item.data[span]) for span in spans]
 
     def scores_of(self, persons: Ints) -> Ints:
         if self.is_complete:

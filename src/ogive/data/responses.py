@@ -1,8 +1,8 @@
 """The one form that every input takes before it is analysed."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -27,6 +27,8 @@ class Responses:
     source: str
     place: Callable[[int], str]
     id_field: str | None = None
+    # False if the user or a bank picked the items, so that a field may be an unpicked item.
+    items_were_inferred: bool = True
     weights: Floats | None = None
     weights_are_counts: bool = False
     categories: tuple[int, int] | None = None
@@ -34,6 +36,8 @@ class Responses:
     reversed: Mapping[str, int] = field(default_factory=dict)
     keyed: Mapping[str, KeyedItem] = field(default_factory=dict)
     blank_rules: BlankRules | None = None
+    # Items that are not scored in the codes of the rest -> their rating scale, or None if alone.
+    own_scales: Mapping[str, str | None] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.persons)
@@ -79,6 +83,31 @@ class Responses:
         number_of = np.array([*(numbers.get(label.casefold(), -1) for label in labels), -1])
         return number_of[index], [spelling[label] for label in order]
 
+    def as_in_bank(self, names: Sequence[str], pivots: Mapping[str, int]) -> Self:
+        """With the items spelled as in `names`, and reversed about the given pivots.
+
+        Those replace the data's own pivots, which may rest on a single row.
+        """
+        spelling = match_names(self.items, names)
+
+        def respelled(by_name: Mapping[str, Any]) -> dict[str, Any]:
+            return {spelling.get(name, name): value for name, value in by_name.items()}
+
+        items, own = (
+            tuple(spelling.get(name, name) for name in self.items),
+            respelled(self.reversed),
+        )
+        wanted = {i: pivots[name] for i, name in enumerate(items) if name in pivots}
+        undone = {i: own[items[i]] for i in wanted if items[i] in own}
+        return replace(
+            self,
+            answers=self.answers.reverse(undone).reverse(wanted),
+            items=items,
+            reversed=own | {items[i]: pivot for i, pivot in wanted.items()},
+            keyed=respelled(self.keyed),
+            own_scales=respelled(self.own_scales),
+        )
+
     def scored(self, stored_rules: BlankRules | None = None) -> Scored:
         """The scores once blanks among raw answers have been dealt with."""
         if self.blank_rules is None:
@@ -93,7 +122,7 @@ class Responses:
             self.answers, self.items, booklet, self.blank_rules, stored_rules, self.source
         )
 
-    def describe(self, scored: Scored) -> dict[str, Any]:
+    def describe(self, scored: Scored, repairs: list[str]) -> dict[str, Any]:
         """What was read and how it was used, for a result's summary."""
         return {
             "source": self.source,
@@ -104,6 +133,7 @@ class Responses:
             "person_fields": list(self.fields.columns),
             "item_names": list(self.items),
             "reversed_items": list(self.reversed),
+            "repairs": repairs,
             "blanks": {
                 kind: {"count": count, "treated_as": getattr(scored.rules, kind)}
                 for kind, count in scored.blanks.items()
@@ -120,6 +150,8 @@ def data_overview(summary: Mapping[str, Any]) -> list[tuple[str, str]]:
     ]
     if summary["reversed_items"]:
         lines.append(("Reversed", listing(summary["reversed_items"])))
+    if summary["repairs"]:
+        lines.append(("Repairs", "; ".join(summary["repairs"])))
     others = [f"{summary['id_field']} (the id)"] * bool(summary["id_field"]) + summary[
         "person_fields"
     ]

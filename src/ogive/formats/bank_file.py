@@ -1,7 +1,7 @@
 """`bank.json`. These models are its schema: any change to them needs a new format version."""
 
 import json
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 from ogive.data.blanks import BlankRules
 from ogive.data.build import MOST_ITEMS
 from ogive.data.codes import LARGEST_CODE, MOST_CATEGORIES
+from ogive.data.repairs import Repairs, Split
 from ogive.data.table import repeats
 from ogive.errors import InputError, listing
 from ogive.formats.files import read_bytes
@@ -38,7 +39,6 @@ class ItemEntry(_Model):
     se: float | None = Field(None, ge=0, description="The standard error of the item's measure.")
     scale: str | None = Field(None, description="The rating scale that the item shares.")
     extrapolated: bool = Field(False, description="Extreme when calibrated; not used for measures.")
-    pivot: _Code | None = Field(None, description="If reversed, a score is this minus the code.")
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -77,6 +77,29 @@ class BlankRulesEntry(_Model):
     booklets: dict[str, tuple[str, ...]] = {}
 
 
+class SplitEntry(_Model):
+    field: str
+    labels: tuple[str, ...] = Field(min_length=1)
+
+
+class RepairsEntry(_Model):
+    """Applied to new data in this order, after reversal."""
+
+    dropped: tuple[str, ...] = ()
+    collapsed: dict[str, tuple[_Code, ...]] = Field(
+        default={}, description="Codes that join the one below."
+    )
+    testlets: dict[str, Annotated[tuple[str, ...], Field(min_length=2)]] = Field(
+        default={}, description="The items summed into each."
+    )
+    splits: dict[str, SplitEntry] = Field(
+        default={}, description="Each becomes the items name[label]."
+    )
+    codes: dict[str, tuple[_Code, _Code]] = Field(
+        default={}, description="Valid codes before repair."
+    )
+
+
 class BankFile(_Model):
     """An Ogive bank of Rasch items. All values are in logits."""
 
@@ -91,6 +114,10 @@ class BankFile(_Model):
     group_field: str | None = None
     groups: tuple[PopulationEntry, ...] = ()
     blank_rules: BlankRulesEntry | None = None
+    reversed: dict[str, _Code] = Field(
+        default={}, description="A score is this number minus the code."
+    )
+    repairs: RepairsEntry = Field(default_factory=RepairsEntry)
     items: tuple[ItemEntry, ...] = Field(min_length=1, max_length=MOST_ITEMS)
 
     @model_validator(mode="after")
@@ -138,6 +165,7 @@ def read_bank_file(path: Path) -> Bank:
         first = error.errors()[0]
         place = ".".join(map(str, first["loc"])) or "the top level"
         raise InputError(f"{path}: the bank is damaged at {place}: {first['msg']}.") from None
+    splits = {name: Split(**dict(split)) for name, split in model.repairs.splits.items()}
     return Bank(
         tuple(BankItem(**dict(item)) for item in model.items),
         Population(**dict(model.population)) if model.population else None,
@@ -145,6 +173,8 @@ def read_bank_file(path: Path) -> Bank:
         tuple(Population(**dict(group)) for group in model.groups),
         Units(**dict(model.units)),
         BlankRules(**dict(model.blank_rules)) if model.blank_rules else None,
+        model.reversed,
+        replace(Repairs(**dict(model.repairs)), splits=splits),
         model.method,
         model.persons,
     )

@@ -1,13 +1,14 @@
 """A bank: calibrated items, with all that is needed to measure new persons on them."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
 from ogive.arrays import Floats
 from ogive.data.blanks import BlankRules
+from ogive.data.repairs import Repairs
 from ogive.errors import InputError, counted, listing
 from ogive.rasch.model import Categories, ItemModel
 from ogive.rasch.population import Populations
@@ -24,7 +25,6 @@ class BankItem:
     steps: for each category but the first, where it is as likely as the one before.
     codes: the lowest and highest valid code, which may lie beyond the categories.
     extrapolated: everyone gave the same answer, so the item takes no part in measuring.
-    pivot: for a reversed item, a response is scored as the pivot minus its code.
     """
 
     name: str
@@ -34,7 +34,6 @@ class BankItem:
     se: float | None = None
     scale: str | None = None
     extrapolated: bool = False
-    pivot: int | None = None
 
 
 @dataclass(frozen=True)
@@ -72,7 +71,10 @@ class Units:
 
 @dataclass(frozen=True, repr=False)
 class Bank:
-    """Calibrated Rasch items. `ogive.save_bank` and `ogive.load_bank` store it exactly."""
+    """Calibrated Rasch items. `ogive.save_bank` and `ogive.load_bank` store it exactly.
+
+    reversed: a response to one of these items is scored as the number given here minus its code.
+    """
 
     items: tuple[BankItem, ...]
     population: Population | None = None
@@ -80,6 +82,8 @@ class Bank:
     groups: tuple[Population, ...] = ()
     units: Units = Units()
     blank_rules: BlankRules | None = None
+    reversed: Mapping[str, int] = field(default_factory=dict)
+    repairs: Repairs = field(default_factory=Repairs)
     method: str | None = None
     persons: float | None = None
 
@@ -89,6 +93,11 @@ class Bank:
     @cached_property
     def names(self) -> tuple[str, ...]:
         return tuple(item.name for item in self.items)
+
+    @cached_property
+    def column_codes(self) -> dict[str, tuple[int, int]]:
+        """The columns that the bank can score, with the ends of their codes once reversed."""
+        return {item.name: item.codes for item in self.items} | dict(self.repairs.codes)
 
     @cached_property
     def model(self) -> ItemModel:

@@ -98,7 +98,11 @@ def generate(
 
     drawn = draw_scores(bank.model, pattern, measures, rng)
     codes = drawn.scores + bank.model.categories.lowest.astype(np.int16).take(drawn.items)
-    pivots = {i: item.pivot for i, item in enumerate(bank.items) if item.pivot is not None}
+    # In the codes of real data, which scoring will reverse and collapse again.
+    for i, name in enumerate(bank.names):
+        if name in bank.repairs.collapsed:
+            codes[drawn.items == i] = bank.repairs.uncollapse(name, codes[drawn.items == i])
+    pivots = {i: bank.reversed[name] for i, name in enumerate(bank.names) if name in bank.reversed}
     responses = replace(drawn, scores=codes).reverse(pivots).to_frame(bank.names)[shown]
     id_field = "person_id" if "person" in shown else "person"
     responses = pd.concat([pd.Series(names, name=id_field), responses], axis=1)

@@ -27,7 +27,9 @@ def valid_codes(problem: Problem) -> Ints:
     declared = np.array(
         [np.minimum(lowest, data.categories[0]), np.maximum(highest, data.categories[1])]
     )
-    return np.where([name in data.keyed for name in data.items], problem.structure.codes, declared)
+    return np.where(
+        [name in data.own_scales for name in data.items], problem.structure.codes, declared
+    )
 
 
 def item_table(problem: Problem, solution: Solution, correlations: Floats) -> pd.DataFrame:
@@ -170,7 +172,6 @@ def make_bank(problem: Problem, solution: Solution, blank_rules: BlankRules | No
                 se=anchor.se if anchor and anchor.fixes_location else error if error > 0 else None,
                 scale=structure.scales.names[i],
                 extrapolated=not structure.categories.active[i],
-                pivot=data.reversed.get(name),
             )
         )
     groups = zip(
@@ -186,6 +187,8 @@ def make_bank(problem: Problem, solution: Solution, blank_rules: BlankRules | No
         tuple(Population(*group) for group in groups) if plan.group_field else (),
         problem.settings.units,
         blank_rules,
+        dict(data.reversed),
+        problem.settings.repairs,
         plan.method,
         float(problem.groups.weight.sum()),
     )

@@ -49,9 +49,10 @@ class MarginalLikelihood:
         index: StepIndex,
         observed: Floats,
         n_free_steps: int,
+        n_populations: int = 1,
     ) -> None:
         self.groups, self.labels, self.index, self.observed = groups, labels, index, observed
-        self.sizes = np.bincount(labels, groups.weight)
+        self.sizes = np.bincount(labels, groups.weight, n_populations)
         self._reach = FIRST_REACH
         self.curvature_cost = curvature_cost(groups, n_free_steps, 1200)
 

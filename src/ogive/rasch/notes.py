@@ -44,7 +44,11 @@ def item_notes(problem: Problem, solution: Solution) -> list[str]:
             f"The threshold of {listing(lost[True])} cannot be estimated: only persons with "
             "extreme scores or no weight used it."
         )
-    scales = dict.fromkeys(structure.scales.names)
+    scales = dict.fromkeys(
+        scale
+        for item, scale in zip(data.items, structure.scales.names, strict=True)
+        if item not in data.own_scales
+    )
     if problem.settings.scales is None and len(scales) > 1:
         notes.append(
             f"The items use different ranges of codes, so each range has its own rating scale: "

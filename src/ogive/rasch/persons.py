@@ -67,6 +67,18 @@ def likelihood_measures(
     return Measures(mle, at_mle[1] ** -0.5), Measures(wle, wle_information**-0.5)
 
 
+def likeliest_measures(model: ItemModel, groups: ScoreGroups) -> Floats:
+    """Each group's MLE alone."""
+
+    def solve(block: Block) -> Floats:
+        raw, maxima = groups.raw[block.groups], groups.maximum[block.groups]
+        sets = ItemSets(model.cumulative.take(block.items, axis=1), block.cells.lengths)
+        start = rough_measures(model, block.cells, raw, maxima)
+        return sets.solve_scores(adjusted(raw, maxima), maxima, start)[0]
+
+    return np.concatenate(list(groups.each_block(solve)))
+
+
 def _warm_step(raw: Floats, cumulants: Floats) -> Floats:
     expected, information, third, fourth = cumulants
     skew = third / information

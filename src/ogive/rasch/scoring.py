@@ -1,13 +1,13 @@
 """Measuring persons on a bank. A person's result never depends on who else is in the file."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
 
 from ogive.arrays import Ints
-from ogive.data.matrix import ScoreMatrix
+from ogive.data.repairs import Repairs
 from ogive.data.responses import Responses, data_overview
 from ogive.data.table import match_names
 from ogive.errors import counted, listing, require_choice
@@ -62,20 +62,20 @@ def bank_positions(data: Responses, bank: Bank) -> Ints:
     return np.array([position[found[name]] if name in found else -1 for name in data.items])
 
 
-def score(data: Responses, bank: Bank, estimator: str) -> Scores:
+def score(as_read: Responses, bank: Bank, estimator: str) -> Scores:
     require_choice("estimator", estimator, ESTIMATORS)
-    positions, model = bank_positions(data, bank), bank.model
-    names = tuple(
-        bank.names[i] if i >= 0 else name for i, name in zip(positions, data.items, strict=True)
+    # Items that the user reverses though the bank did not, as for a bank that is a plain table.
+    also = match_names(as_read.reversed, list(bank.column_codes)).values()
+    pivots = {name: sum(bank.column_codes[name]) for name in also} | dict(bank.reversed)
+    given = as_read.as_in_bank(list(bank.column_codes), pivots)
+    _check_codes(given, bank)
+    repairs, before = (
+        Repairs().with_stored(bank.repairs, given.items),
+        given.scored(bank.blank_rules),
     )
-    scored = replace(data, items=names).scored(bank.blank_rules)
-    # The data's own idea of a reversed scale may rest on a single row, so the bank's replaces it.
-    undo = {i: data.reversed[name] for i, name in enumerate(data.items) if name in data.reversed}
-    as_given = scored.scoring.reverse(undo).renumber(positions, len(bank.items))
-    pivots = {int(i): sum(bank.items[i].codes) for i in positions[list(undo)] if i >= 0}
-    pivots |= {i: item.pivot for i, item in enumerate(bank.items) if item.pivot is not None}
-    coded = as_given.reverse(pivots)
-    _check_codes(data, bank, coded, as_given)
+    data, scored = repairs.apply(given, before)
+    positions, model = bank_positions(data, bank), bank.model
+    coded = scored.scoring.renumber(positions, len(bank.items))
 
     populations, labels, notes = _populations(data, bank, estimator)
     groups = ScoreGroups(model.categories.recode(coded), model.categories, labels=labels)
@@ -93,7 +93,6 @@ def score(data: Responses, bank: Bank, estimator: str) -> Scores:
     lists = {
         "Not in the bank, and so not used": [data.items[i] for i in np.flatnonzero(positions < 0)],
         "In the bank but not in the data": [bank.names[i] for i in absent],
-        "Reversed before scoring": [bank.names[i] for i in sorted(pivots) if answered[i]],
         "Extreme when calibrated, so counted in the raw score only": [
             item.name
             for item, used in zip(bank.items, answered, strict=True)
@@ -104,8 +103,9 @@ def score(data: Responses, bank: Bank, estimator: str) -> Scores:
         ],
     }
     notes += [f"{words}: {listing(items)}." for words, items in lists.items() if items]
-    used = [name for name, i in zip(names, positions, strict=True) if i >= 0]
-    summary = data.describe(scored) | {
+    notes += repairs.lost_responses(before, scored, given.items, data.items)
+    used = [name for name, i in zip(data.items, positions, strict=True) if i >= 0]
+    summary = data.describe(scored, repairs.describe()) | {
         "items": len(used),
         "item_names": used,
         "responses": len(coded.scores),
@@ -117,31 +117,33 @@ def score(data: Responses, bank: Bank, estimator: str) -> Scores:
     return Scores(persons, summary)
 
 
-def _check_codes(data: Responses, bank: Bank, coded: ScoreMatrix, as_given: ScoreMatrix) -> None:
+def _check_codes(data: Responses, bank: Bank) -> None:
     if data.categories:  # the user has said which codes are valid, and they were checked then
         return
-    lowest, highest = np.array([item.codes for item in bank.items]).T
-    codes = np.arange(coded.code_range[0], coded.code_range[1] + 1)
-    faulty = (coded.code_counts * ((codes < lowest[:, None]) | (codes > highest[:, None]))).any(
-        axis=1
-    )
-    if not faulty.any():
+    matrix = data.answers
+    lowest, highest = np.array(
+        [bank.column_codes.get(name, matrix.code_range) for name in data.items]
+    ).T
+    codes = np.arange(matrix.code_range[0], matrix.code_range[1] + 1)
+    outside = (codes < lowest[:, None]) | (codes > highest[:, None])
+    faulty = np.flatnonzero((matrix.code_counts * outside).sum(axis=1))
+    if not len(faulty):
         return
-    first = int(
-        ((coded.scores < lowest[coded.items]) | (coded.scores > highest[coded.items])).argmax()
-    )
-    item, value = bank.items[coded.items[first]], as_given.scores[first]
-    row = int(np.searchsorted(coded.starts, first, "right")) - 1
+    first = int(outside[matrix.items, matrix.scores - codes[0]].argmax())
+    name, value = data.items[matrix.items[first]], int(matrix.scores[first])
+    low, high = bank.column_codes[name]
+    if name in data.reversed:
+        value, low, high = (data.reversed[name] - code for code in (value, high, low))
+    row = int(np.searchsorted(matrix.starts, first, "right")) - 1
     hint = (
         "--key if these are raw answers"
         if bank.blank_rules
         else "--categories if it is a valid score"
     )
     raise data.error(
-        f"item {item.name}, {data.place(row)} holds {value}, but the bank scores it "
-        f"{item.codes[0]}..{item.codes[1]}. Code the data as the bank's were, or pass --missing "
-        f"{value} if it means no answer, or {hint}.",
-        [bank.names[i] for i in np.flatnonzero(faulty)],
+        f"item {name}, {data.place(row)} holds {value}, but the bank scores it {low}..{high}. Code "
+        f"the data as the bank's were, or pass --missing {value} if it means no answer, or {hint}.",
+        [data.items[i] for i in faulty],
     )
 
 

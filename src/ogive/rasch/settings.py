@@ -7,6 +7,7 @@ import numpy as np
 
 from ogive.arrays import Flags, Floats, Ints
 from ogive.data.matrix import ScoreMatrix
+from ogive.data.repairs import Repairs
 from ogive.data.responses import Responses
 from ogive.data.roles import is_booklet_name
 from ogive.data.table import Names
@@ -38,6 +39,8 @@ class Settings:
     origin: str | None = None
     units: Units = field(default_factory=Units)
     bias_correction: bool | None = None
+    seed: int = 0
+    repairs: Repairs = field(default_factory=Repairs)
     stopping: Stopping = field(default_factory=Stopping)
 
     def __post_init__(self) -> None:
@@ -47,6 +50,8 @@ class Settings:
         require_choice("assignment", self.assignment, ("random", "adaptive", "targeted"))
         require_choice("origin", self.origin, ("items", "persons"))
         check_population(self.population_mean, self.population_variance)
+        if self.seed < 0:
+            raise InputError("--seed must be a whole number that is 0 or more.")
         if self.stopping.max_iterations < 0 or not 0 < self.stopping.tolerance < np.inf:
             raise InputError("--max-iterations must be 0 or more, and --tolerance more than 0.")
 
@@ -102,6 +107,11 @@ def make_plan(data: Responses, matrix: ScoreMatrix, settings: Settings) -> Plan:
         )
     method = method or "mml"
     _refuse_foreign_options(settings, method)
+    splits = list(settings.repairs.splits.values())
+    if splits and method == "mml" and group is None and not names:
+        # In one population, a difference between the groups would pass into the split items.
+        group = splits[0].field
+        notes.append(f"Items are split by {group}, so each of its groups has its own population.")
     if group is not None:
         group = data.field_name(group, "group")
         population, names = _groups(data, group, answering)

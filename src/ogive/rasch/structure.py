@@ -54,15 +54,18 @@ def assign_scales(data: Responses, model: str, given: Mapping[str, Names] | None
                     raise data.error(f"--scales puts item {item} in two scales.", [item])
                 names[position[item]] = scale
     elif model == "rsm":
-        names = list(_scales_by_range(data))
+        ordinary = np.array([name not in data.own_scales for name in data.items])
+        by_range = iter(_scales_by_range(data, ordinary) if ordinary.any() else ())
+        names = [data.own_scales[n] if n in data.own_scales else next(by_range) for n in data.items]
     numbers: dict[str | int, int] = {}
     of_item = [numbers.setdefault(i if n is None else n, len(numbers)) for i, n in enumerate(names)]
     return Scales(np.array(of_item), names)
 
 
-def _scales_by_range(data: Responses) -> list[str]:
+def _scales_by_range(data: Responses, chosen: Flags) -> list[str]:
     """One scale, unless several items plainly stop at the same shorter range of codes."""
-    counts, (lowest, highest) = data.answers.code_counts, data.answers.code_range
+    matrix = data.answers.keep_items(chosen)
+    counts, (lowest, highest) = matrix.code_counts[chosen], matrix.code_range
     if data.categories:
         return ["{}..{}".format(*data.categories)] * len(counts)
     low, high = _ends(counts > 0)

@@ -30,8 +30,8 @@ from ogive.results import Result, figure
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Calibration(Result):
-    """The result of `ogive.calibrate`. Tables are in the reported units, the bank in logits."""
+class Estimates(Result):
+    """What a calibration found. Tables are in the reported units, the bank in logits."""
 
     command: ClassVar[str] = "calibrate"
 
@@ -45,6 +45,7 @@ class Calibration(Result):
     summary: dict[str, Any]
     problem: Problem = field(repr=False)
     solution: Solution = field(repr=False)
+    person_groups: ScoreGroups = field(repr=False)
 
     @property
     def converged(self) -> bool:
@@ -55,7 +56,7 @@ class Calibration(Result):
         """The measure for each raw score on the whole test."""
         groups = whole_test_groups(self.solution.model)
         population = as_populations([item_tables.pooled_population(self.problem, self.solution)])
-        measures, _ = _measure(self.solution, groups, population, groups.label)
+        measures, _ = reported_measures(self.solution, groups, population, groups.label)
         columns = measure_columns(measures, self.summary["estimator"], self.bank.units)
         return pd.DataFrame(
             {"raw_score": groups.raw.astype(np.int64) + self._base_score, **columns}
@@ -147,8 +148,9 @@ class Calibration(Result):
         ]
 
 
-def calibrate(data: Responses, settings: Settings) -> Calibration:
-    scored = data.scored()
+def calibrate(as_read: Responses, settings: Settings) -> Estimates:
+    before = as_read.scored()
+    data, scored = settings.repairs.apply(as_read, before)
     problem = prepare(data, scored.calibration, settings)
     solution = estimate(problem)
     link = check_link(problem, solution)
@@ -172,12 +174,13 @@ def calibrate(data: Responses, settings: Settings) -> Calibration:
         "alpha": alpha(scored.scoring, problem.weights),
         "items": separation(of_items, np.ones(active.sum()), "item", 0),
     }
-    summary = data.describe(scored) | _summary(problem, solution, link)
+    summary = data.describe(scored, settings.repairs.describe()) | _summary(problem, solution, link)
     summary["estimator"] = estimator
+    summary["notes"] += settings.repairs.lost_responses(before, scored, as_read.items, data.items)
     summary["reliability"] = {name: row.value for name, row in reliabilities.items()}
     if not reliabilities["WLE"].value >= 0:
         summary["notes"].append(f"WLE reliability. {reliabilities['WLE'].note}")
-    return Calibration(
+    return Estimates(
         items,
         item_tables.step_table(problem, solution),
         persons,
@@ -188,6 +191,7 @@ def calibrate(data: Responses, settings: Settings) -> Calibration:
         summary,
         problem,
         solution,
+        groups,
     )
 
 
@@ -198,7 +202,7 @@ def _regrouped(problem: Problem, scoring: ScoreGroups) -> ScoreGroups:
     )
 
 
-def _measure(
+def reported_measures(
     solution: Solution, groups: ScoreGroups, populations: Populations, labels: Ints
 ) -> tuple[dict[str, Measures], Floats]:
     """Every estimator's measures, and the MLEs before any bias correction."""
@@ -216,7 +220,9 @@ def _persons(
 ) -> tuple[dict[str, Measures], pd.DataFrame]:
     correction, units = solution.correction, problem.settings.units
     fit_model = correction.model if correction else solution.model
-    measures, at = _measure(solution, groups, solution.populations, problem.populations_of(groups))
+    measures, at = reported_measures(
+        solution, groups, solution.populations, problem.populations_of(groups)
+    )
     anchors = problem.anchors_of(groups)
     anchored: Flags = ~np.isnan(anchors)
     extra = {}

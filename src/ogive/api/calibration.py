@@ -1,0 +1,50 @@
+"""What `ogive.calibrate` returns: the estimates, with their diagnostics and report on demand."""
+
+from dataclasses import dataclass, fields
+from functools import cached_property
+from typing import Self
+
+import pandas as pd
+
+from ogive.arrays import Floats
+from ogive.data.table import Names
+from ogive.diagnostics.classification import levels
+from ogive.diagnostics.findings import PROBLEM, find
+from ogive.diagnostics.review import Review
+from ogive.rasch.estimates import Estimates
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Calibration(Estimates):
+    """`items`, `steps`, `persons` and the rest are pandas tables. `ogive.save` writes them all."""
+
+    review: Review
+
+    @classmethod
+    def of(cls, estimates: Estimates, dif: Names | None, cuts: Floats | None) -> Self:
+        if cuts is not None:
+            persons = estimates.persons
+            persons.insert(list(persons).index("se") + 1, "level", levels(persons["measure"], cuts))
+            estimates.summary["cuts"] = cuts.tolist()
+        own = {field.name: getattr(estimates, field.name) for field in fields(estimates)}
+        return cls(**own, review=Review(estimates, dif, cuts))
+
+    @cached_property
+    def findings(self) -> pd.DataFrame:
+        """What is wrong with the test and what to do about it, problems first."""
+        return find(self.review)
+
+    def report(self) -> str:
+        """The report as one HTML page that needs no network."""
+        from ogive.report.calibration import calibration_report  # only a report pays for Jinja
+
+        return calibration_report(self.review, self.findings)
+
+    def finding_lines(self) -> list[tuple[str, str]]:
+        pairs = zip(self.findings["level"], self.findings["title"], strict=True)
+        lines = [(level.capitalize(), title) for level, title in pairs]
+        return (
+            lines
+            if PROBLEM in set(self.findings["level"])
+            else [("Problems", "none found"), *lines]
+        )

@@ -1,0 +1,199 @@
+"""A chart: one Vega-Lite definition that serves the notebook, the report and image files."""
+
+import json
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from ogive.errors import InputError
+from ogive.formats.output import write_files
+
+Spec: TypeAlias = dict[str, Any]
+
+VEGA_LITE = "6.1"
+# Okabe and Ito's colours, which stay distinct under the common kinds of colour blindness.
+BLUE, VERMILION, GREY, INK = "#0072B2", "#D55E00", "#b4bcc4", "#22272e"
+PALETTE = [BLUE, "#E69F00", "#009E73", "#CC79A7", "#56B4E9", VERMILION, "#000000"]
+_STYLE = {
+    "font": "Helvetica, Arial, sans-serif",
+    "view": {"stroke": None},
+    "axis": {
+        "gridColor": "#eceff2",
+        "domainColor": GREY,
+        "tickColor": GREY,
+        "labelFontSize": 11,
+        "titleFontSize": 12,
+        "titleFontWeight": "normal",
+        "titleColor": INK,
+    },
+    "legend": {
+        "orient": "top",
+        "labelFontSize": 11,
+        "titleFontWeight": "normal",
+        "titleOrient": "left",
+        "columns": 7,
+    },
+    "title": {"anchor": "start", "fontSize": 14, "subtitleFontSize": 13, "frame": "bounds"},
+    "range": {"category": PALETTE},
+}
+_MOST_AXIS_LABELS = 45
+_LONGEST_LABEL = 22
+
+
+@dataclass(frozen=True, eq=False)
+class Chart:
+    """`spec` is plain Vega-Lite; `altair.Chart.from_dict(chart.spec)` gives a chart to restyle."""
+
+    spec: Spec
+
+    def __repr__(self) -> str:
+        return f"Chart({self.spec['title']['text']!r}); save it as .svg, .png or .pdf"
+
+    def render(self, form: str) -> bytes:
+        """The image in the format "svg", "png" or "pdf"."""
+        import vl_convert
+
+        if form == "svg":
+            return vl_convert.vegalite_to_svg(self.spec, VEGA_LITE).encode()
+        if form == "png":
+            return vl_convert.vegalite_to_png(self.spec, VEGA_LITE, scale=2)
+        if form == "pdf":
+            return vl_convert.vegalite_to_pdf(self.spec, VEGA_LITE)
+        raise InputError(f"A chart saves as .svg, .png or .pdf, not as .{form}.")
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        target = Path(path)
+        image = self.render(target.suffix.lower().removeprefix("."))
+        write_files(target.parent, {target.name: lambda scratch: scratch.write_bytes(image)})
+
+    def _repr_mimebundle_(self, **_: object) -> dict[str, Any]:
+        # JupyterLab and VS Code draw the first, with tooltips; the rest show the picture.
+        # They know Vega-Lite 5, and the charts use nothing newer.
+        return {
+            "application/vnd.vegalite.v5+json": {
+                k: v for k, v in self.spec.items() if k != "$schema"
+            },
+            "image/svg+xml": self.render("svg").decode(),
+        }
+
+
+def chart(
+    title: str, layers: Sequence[Spec], height: int = 320, subtitle: str | Spec = "", **more: Any
+) -> Chart:
+    size = {"width": 720, "height": height, "autosize": {"type": "fit-x", "contains": "padding"}}
+    schema = "https://vega.github.io/schema/vega-lite/v6.json"
+    return Chart(
+        {
+            "$schema": schema,
+            "title": {"text": title, "subtitle": subtitle},
+            **size,
+            "config": _STYLE,
+            "layer": list(layers),
+            **more,
+        }
+    )
+
+
+def layer(
+    table: pd.DataFrame | Mapping[str, Any],
+    mark: str | Spec,
+    transform: Sequence[Spec] = (),
+    /,
+    **encoding: Any,
+) -> Spec:
+    """Users' text goes in as data only, never into an expression."""
+    values = json.loads(pd.DataFrame(table).to_json(orient="records", double_precision=3))
+    return {
+        "data": {"values": values},
+        "transform": list(transform),
+        "mark": mark,
+        "encoding": encoding,
+    }
+
+
+def number(
+    field: str, title: str | None = None, domain: Sequence[float] | None = None, **more: Any
+) -> Spec:
+    scale = (
+        {"zero": False}
+        if domain is None
+        else {"domain": [float(end) for end in domain], "nice": False, "zero": False}
+    )
+    return {"field": field, "type": "quantitative", "title": title, "scale": scale, **more}
+
+
+def tooltip(**titles: str) -> list[Spec]:
+    return [{"field": field, "title": title} for field, title in titles.items()]
+
+
+def shortened(name: str) -> str:
+    half = _LONGEST_LABEL // 2
+    return (
+        name
+        if len(name) <= _LONGEST_LABEL
+        else f"{name[:half]}\N{HORIZONTAL ELLIPSIS}{name[1 - half :]}"
+    )
+
+
+def item_axis(names: Sequence[str]) -> tuple[Spec, list[Spec]]:
+    """An axis that names the items at 1, 2, ..., unless they are too many; and its parameters."""
+    if len(names) > _MOST_AXIS_LABELS:
+        return {"labels": False, "ticks": False, "grid": False}, []
+    axis = {
+        "values": list(range(1, len(names) + 1)),
+        "labelExpr": "names[datum.value - 1]",
+        "labelAngle": -55,
+        "labelOverlap": False,
+        "labelFontSize": {"expr": f"min(11, 0.85 * width / {len(names)})"},
+    }
+    return axis, [{"name": "names", "value": [shortened(name) for name in names]}]
+
+
+def labels(table: pd.DataFrame, x: Spec, y: Spec, most: int = 8) -> Spec:
+    """The names of the first items of the table, but for any that would cover an earlier one."""
+    places = np.column_stack(
+        [
+            (table[axis["field"]].to_numpy(float) - axis["scale"]["domain"][0])
+            / np.ptp(axis["scale"]["domain"])
+            for axis in (x, y)
+        ]
+    )
+    names, chosen = [shortened(name) for name in table["item"]], list[int]()
+    for row in range(min(len(table), 10 * most)):
+        room = [(0.011 * (len(names[row]) + len(names[other])), 0.05) for other in chosen]
+        if len(chosen) < most and all(
+            (np.abs(places[row] - places[o]) > r).any() for o, r in zip(chosen, room, strict=True)
+        ):
+            chosen.append(row)
+    shown = table.assign(
+        label=names,
+        side=np.select([places[:, 0] < 0.12, places[:, 0] > 0.88], ["left", "right"], "center"),
+    )
+    mark = {
+        "type": "text",
+        "dy": -11,
+        "fontSize": 11,
+        "color": INK,
+        "align": {"expr": "datum.side"},
+    }
+    return layer(
+        shown.iloc[chosen][[x["field"], y["field"], "label", "side"]],
+        mark,
+        x=x,
+        y=y,
+        text={"field": "label"},
+    )
+
+
+def padded(*values: Any, share: float = 0.06) -> tuple[float, float]:
+    """A domain that holds all these values, with a margin."""
+    finite = np.concatenate([np.ravel(np.asarray(part, float)) for part in values])
+    finite = finite[np.isfinite(finite)]
+    low, high = (finite.min(), finite.max()) if len(finite) else (0, 1)
+    margin = share * (high - low) or 0.5
+    return float(low - margin), float(high + margin)

@@ -1,0 +1,245 @@
+"""Changes made to items before calibrating. A bank keeps them, so new data get the same ones."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Self, TypeAlias
+
+import numpy as np
+
+from ogive.arrays import Ints
+from ogive.data.blanks import Scored
+from ogive.data.matrix import ScoreMatrix
+from ogive.data.responses import Responses
+from ogive.data.table import Names, repeats, select_names
+from ogive.errors import InputError, counted, listing
+
+Specs: TypeAlias = str | Iterable[str]
+
+_MOST_SPLITS = 50
+
+
+@dataclass(frozen=True)
+class Split:
+    field: str
+    labels: tuple[str, ...]
+
+    def names(self, item: str) -> list[str]:
+        return [f"{item}[{label}]" for label in self.labels]
+
+
+@dataclass(frozen=True)
+class Repairs:
+    """Applied in the order of the fields.
+
+    collapsed: for each item, the codes that join the one below; higher codes move down.
+    codes: the lowest and highest code, before any repair, of each item that was changed.
+    """
+
+    dropped: tuple[str, ...] = ()
+    collapsed: Mapping[str, tuple[int, ...]] = field(default_factory=dict)
+    testlets: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    splits: Mapping[str, Split] = field(default_factory=dict)
+    codes: Mapping[str, tuple[int, int]] = field(default_factory=dict)
+
+    def __bool__(self) -> bool:
+        return self != Repairs()
+
+    def describe(self) -> list[str]:
+        lines = [f"dropped {listing(self.dropped, 20)}"] * bool(self.dropped)
+        for merged in dict.fromkeys(self.collapsed.values()):
+            items = [name for name, codes in self.collapsed.items() if codes == merged]
+            pairs = " and ".join(f"{code - 1} with {code}" for code in merged)
+            lines.append(f"collapsed category {pairs} in {listing(items, 20)}")
+        lines += [f"joined {listing(parts, 20)} into a testlet" for parts in self.testlets.values()]
+        return lines + [f"split {item} by {split.field}" for item, split in self.splits.items()]
+
+    def with_stored(self, stored: "Repairs", items: Iterable[str]) -> Self:
+        """These repairs, and a bank's for those of the items that they leave alone."""
+        free = set(items) - {*self.dropped, *self.codes}
+        testlets = {n: parts for n, parts in stored.testlets.items() if free.issuperset(parts)}
+        return replace(
+            self,
+            collapsed={n: c for n, c in stored.collapsed.items() if n in free}
+            | dict(self.collapsed),
+            testlets=testlets | dict(self.testlets),
+            splits={n: s for n, s in stored.splits.items() if n in free or n in testlets}
+            | dict(self.splits),
+            codes={n: c for n, c in stored.codes.items() if n in free} | dict(self.codes),
+        )
+
+    def apply(self, data: Responses, scored: Scored) -> tuple[Responses, Scored]:
+        if not self:
+            return data, scored
+        names, calibration = self._repair(data, scored.calibration)
+        same = scored.scoring is scored.calibration
+        scoring = calibration if same else self._repair(data, scored.scoring)[1]
+        scales = {**data.own_scales, **dict.fromkeys(self.testlets)}
+        for name, merged in self.collapsed.items():
+            scales[name] = "collapsed " + ",".join(f"{code - 1}={code}" for code in merged)
+        for name, split in self.splits.items():
+            scales |= dict.fromkeys(split.names(name), scales[name]) if name in scales else {}
+        keyed = {name: item for name, item in data.keyed.items() if name in names}
+        repaired = replace(data, answers=calibration, items=names, own_scales=scales, keyed=keyed)
+        return repaired, replace(scored, calibration=calibration, scoring=scoring)
+
+    def _repair(self, data: Responses, matrix: ScoreMatrix) -> tuple[tuple[str, ...], ScoreMatrix]:
+        columns = {
+            n: c for n, c in zip(data.items, matrix.columns(), strict=True) if n not in self.dropped
+        }
+        for name, merged in self.collapsed.items():
+            rows, scores = columns[name]
+            columns[name] = rows, scores - np.searchsorted(merged, scores, "right")
+        for name, parts in self.testlets.items():
+            rows, scores = (np.concatenate([columns[part][k] for part in parts]) for k in (0, 1))
+            whole = np.flatnonzero(np.bincount(rows) == len(parts))
+            joined = whole, np.bincount(rows, scores)[whole].astype(np.int16)
+            columns = _substitute(data, columns, parts, {name: joined})
+        for name, split in self.splits.items():
+            rows, scores = columns[name]
+            numbers, labels = data.classes(_split_field(data, name, split))
+            known = {label.casefold(): number for number, label in enumerate(labels)}
+            chosen = (numbers[rows] == known.get(label.casefold(), -2) for label in split.labels)
+            pieces = [(rows[own], scores[own]) for own in chosen]
+            columns = _substitute(
+                data, columns, [name], dict(zip(split.names(name), pieces, strict=True))
+            )
+        if not columns:
+            raise data.error("--drop leaves no items.")
+        all_rows, all_scores = zip(*columns.values(), strict=True)
+        return tuple(columns), ScoreMatrix.from_columns(all_rows, all_scores, matrix.n_persons)
+
+    def lost_responses(
+        self, before: Scored, after: Scored, old: Sequence[str], new: Sequence[str]
+    ) -> list[str]:
+        """A note for each testlet or split that left some responses without a place."""
+        if not (self.testlets or self.splits):
+            return []
+        had, has = (
+            dict(zip(names, scored.scoring.code_counts.sum(axis=1).tolist(), strict=True))
+            for names, scored in ((old, before), (new, after))
+        )
+        losses = [
+            (f"{name} needs all its items answered", sum(had[p] - has[name] for p in parts))
+            for name, parts in self.testlets.items()
+            if name in has
+        ] + [
+            (
+                f"{name} needs a known {split.field}",
+                had[name] - sum(has[n] for n in split.names(name)),
+            )
+            for name, split in self.splits.items()
+            if name in had
+        ]
+        return [
+            f"{why}, which leaves out {counted(lost, 'response')}." for why, lost in losses if lost
+        ]
+
+    def uncollapse(self, name: str, scores: Ints) -> Ints:
+        """The lowest original code of each collapsed score."""
+        merged = np.array(self.collapsed.get(name, ()), int)
+        return scores + np.searchsorted(merged - np.arange(len(merged)), scores, "right")
+
+
+def _split_field(data: Responses, item: str, split: Split) -> str:
+    found = data.find_field(split.field)
+    if found is None:
+        raise data.error(
+            f"item {item} is split by {split.field}, so the data need that column.", [item]
+        )
+    return found
+
+
+def _substitute(
+    data: Responses,
+    columns: dict[str, tuple[Ints, Ints]],
+    old: Iterable[str],
+    new: dict[str, tuple[Ints, Ints]],
+) -> dict[str, tuple[Ints, Ints]]:
+    """The new columns in the place of the first of the old."""
+    if taken := [name for name in new if name in columns]:
+        raise data.error(f"a repair would make {listing(taken)}, which is a column already.", taken)
+    old, changed = set(old), {}
+    for name, column in columns.items():
+        changed.update(new if name in old else {name: column})
+    return changed
+
+
+def plan_repairs(
+    data: Responses,
+    drop: Names | None,
+    collapse: Specs | None,
+    testlet: Specs | None,
+    split: Specs | None,
+) -> Repairs:
+    """From the options as the user wrote them."""
+    if drop is collapse is testlet is split is None:
+        return Repairs()
+    dropped = () if drop is None else tuple(select_names(drop, data.items, "drop", data.source))
+    lowest, counts = data.answers.code_range[0], data.answers.code_counts
+    ranges = {
+        name: (lowest + int(used[0]), lowest + int(used[-1]))
+        for name, used in zip(data.items, map(np.flatnonzero, counts), strict=True)
+        if len(used) and name not in dropped
+    }
+    ranges |= {name: (0, 1) for name in data.keyed if name in ranges}
+    kept = list(ranges)
+
+    collapsed: dict[str, tuple[int, ...]] = {}
+    for spec in as_specs(collapse):
+        items, _, joined = spec.rpartition(":")
+        codes = (
+            sorted(map(int, joined.split("=")))
+            if re.fullmatch(r" *-?\d{1,4}( *= *-?\d{1,4})+ *", joined)
+            else []
+        )
+        if not codes or codes != list(range(codes[0], codes[-1] + 1)):
+            raise InputError(
+                f"--collapse takes neighbouring codes, as in 3=4 or q1,q2:3=4, not {spec!r}."
+            )
+        chosen = select_names(items or "*", kept, "collapse", data.source)
+        if not any(ranges[name][0] < codes[-1] and ranges[name][1] > codes[0] for name in chosen):
+            raise data.error(
+                f"--collapse {spec} changes nothing: those items lack these categories."
+            )
+        for name in chosen:
+            if items or name not in data.keyed:
+                collapsed[name] = tuple(sorted({*collapsed.get(name, ()), *codes[1:]}))
+
+    testlets = {}
+    for spec in as_specs(testlet):
+        parts = select_names(spec, kept, "testlet", data.source)
+        if len(parts) < 2:
+            raise InputError(f"--testlet takes two or more items, as in q1,q2, not {spec!r}.")
+        testlets["+".join(parts)] = tuple(parts)
+    joined_items = [part for parts in testlets.values() for part in parts]
+    if twice := repeats(joined_items):
+        raise InputError(f"--testlet puts {listing(twice)} in two testlets.", items=twice)
+
+    splits: dict[str, Split] = {}
+    for spec in as_specs(split):
+        items, _, by = spec.rpartition(":")
+        if not items:
+            raise InputError(
+                f"--split takes items and a person field, as in q5:gender, not {spec!r}."
+            )
+        by = data.field_name(by.strip(), "split")
+        labels = data.classes(by)[1]
+        if not 2 <= len(labels) <= _MOST_SPLITS:
+            raise data.error(
+                f"--split needs 2 to {_MOST_SPLITS} groups, and {by} has {len(labels):,}."
+            )
+        choices = [name for name in kept if name not in joined_items] + list(testlets)
+        splits |= dict.fromkeys(
+            select_names(items, choices, "split", data.source), Split(by, tuple(labels))
+        )
+
+    changed = [
+        name for name in dict.fromkeys([*collapsed, *joined_items, *splits]) if name in ranges
+    ]
+    declared = {n: data.categories for n in changed if data.categories and n not in data.keyed}
+    return Repairs(dropped, collapsed, testlets, splits, {n: ranges[n] for n in changed} | declared)
+
+
+def as_specs(specs: Specs | None) -> list[str]:
+    return [specs] if isinstance(specs, str) else list(specs or ())

@@ -1,0 +1,57 @@
+"""The costly ingredients that several diagnostics share, each worked out once for a calibration."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, TypeVar
+from weakref import WeakKeyDictionary
+
+from ogive.arrays import Floats, Ints
+from ogive.diagnostics import residuals, simulation
+from ogive.rasch.estimates import Estimates
+from ogive.rasch.model import ItemModel
+from ogive.rasch.persons import likeliest_measures
+from ogive.rasch.problem import Problem
+
+_Value = TypeVar("_Value")
+
+
+def _once(compute: Callable[[Estimates], _Value]) -> Callable[[Estimates], _Value]:
+    known: WeakKeyDictionary[Problem, Any] = WeakKeyDictionary()
+
+    @wraps(compute)
+    def remembered(result: Estimates) -> _Value:
+        if result.problem not in known:
+            known[result.problem] = compute(result)
+        value: _Value = known[result.problem]
+        return value
+
+    return remembered
+
+
+def model(result: Estimates) -> ItemModel:
+    """Fit is judged before any bias correction."""
+    correction = result.solution.correction
+    return correction.model if correction else result.solution.model
+
+
+@_once
+def measures(result: Estimates) -> Floats:
+    """Each group's MLE on the responses that calibrated the items."""
+    return likeliest_measures(model(result), result.problem.groups)
+
+
+@_once
+def paired(result: Estimates) -> Ints:
+    return residuals.paired_items(model(result), result.problem.groups)
+
+
+@_once
+def pair_sums(result: Estimates) -> residuals.PairSums:
+    return residuals.pair_sums(
+        model(result), result.problem.groups, measures(result), paired(result)
+    )
+
+
+@_once
+def replicates(result: Estimates) -> simulation.Replicates:
+    return simulation.simulate(result, paired(result), result.problem.settings.seed)

@@ -1,0 +1,114 @@
+"""Items, persons and single responses that do not behave as the model expects."""
+
+import numpy as np
+import pandas as pd
+
+from ogive.arrays import Floats, ratio
+from ogive.diagnostics import evidence
+from ogive.diagnostics.simulation import beyond_chance, misfitting
+from ogive.rasch.estimates import Estimates
+from ogive.rasch.fit import Expectations
+from ogive.rasch.groups import Block
+
+# The chance that any item of a test that fits passes one of its limits.
+FALSE_ALARM_RATE = 0.01
+# However large the sample, a mean square must differ from the expected one by these factors.
+SMALLEST_EFFECTS = {"infit": 1.1, "outfit": 1.25}
+_LEAST_RESPONSES = 10
+_SURPRISING = 2.5
+
+
+def item_fit(result: Estimates) -> pd.DataFrame:
+    """Each item's mean squares, beside limits simulated for this sample and design.
+
+    `flag` is "underfit" (too erratic), "outliers" (outfit alone is too high), "overfit" (too
+    predictable) or empty.
+    """
+    replicates, items = evidence.replicates(result), result.items
+    judged = (items["infit"].notna() & (items["responses"] >= _LEAST_RESPONSES)).to_numpy()
+    columns = {name: items[name].to_numpy() for name in ("item", "measure")}
+    for name, factor in SMALLEST_EFFECTS.items():
+        simulated = getattr(replicates, name)
+        usable = judged & (simulated > 0).all(axis=0)
+        limits = np.full((2, len(items)), np.nan)
+        if usable.any():
+            limits[:, usable] = _limits(
+                np.log(simulated[:, usable]), replicates.shrinkage[usable], factor
+            )
+        columns |= {
+            name: items[name].to_numpy(),
+            f"{name}_low": limits[0],
+            f"{name}_high": limits[1],
+        }
+    beyond = [
+        columns["infit"] > columns["infit_high"],
+        columns["outfit"] > columns["outfit_high"],
+        columns["infit"] < columns["infit_low"],
+    ]
+    return pd.DataFrame(
+        columns | {"flag": np.select(beyond, ["underfit", "outliers", "overfit"], "")}
+    )
+
+
+def _limits(logs: Floats, shrinkage: Floats, factor: float) -> Floats:
+    """(2, items) from the logs (replicates, items) of the simulated mean squares."""
+    count, mean, spread = len(logs), logs.mean(axis=0), logs.std(axis=0, ddof=1)
+    normal = beyond_chance(count, FALSE_ALARM_RATE / logs.shape[1])
+    # Outfit has a long tail, so the limit is no nearer than any replicate lay from the others.
+    own = np.nan_to_num(ratio(logs - mean, spread)) ** 2
+    farthest = np.sqrt(ratio(own * count * (count - 2), (count - 1) ** 2 - own * count))
+    upper = max(normal, np.nanmax(np.where(logs > mean, farthest, 0), initial=0))
+    margins = np.maximum(np.outer([normal, upper], spread * shrinkage), np.log(factor))
+    return np.asarray(np.exp(mean + margins * [[-1], [1]]))
+
+
+def person_misfit(result: Estimates) -> pd.DataFrame:
+    """The persons with a mean square above 1.5 and its z above 2, the worst first."""
+    persons = result.persons
+    fit = {name: persons[name].to_numpy() for name in ("infit", "infit_z", "outfit", "outfit_z")}
+    rows = np.flatnonzero(misfitting(fit) == 1)
+    rows = rows[np.argsort(-np.maximum(fit["infit_z"], fit["outfit_z"])[rows], kind="stable")]
+    shown = ["person", "raw_score", "max_score", "measure", *fit, "point_measure"]
+    return persons[shown].iloc[rows].reset_index(drop=True)
+
+
+def unexpected_responses(result: Estimates, most: int = 200) -> pd.DataFrame:
+    """The largest standardised residuals, from 2.5 up. Scores are those analysed."""
+    groups, model = result.problem.groups, evidence.model(result)
+
+    def worst(block: Block) -> Floats:
+        expect = Expectations(
+            model, block.items, block.spread(evidence.measures(result)[block.groups])
+        )
+        z = (expect.residuals / np.sqrt(expect.variance)).ravel()
+        sizes = (
+            np.abs(z)
+            * (
+                (block.counts > 0) & ~groups.extreme[block.groups].repeat(block.cells.lengths)
+            ).ravel()
+        )
+        least = max(np.sort(sizes)[-most:][0], _SURPRISING)
+        found = []
+        for persons, responses in block.responses:
+            chosen = np.flatnonzero((sizes >= least)[responses.indices])
+            slots, rows = (
+                responses.indices[chosen],
+                np.searchsorted(responses.indptr, chosen, "right") - 1,
+            )
+            scores, cells = np.divmod(slots, len(block.items))
+            found.append([persons[rows], block.items[cells], scores, expect.mean[cells], z[slots]])
+        return np.hstack(found)
+
+    found = np.hstack(list(groups.each_block(worst)))
+    found = found[:, np.lexsort([found[1], found[0], -np.abs(found[4]).round(9)])[:most]]
+    persons, items, scores = found[:3].astype(int)
+    lowest = model.categories.lowest[items]
+    return pd.DataFrame(
+        {
+            "person": result.problem.data.persons[persons],
+            "item": result.items["item"].to_numpy()[items],
+            "score": lowest + scores,
+            "expected": lowest + found[3],
+            "z": found[4],
+        }
+    )

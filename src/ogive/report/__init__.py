@@ -1,0 +1,1 @@
+"""Offline HTML reports, from result tables and charts."""

@@ -1,0 +1,140 @@
+"""The parts that any report is made of, and the page that shows them. All text is escaped."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cache
+from importlib.metadata import version
+from typing import Any, TypeAlias
+
+import jinja2
+import pandas as pd
+import platformdirs
+
+from ogive.charts.chart import VEGA_LITE, Chart
+from ogive.errors import InputError
+from ogive.formats.output import text_writer, write_files
+from ogive.results import figure
+from ogive.version import __version__
+
+_LONGEST_CELL = 120
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """columns: column -> heading, which may end in "|" and a format such as .1% or .3f.
+
+    Only the first `most` rows are shown, and the page points to `file` for the rest.
+    """
+
+    frame: pd.DataFrame
+    columns: Mapping[str, str]
+    file: str
+    most: int = 1000
+    marked: pd.Series | None = None
+
+    def layout(self) -> dict[str, Any]:
+        shown = self.frame[: self.most]
+        headings, cells = [], []
+        for name, described in self.columns.items():
+            heading, _, form = described.partition("|")
+            texts = [_cell(value, form) for value in shown[name].tolist()]
+            if any(texts):
+                headings.append((heading, shown[name].dtype.kind in "iuf"))
+                cells.append(texts)
+        marks = [False] * len(shown) if self.marked is None else self.marked[shown.index].tolist()
+        rows = zip(marks, zip(*cells, strict=True), strict=False)
+        return {
+            "headings": headings,
+            "rows": list(rows),
+            "total": len(self.frame),
+            "file": self.file,
+        }
+
+
+def _cell(value: Any, form: str) -> str:
+    if pd.isna(value) or value is False:
+        return ""
+    if form == "p":
+        return "<.001" if value < 0.001 else f"{value:.3f}"
+    if value is True or isinstance(value, str):
+        return "yes" if value is True else value[:_LONGEST_CELL]
+    return format(value, form) if form or not isinstance(value, float) else figure(value)
+
+
+@dataclass(frozen=True, eq=False)
+class Figure:
+    chart: Chart
+    caption: str
+
+
+Part: TypeAlias = str | Table | Figure | Mapping[str, str]
+
+
+@dataclass(frozen=True, eq=False)
+class Section:
+    """Findings whose topic is among `topics` link here. A text part may hold `code`."""
+
+    title: str
+    parts: Sequence[Part]
+    topics: Sequence[str] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Report:
+    """findings: with the columns level, topic, title, evidence and advice."""
+
+    title: str
+    subtitle: str
+    verdict: str
+    findings: pd.DataFrame
+    figures: Mapping[str, str]
+    sections: Sequence[Section]
+    notes: Sequence[str] = field(default_factory=list)
+
+    def html(self) -> str:
+        parts = [part for section in self.sections for part in section.parts]
+        charts = [part for part in parts if isinstance(part, Figure)]
+        return _template().render(
+            report=self,
+            findings=self.findings.to_dict("records"),
+            section_of={
+                topic: n for n, section in enumerate(self.sections, 1) for topic in section.topics
+            },
+            charts=charts,
+            specs=[part.chart.spec for part in charts],
+            library=_chart_library(),
+            version=__version__,
+        )
+
+
+@cache
+def _template() -> jinja2.Template:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("ogive.report"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
+    environment.tests["table"] = lambda part: isinstance(part, Table)
+    environment.tests["figure"] = lambda part: isinstance(part, Figure)
+    return environment.get_template("page.html")
+
+
+@cache
+def _chart_library() -> str:
+    """Vega as one script. Bundling it takes over a second, so the user's cache folder keeps it."""
+    path = (
+        platformdirs.user_cache_path("ogive")
+        / f"vega-{version('vl-convert-python')}-{VEGA_LITE}.js"
+    )
+    with suppress(OSError):
+        return path.read_text("utf-8")
+    import vl_convert
+
+    script = vl_convert.javascript_bundle("window.vegaEmbed = vegaEmbed;", VEGA_LITE)
+    with suppress(InputError):
+        write_files(path.parent, {path.name: text_writer(script)})
+    return script
