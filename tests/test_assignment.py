@@ -79,3 +79,13 @@ def test_random_booklets_never_trigger_the_question(persons, booklets, length):
             place = rng.random(frame.shape).argsort()
         shuffled = frame.iloc[:, rng.permutation(24)].where(place < length)
         assert ogive.calibrate(shuffled, max_iterations=0).summary["assignment"] is None
+
+
+def test_a_group_that_does_not_explain_the_targeting_is_refused():
+    rng = np.random.default_rng(4)
+    frame = respond(rng, rng.normal(np.repeat([-1, 1], 500), 1), np.zeros((24, 1))).astype(float)
+    frame.iloc[:500, 16:] = frame.iloc[500:, :8] = np.nan
+    with pytest.raises(InputError, match="even within each gender"):
+        ogive.calibrate(
+            frame.assign(gender=["f", "m"] * 500), assignment="targeted", group="gender"
+        )

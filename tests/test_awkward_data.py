@@ -171,3 +171,12 @@ def test_the_iteration_limit_is_never_convergence(method, limit):
 def test_too_little_data(data, cause):
     with pytest.raises(InputError, match=cause):
         ogive.calibrate(data)
+
+
+def test_a_constant_item_is_extreme_only_at_an_end_of_its_scale():
+    frame = (simulate(11, 200, (4,) * 5)[0] + 1).assign(low=1, middle=3, high=5)
+    assert list(ogive.calibrate(frame).items["status"][5:]) == [
+        "minimum score",
+        "not estimable",
+        "maximum score",
+    ]

@@ -103,3 +103,22 @@ def test_one_person_is_scored_by_the_banks_booklets(tmp_path, in_booklets):
     assert alone["measure"][0] == result.persons["measure"][0]
     with pytest.raises(InputError, match="without the column heft"):
         ogive.score(in_booklets[NAMES][:1], result.bank, key=KEY)
+
+
+def test_booklet_labels_match_in_any_case_and_must_be_known(in_booklets):
+    bank = ogive.calibrate(in_booklets, key=KEY, booklet="heft").bank
+    one = in_booklets[:1].assign(q2=None)
+    assert ogive.score(one.assign(heft="X"), bank, key=KEY).persons["responses"][0] == 14
+    with pytest.raises(InputError, match="no booklet z"):
+        ogive.score(one.assign(heft="z"), bank, key=KEY)
+    with pytest.raises(InputError, match="--key"):
+        ogive.score(one.assign(**dict.fromkeys(NAMES, 3)), bank, categories="0..4")
+
+
+@pytest.mark.parametrize("persons", [24, 800])
+@pytest.mark.parametrize("lacking", [slice(0, 8), slice(15, 20)])
+def test_a_short_form_is_not_taken_for_omissions(right, persons, lacking):
+    answers = letters(right[:persons])
+    answers.iloc[::2, lacking] = None
+    with pytest.raises(InputError, match="--booklet"):
+        ogive.calibrate(answers, key=KEY)

@@ -67,6 +67,8 @@ def test_odd_utf8_is_not_taken_for_another_encoding(tmp_path):
     [
         lambda f: f.astype(float),
         lambda f: f.astype("category"),
+        lambda f: f.astype(float).astype(pd.SparseDtype(float)),
+        lambda f: f.assign(tags=[["x"]] * len(f)),
         lambda f: f.astype("string"),
         lambda f: f.astype("int8[pyarrow]"),
         lambda f: f.astype(object).where(f.notna(), None),
@@ -114,7 +116,7 @@ def test_unusual_but_real_scales_are_accepted(frame):
 
 
 @pytest.mark.parametrize(
-    ("value", "cause"), [(0.5, "doubling"), ("l", "not a number"), (np.inf, "outside")]
+    ("value", "cause"), [(0.5, "doubling"), ("l", "not a number"), (5000, "outside")]
 )
 def test_a_cell_that_is_no_score(frame, value, cause):
     with pytest.raises(InputError, match=f"item q3, row 17 .*{cause}"):
@@ -140,6 +142,7 @@ def test_text_and_unique_ids_are_person_fields(frame):
         ("years", lambda f: 18 + np.arange(60) % 40),
         ("alter", lambda f: 9 + np.arange(60) % 3),
         ("heft", lambda f: 1 + np.arange(60) % 14),
+        ("g", lambda f: 9 + np.arange(60) % 2),
         ("Sex", lambda f: 1 + np.arange(60) % 2),
         ("booklet", lambda f: 1 + np.arange(60) % 3),
         ("punkte", lambda f: f.sum(axis=1)),
@@ -201,3 +204,58 @@ def test_files_that_cannot_be_read(tmp_path, content, cause):
 def test_options_that_do_not_apply(frame, options, cause):
     with pytest.raises(InputError, match=cause):
         ogive.read(frame, **options)
+
+
+def test_reversal_in_a_survey_with_two_scales():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(
+        np.hstack([rng.integers(1, top + 1, (40, 4)) for top in (4, 7)])
+    ).add_prefix("q")
+    expected = frame.assign(q0=5 - frame["q0"], q7=8 - frame["q7"])
+    np.testing.assert_array_equal(scores(ogive.read(frame, reverse="q0,q7")), expected)
+
+
+@pytest.mark.parametrize(
+    ("lowest", "highest", "code"), [(0, 1, 3), (0, 3, 6), (0, 3, 9), (1, 5, 0)]
+)
+def test_one_code_outside_the_range_that_the_items_share(lowest, highest, code):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.integers(lowest, highest + 1, (200, 8))).add_prefix("q")
+    if code == 9:
+        frame[["a", "b", "c", "d"]] = rng.integers(0, 11, (200, 4))
+    with pytest.raises(InputError, match=f"item q3, row 17 holds {code},"):
+        ogive.read(with_cell(frame, code))
+
+
+def test_an_item_is_never_dropped_in_silence(frame):
+    with pytest.raises(InputError, match=r"item q1.*--missing 'NOT APPLICABLE'"):
+        ogive.read(
+            frame.assign(q1=frame["q1"].astype(object).where(frame.index > 40, "Not applicable"))
+        )
+    with pytest.raises(InputError, match="subject"):
+        ogive.read(frame.rename(columns={"q1": "subject"}))
+
+
+def test_rows_that_are_not_persons(frame):
+    for rows, place in (
+        ([frame, frame.sum().to_frame().T], 61),
+        ([pd.DataFrame([frame.columns + "?"], columns=frame.columns), frame], 1),
+    ):
+        with pytest.raises(InputError, match=f"row {place} is unlike the other rows.*Remove it"):
+            ogive.read(pd.concat(rows))
+
+
+def test_quoted_text_may_span_lines_but_not_rows(tmp_path):
+    text = 'id,a,b,remark\np,1,0,ok\nq,0,1,"too long{}\nr,1,1,ok\ns,0,0,ok\n'
+    (tmp_path / "a.csv").write_text(text.format('\nand, well, dull"'))
+    assert len(ogive.read(tmp_path / "a.csv")) == 4
+    (tmp_path / "a.csv").write_text(text.format(""))
+    with pytest.raises(InputError, match="quotation mark in line 3"):
+        ogive.read(tmp_path / "a.csv")
+
+
+@pytest.mark.parametrize("header", ["a,b,c,d", "Spring, year 9, maths\n,a,b,c,d"])
+def test_headers_over_row_names(tmp_path, header):
+    (tmp_path / "a.csv").write_text(f"{header}\nx,1,0,1,1\ny,0,1,0,0\nz,1,1,0,1\n")
+    data = ogive.read(tmp_path / "a.csv")
+    assert (list(data.persons), data.items) == (list("xyz"), tuple("abcd"))

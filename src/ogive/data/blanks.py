@@ -9,7 +9,7 @@ import pandas as pd
 
 from ogive.arrays import Flags
 from ogive.data.matrix import ScoreMatrix
-from ogive.errors import InputError, require_choice
+from ogive.errors import InputError, listing, require_choice
 
 TREATMENTS = {
     "wrong": "wrong",
@@ -80,7 +80,7 @@ def score_blanks(
     scores, answered = answers.to_dense()
     sat = (answers.lengths > 0)[:, None]
     if booklet is not None:
-        given, booklets = _booklet_items(answered, items, booklet, rules.booklets)
+        given, booklets = _booklet_items(answered, items, booklet, rules.booklets, source)
         rules = replace(rules, booklets=booklets)
     else:
         given = np.ones_like(answered)
@@ -113,16 +113,26 @@ def score_blanks(
 
 
 def _booklet_items(
-    answered: Flags, items: Sequence[str], booklet: pd.Series, known: Mapping[str, tuple[str, ...]]
+    answered: Flags,
+    items: Sequence[str],
+    booklet: pd.Series,
+    known: Mapping[str, tuple[str, ...]],
+    source: str,
 ) -> tuple[Flags, dict[str, tuple[str, ...]]]:
     """Which cells lie in the person's booklet, and each booklet's items."""
     names = pd.Index(items)
     given = np.zeros_like(answered)
     booklets = {}
+    known = {label.casefold(): contents for label, contents in known.items()}
     for label, persons in booklet.groupby(booklet).indices.items():
         name = str(label)
+        if known and name and name.casefold() not in known:
+            raise InputError(
+                f"{source}: the bank has no booklet {name}, only {listing(known)}, so its blanks "
+                "cannot be scored. Correct the label."
+            )
         usual = answered[persons].mean(axis=0) > _LEAST_SHARE_IN_BOOKLET
-        contents = names.isin(known[name]) if name in known else usual
+        contents = names.isin(known.get(name.casefold(), ())) if known else usual
         given[persons] = contents
         booklets[name] = tuple(names[contents])
     return given, booklets
@@ -134,6 +144,13 @@ def _is_blank_by_design(answered: Flags) -> bool:
         return False
     sample = answered[:: max(1, answered.size // _SAMPLED_CELLS)]
     if len(sample) >= 10 and sample.mean() < 0.5:
+        return True
+    sample = sample[:, sample.any(axis=0)]
+    _, first, sharing = np.unique(
+        np.packbits(sample, axis=1), return_index=True, return_counts=True, axis=0
+    )
+    # Persons do not leave the very same handful of items blank by themselves.
+    if ((sharing >= max(5, len(sample) / 8)) & ((~sample[first]).sum(axis=1) >= 4)).any():
         return True
     # Booklets leave pairs of items that many answered, though nobody answered both.
     cells = sample[:, :: max(1, sample.shape[1] // 1000)].astype(np.float32)

@@ -1,6 +1,5 @@
 """From a table of cells to checked `Responses`. Every input passes through here."""
 
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -10,7 +9,12 @@ import pandas as pd
 from ogive.arrays import Floats
 from ogive.data import roles
 from ogive.data.blanks import BlankRules
-from ogive.data.codes import check_stray_codes, check_whole_numbers, parse_categories
+from ogive.data.codes import (
+    check_outer_rows,
+    check_stray_codes,
+    check_whole_numbers,
+    parse_categories,
+)
 from ogive.data.columns import (
     BLANKS,
     Column,
@@ -22,6 +26,7 @@ from ogive.data.columns import (
 )
 from ogive.data.keys import Key, KeyedItem, check_right_answers, match_key, refuse_unkeyed
 from ogive.data.matrix import ScoreMatrix
+from ogive.data.ranges import code_ranges
 from ogive.data.responses import Responses
 from ogive.data.table import Names, Table, match_names, select_name, select_names
 from ogive.errors import InputError, listing
@@ -131,8 +136,11 @@ def _item_columns(table: Table, layout: Layout, key: Key, set_aside: set[str]) -
         name: read_column(name, table.columns[name], (BLANKS - key.get(name, set())) | missing)
         for name in names
     }
+    check_outer_rows(table, list(columns.values()))
     if not stated:
         columns = _without_fields(table, columns, key)
+    if not columns and len(table.names) == 1:
+        raise table.error("the table has only one column. Name its separator with --separator.")
     if not any(len(column.rows) for column in columns.values()):
         raise table.error(
             f"no column holds scores (the columns are {listing(table.names)}). Raw answers need "
@@ -151,14 +159,7 @@ def _without_fields(table: Table, columns: dict[str, Column], key: Key) -> dict[
         keyed = {name: KeyedItem(columns[name], key[name]) for name in columns if name in key}
         refuse_unkeyed(table, keyed, others)
         return {name: item.answers for name, item in keyed.items()}
-    numeric = [
-        column
-        for column in others
-        if not column.is_text
-        and not (
-            roles.is_field_name(column.name) and len(column.numbers) < max(len(column.used), 1)
-        )
-    ]
+    numeric = roles.number_columns(others)
     roles.refuse_non_items(table, numeric)
     return {column.name: column for column in numeric}
 
@@ -183,17 +184,9 @@ def _pivots(
     names = select_names(reverse, [column.name for column in scored], "reverse", table.source)
     if categories:
         return dict.fromkeys(names, sum(categories))
-    ranges = {c.name: (int(min(c.numbers)), int(max(c.numbers))) for c in scored if c.numbers}
-    sharing = Counter(ranges.values())
-    pivots = {}
-    for name in filter(ranges.__contains__, names):
-        low, high = ranges[name]
-        # An item may not have used the ends of its scale, which the other items then show.
-        scales = [ends for ends in sharing if ends[0] <= low and high <= ends[1]]
-        if (low, high) == (0, 1) and sharing[0, 1] > 1:
-            scales = [(0, 1)]
-        pivots[name] = sum(max(scales, key=lambda ends: ends[1] - ends[0]))
-    return pivots
+    used = [column for column in scored if column.numbers]
+    ranges = code_ranges([column.numbers for column in used]) if used else []
+    return {c.name: sum(ends) for c, ends in zip(used, ranges, strict=True) if c.name in names}
 
 
 def _matrix(

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from itertools import pairwise
 from shlex import quote
 
+import numpy as np
+
 from ogive.data.columns import Column, Value, show_value
 from ogive.data.table import Table
 from ogive.errors import InputError
@@ -68,10 +70,13 @@ def check_stray_codes(table: Table, columns: Sequence[Column]) -> None:
     """Refuse a code that stands apart from an item's others, as a missing-data code does."""
     items_using = Counter(code for column in columns for code in column.numbers)
     common = {code for code, items in items_using.items() if 3 * items >= len(columns)}
+    ranges = Counter((min(c.numbers), max(c.numbers)) for c in columns if c.numbers)
     for column in columns:
         # In a handful of responses a gap is no surprise, if other items fill it.
         ordinary = common if len(column.rows) >= _FEW_RESPONSES else set(items_using)
         stray = _stray_code(column.numbers, ordinary)
+        if stray is None:
+            stray = _rare_end(column.numbers, ranges, items_using)
         if stray is None and len(column.numbers) == 1:  # an item that holds nothing but the code
             (only,) = column.numbers
             stray = only if only == _stray_code(items_using, set()) else None
@@ -107,6 +112,51 @@ def _stray_code(counts: dict[float, int], ordinary: set[float]) -> float | None:
             rarer_below = sum(map(counts.__getitem__, lower)) < sum(map(counts.__getitem__, upper))
             return below if below < 0 or rarer_below else above
     return None
+
+
+def _rare_end(
+    counts: dict[float, int], ranges: Counter[tuple[float, float]], items_using: Counter[float]
+) -> float | None:
+    """A rare code at one end of an item that, without it, has the range of several other items."""
+    codes, total = sorted(counts), sum(counts.values())
+    if len(codes) < 3 or total < _FEW_RESPONSES:
+        return None
+    for end, inner, rest in ((codes[-1], codes[-2], codes[:-1]), (codes[0], codes[1], codes[1:])):
+        gap, alone = abs(end - inner) - 1, items_using[end] == 1
+        rare = counts[end] <= max(1, total // 100) and counts[inner] >= 5 * counts[end]
+        odd = gap >= _SUSPICIOUS_GAP or (alone and (gap > 0 or (end == 0 and total >= 100)))
+        if rare and odd and ranges[rest[0], rest[-1]] >= 2:
+            return end
+    return None
+
+
+def check_outer_rows(table: Table, columns: Sequence[Column]) -> None:
+    """Refuse a row of question texts below the header, or of totals at the foot."""
+    n_rows = len(table.frame)
+    if n_rows < 10:
+        return
+    for row in (0, 1, n_rows - 2, n_rows - 1):
+        odd = sum(_is_unlike_the_rest(column, row) for column in columns[:50])
+        if odd >= max(2, 0.6 * len(columns[:50])):
+            raise table.error(
+                f"{table.place(row)} is unlike the other rows in most columns, as a row of labels "
+                "or totals is. Remove it."
+            )
+
+
+def _is_unlike_the_rest(column: Column, row: int) -> bool:
+    position = int(column.rows.searchsorted(np.int32(row)))
+    if (
+        position == len(column.rows)
+        or column.rows[position] != row
+        or column.counts[column.index[position]] > 1
+    ):
+        return False
+    value = column.values[column.index[position]]
+    if isinstance(value, str):
+        return not column.is_text
+    others = [number for number in column.numbers if number != value]
+    return bool(others) and (value % 1 > 0 or value > others[-1] + 5)
 
 
 def _bad_value(table: Table, column: Column, value: Value, cause: str) -> InputError:

@@ -115,6 +115,10 @@ def _every_row(count: int) -> Ints:
 
 def _distinct(cells: pd.Series) -> tuple[Ints, Ints, list[Any]]:
     """The rows that are not null, and the position of each one's cell among the distinct cells."""
+    if isinstance(cells.dtype, pd.SparseDtype):
+        cells = pd.Series(np.asarray(cells))
+    elif cells.dtype == object:  # which may hold lists, and those cannot be compared
+        cells = cells.astype("str")
     array: Any = cells.array
     if isinstance(array, pd.Categorical):
         rows, index = _present(array.codes, array.codes >= 0)

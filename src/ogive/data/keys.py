@@ -77,7 +77,16 @@ def check_right_answers(table: Table, keyed: Mapping[str, KeyedItem]) -> None:
 def refuse_unkeyed(table: Table, keyed: Mapping[str, KeyedItem], others: Sequence[Column]) -> None:
     """Stop at columns that may be items which the key forgot, or items that are already scored."""
     options = _options(keyed)
-    doubtful = [c.name for c in others if c.used and (not c.is_text or options.issuperset(c.used))]
+    doubtful = [
+        c.name
+        for c in others
+        if c.used
+        and (
+            not c.is_text
+            or 5 * sum(n for v, n in zip(c.values, c.counts, strict=True) if v in options)
+            > 4 * len(c.rows)
+        )
+    ]
     if doubtful:
         raise table.error(
             f"these columns are not in the key: {listing(doubtful)}. Add them to it, leave them "

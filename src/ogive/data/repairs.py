@@ -135,6 +135,13 @@ class Repairs:
             f"{why}, which leaves out {counted(lost, 'response')}." for why, lost in losses if lost
         ]
 
+    def sources(self, name: str) -> tuple[str, ...]:
+        """The columns that an item was made from."""
+        name = next(
+            (item for item, split in self.splits.items() if name in split.names(item)), name
+        )
+        return self.testlets.get(name, (name,))
+
     def uncollapse(self, name: str, scores: Ints) -> Ints:
         """The lowest original code of each collapsed score."""
         merged = np.array(self.collapsed.get(name, ()), int)

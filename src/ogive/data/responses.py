@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -12,6 +13,7 @@ from ogive.data.blanks import TREATMENTS, BlankRules, Scored, score_blanks
 from ogive.data.columns import read_labels
 from ogive.data.keys import KeyedItem
 from ogive.data.matrix import ScoreMatrix
+from ogive.data.ranges import code_ranges
 from ogive.data.table import match_names, select_name
 from ogive.errors import InputError, counted, listing
 
@@ -48,6 +50,19 @@ class Responses:
             f"{listing(self.items)}; person fields: {listing(self.fields.columns)})"
         )
 
+    @cached_property
+    def ranges(self) -> dict[str, tuple[int, int]]:
+        """The ends of the scale of each item that has no scale of its own."""
+        matrix, names = self.answers, [name for name in self.items if name not in self.own_scales]
+        counts = [
+            {float(matrix.code_range[0] + code): row[code] for code in np.flatnonzero(row)}
+            for name, row in zip(self.items, matrix.code_counts, strict=True)
+            if name not in self.own_scales
+        ]
+        if self.categories or not any(counts):
+            return dict.fromkeys(names, self.categories or matrix.code_range)
+        return dict(zip(names, code_ranges(counts), strict=True))
+
     def to_frame(self) -> pd.DataFrame:
         """The scores, one row per person and one column per item."""
         return self.answers.to_frame(self.items).set_index(self.persons)
@@ -70,7 +85,8 @@ class Responses:
 
         Labels that differ only in letter case are one class, under their first spelling.
         """
-        index, distinct = pd.factorize(self.fields[name])
+        cells = self.fields[name]
+        index, distinct = pd.factorize(cells.astype("str") if cells.dtype == object else cells)
         labels = read_labels(pd.Series(distinct)).tolist()
         spelling: dict[str, str] = {}
         for label in filter(None, labels):
@@ -113,11 +129,12 @@ class Responses:
         if self.blank_rules is None:
             return Scored(self.answers, self.answers)
         name = self.find_field(self.blank_rules.completed(stored_rules).booklet_field)
-        booklet = read_labels(self.fields[name]) if name else None
-        if booklet is not None:
-            unknown = (booklet == "").to_numpy() & (self.answers.lengths > 0)
-            if unknown.any():
+        booklet = None
+        if name:
+            numbers, labels = self.classes(name)
+            if (unknown := (numbers < 0) & (self.answers.lengths > 0)).any():
                 raise self.error(f"{self.place(int(unknown.argmax()))} has no {name}. Fill it in.")
+            booklet = pd.Series(np.array([*labels, ""], object)[numbers])
         return score_blanks(
             self.answers, self.items, booklet, self.blank_rules, stored_rules, self.source
         )

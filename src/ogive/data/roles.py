@@ -18,7 +18,7 @@ _PERSON = "person|student|pupil|respondent|subject|participant|candidate|examine
 _ID_NAME = re.compile(rf"[ps]?id|name|unnamed0|({_PERSON})(id|no|nr|number|code|name)?|idstud")
 _BOOKLET_NAME = re.compile(r"(id|test)?(book|booklet|form|version)(id|no|nr|number)?")
 _FIELD_NAME = re.compile(
-    r"(it)?sex|gender|female|male|age(group|years)?|(birth)?year|grade|wave|cohort|condition|"
+    r"(it)?sexe?|gender|geschlecht|finished|female|male|age(group|years)?|(birth)?year|grade|wave|cohort|condition|"
     r"(id)?(group|class|school|country|cntry|region|site|teacher)(id|no|nr|code)?|"
     r"(case|sample|sampling)?weight|\w*wgt|total|sum|(total|raw|sum)?score|ethnicity|race|ses"
 )
@@ -45,9 +45,9 @@ def is_field_name(name: str) -> bool:
 
 def is_long_identifier(cells: pd.Series) -> bool:
     """A quick verdict on a long column of ids or free text, which spares parsing all of it."""
-    if len(cells) <= _SAMPLE or len(cells.array[:50].unique()) < 50:
+    if len(cells) <= _SAMPLE or len(set(map(str, cells.array[:30].tolist()))) < 30:
         return False
-    sample = cells.iloc[:_SAMPLE]
+    sample = cells.iloc[:_SAMPLE].astype("str")
     return sample.is_unique and all(
         isinstance(value, str) or value % 1 == 0 for value in map(parse_value, sample)
     )
@@ -56,7 +56,9 @@ def is_long_identifier(cells: pd.Series) -> bool:
 def is_identifier(column: Column, n_rows: int) -> bool:
     """Whether a column is called an id, or gives every row a number of its own."""
     numbers = list(column.numbers)
-    if is_id_name(column.name):
+    # "Subject" or "case" may also be an item, which would repeat a few codes.
+    surely = _letters(column.name).endswith("id") or 2 * len(column.used) > len(column.rows)
+    if is_id_name(column.name) and surely:
         return True
     if len(numbers) < n_rows or any(number % 1 for number in numbers):
         return False
@@ -73,6 +75,19 @@ def choose_id(table: Table, fields: Sequence[str]) -> str | None:
     if first in fields and not is_field_name(first) and read_labels(table.columns[first]).is_unique:
         return first
     return None
+
+
+def number_columns(columns: Sequence[Column]) -> list[Column]:
+    """Those that are not text. Words among an item's usual scores do not make it text."""
+    scores = {number for column in columns if not column.is_text for number in column.numbers}
+
+    def holds_numbers(column: Column) -> bool:
+        if is_field_name(column.name):
+            return 0 < len(column.numbers) == len(column.used)
+        words = len(column.used) - len(column.numbers)
+        return not column.is_text or (words <= 3 and len(scores.intersection(column.numbers)) > 1)
+
+    return list(filter(holds_numbers, columns))
 
 
 def refuse_non_items(table: Table, columns: Sequence[Column]) -> None:
@@ -112,6 +127,15 @@ def _is_far_out(column: Column, usual: tuple[float, float], alone: bool) -> bool
         return True
     if low > usual_high:
         return beyond > 1
+    outside = sum(count for number, count in column.numbers.items() if number > usual_high)
+    if (
+        alone
+        and low > usual_low
+        and span == 1
+        and 5 * outside > len(column.rows) >= 30
+        and high == low + 1
+    ):
+        return True  # 1 and 2 among items of 0 and 1
     # One or two odd values in an ordinary column are stray codes, which have their own message.
     return alone and beyond > 2 and low != usual_low and high > usual_high + 2 * span
 

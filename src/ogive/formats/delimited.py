@@ -74,6 +74,10 @@ def read_delimited(path: Path, dialect: Dialect, header_has: Sequence[str] = ())
     below = [record for record in head if record.start >= start]
     if dialect.header is None and not header_has:
         _refuse_missing_header(path, names, below)
+    if {len(record.cells) for record in below} == {len(names) + 1} and any(
+        r.reach > len(names) for r in below
+    ):
+        names = ["", *names]  # as R writes its row names
     # The header or the rows may end in separators that the other lacks.
     width = len(names)
     if below and max(header.reach, below[0].reach) <= min(width, len(below[0].cells)):
@@ -91,6 +95,19 @@ def read_delimited(path: Path, dialect: Dialect, header_has: Sequence[str] = ())
             f"{path}: line {odd.line} has {len(odd.cells)} cells, but the table has {width} "
             "columns. Give every row the same number of cells, and check its quotation marks."
         ) from None
+    if '"' in text and _holds_rows(frame, separator):
+        odd = next(
+            (
+                r
+                for r in body()
+                if _holds_rows(pd.DataFrame([r.cells], dtype="category"), separator)
+            ),
+            header,
+        )
+        raise InputError(
+            f"{path}: a quotation mark in line {odd.line} is left open, and takes in the rows "
+            "below. Close it."
+        )
     frame, rows = _without_empty_parts(frame, [*names, *[""] * width][:width])
 
     def line_of_row(row: int) -> int:
@@ -139,9 +156,9 @@ def _find_header(head: Sequence[_Record], header_has: Sequence[str]) -> _Record:
     for record in head:
         if any(clean_name(cell).casefold() in header_has for cell in record.cells):
             return record
-    # A header may leave a column unnamed, such as the one with the row names.
-    fullest = max(record.filled for record in head)
-    return next(r for r in head if r.filled > 0.7 * fullest or r.filled == fullest - 1 > 1)
+    # A header may leave columns unnamed, and may lack a cell for the row names.
+    fullest, widest = max(r.filled for r in head), int(np.median([r.reach for r in head]))
+    return next((r for r in head if 2 * r.filled > fullest and r.reach >= widest - 1), head[0])
 
 
 def _refuse_missing_header(path: Path, names: Sequence[str], below: Sequence[_Record]) -> None:
@@ -175,6 +192,20 @@ def _parse(body: bytes, separator: str, width: int) -> pd.DataFrame:
     )
     frame: pd.DataFrame = table.to_pandas()
     return frame
+
+
+def _holds_rows(frame: pd.DataFrame, separator: str) -> bool:
+    """Whether some cell has a line in it that is really a row of the table."""
+    for _, cells in frame.items():
+        texts = cells.cat.categories
+        for text in (
+            texts.tolist() if len(texts) < _FEW_TEXTS else texts[texts.str.contains("[\r\n]")]
+        ):
+            if any(
+                line.count(separator) == frame.shape[1] - 1 > 0 for line in text.splitlines()[1:]
+            ):
+                return True
+    return False
 
 
 def _without_empty_parts(frame: pd.DataFrame, names: Sequence[str]) -> tuple[pd.DataFrame, Ints]:

@@ -25,6 +25,7 @@ _Outcome = TypeVar("_Outcome")
 _BLOCK_VALUES = 1 << 17
 _BLOCK_GROUPS = 2048
 _PIECE_RESPONSES = 1 << 18
+_PIECE_PERSONS = 8192
 # Above this share of filled cells, dense matrix products beat sparse ones.
 _DENSE_SHARE = 0.12
 
@@ -80,7 +81,7 @@ class Block:
     def responses(self) -> list[tuple[Ints, sparse.csr_array]]:
         """Pieces of persons, each with a 0/1 matrix (persons, categories * cells)."""
         whole, pieces = self.whole, []
-        stride = max(1, _PIECE_RESPONSES // int(self.cells.lengths.max()))
+        stride = min(_PIECE_RESPONSES // int(self.cells.lengths.max()), _PIECE_PERSONS)
         for first in range(0, len(self.persons), stride):
             persons = self.persons[first : first + stride]
             scores, lengths = whole.scores_of(persons), whole.lengths[persons]

@@ -23,7 +23,9 @@ def item_notes(problem: Problem, solution: Solution) -> list[str]:
             "extrapolated measure, and takes no part in the origin or in the persons' measures."
         )
     if not measured.all():
-        notes.append(f"No usable responses, and so no measure: {named(~measured)}.")
+        notes.append(
+            f"No measure, for want of responses that vary or lie at an end: {named(~measured)}."
+        )
 
     lost: dict[bool, list[str]] = {True: [], False: []}
     lowest, highest = structure.codes

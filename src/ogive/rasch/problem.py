@@ -121,6 +121,15 @@ def prepare(data: Responses, matrix: ScoreMatrix, settings: Settings) -> Problem
             f"only {counted(taking_part.sum(), 'person')} answered. Calibration needs a sample; to "
             "measure a few persons on known items, use `ogive score`."
         )
+    if (
+        matrix.lengths.max() == 1
+        and settings.population_variance is None
+        and not settings.person_anchors
+    ):
+        raise data.error(
+            "nobody answered more than one item. The table needs a row for each person and a "
+            "column for each item. More items per person are needed."
+        )
     plan = make_plan(data, matrix, settings)
     anchors: dict[int, ItemAnchor] = {}
     unused: list[str] = []
@@ -157,7 +166,9 @@ def prepare(data: Responses, matrix: ScoreMatrix, settings: Settings) -> Problem
         centre,
         notes,
     )
-    if settings.assignment is None and not problem.anchored_steps.all():
+    # A population for each group is right only if the groups account for the targeting.
+    by_group = settings.assignment == "targeted" and plan.group_field is not None
+    if (settings.assignment is None or by_group) and not problem.anchored_steps.all():
         _refuse_related_assignment(problem)
     return problem
 
@@ -168,6 +179,12 @@ def _refuse_related_assignment(problem: Problem) -> None:
     spread = ability_related_assignment(
         groups, problem.populations_of(groups), top, problem.headcount
     )
+    if spread is not None and problem.settings.assignment:
+        raise data.error(
+            f"even within each {problem.plan.group_field}, abler persons were given other items, "
+            "so a population for each would bias the items. Leave out --group, name the basis of "
+            "the targeting with it, or pass --method jmle --bias-correction."
+        )
     if spread is not None:
         raise data.error(
             f"abler persons were given other items than the rest (the items' respondents differ in "

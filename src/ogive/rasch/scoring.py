@@ -118,12 +118,15 @@ def score(as_read: Responses, bank: Bank, estimator: str) -> Scores:
 
 
 def _check_codes(data: Responses, bank: Bank) -> None:
-    if data.categories:  # the user has said which codes are valid, and they were checked then
-        return
     matrix = data.answers
     lowest, highest = np.array(
         [bank.column_codes.get(name, matrix.code_range) for name in data.items]
     ).T
+    # Declared categories may widen an item's codes, but not shift them or stand in for a key.
+    widening = not bank.blank_rules or bool(data.keyed)
+    if data.categories and widening:
+        wider = (data.categories[0] <= lowest) & (highest <= data.categories[1])
+        lowest, highest = np.where(wider, np.reshape(data.categories, (2, 1)), [lowest, highest])
     codes = np.arange(matrix.code_range[0], matrix.code_range[1] + 1)
     outside = (codes < lowest[:, None]) | (codes > highest[:, None])
     faulty = np.flatnonzero((matrix.code_counts * outside).sum(axis=1))
@@ -136,9 +139,9 @@ def _check_codes(data: Responses, bank: Bank) -> None:
         value, low, high = (data.reversed[name] - code for code in (value, high, low))
     row = int(np.searchsorted(matrix.starts, first, "right")) - 1
     hint = (
-        "--key if these are raw answers"
-        if bank.blank_rules
-        else "--categories if it is a valid score"
+        "--categories if the scale really has that category"
+        if widening
+        else "--key if these are raw answers"
     )
     raise data.error(
         f"item {name}, {data.place(row)} holds {value}, but the bank scores it {low}..{high}. Code "

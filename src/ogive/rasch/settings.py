@@ -85,11 +85,11 @@ def make_plan(data: Responses, matrix: ScoreMatrix, settings: Settings) -> Plan:
     population, correct = None, settings.bias_correction
     names: list[str] = []
     if settings.assignment == "targeted" and method != "jmle" and group is None:
-        group = next(filter(is_booklet_name, data.fields.columns), None)
-        if group is None:
-            population, names = _booklets(matrix, answering)
+        population, names = _booklets(matrix, answering)
+        group = None if names else next(filter(is_booklet_name, data.fields.columns), None)
         if group or names:
-            notes.append("Items were targeted, so each booklet has a population of its own.")
+            pooled = " The bank pools them, so `ogive score` gives other EAPs." * bool(names)
+            notes.append(f"Items were targeted, so each booklet has its own population.{pooled}")
         elif method == "mml":
             raise data.error(
                 "with --assignment targeted, MML needs a population for each booklet, and these "

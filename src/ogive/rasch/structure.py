@@ -1,7 +1,6 @@
 """What the data can estimate: who shares thresholds, and which items and categories count."""
 
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,10 +13,6 @@ from ogive.data.table import Names, select_names
 from ogive.errors import listing
 from ogive.rasch.anchors import ItemAnchor
 from ogive.rasch.model import Categories
-
-# An end category this full, with nothing beyond it, is where the item's scale really ends.
-_FULL_END_COUNT = 20
-_FULL_END_SHARE = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,27 +49,11 @@ def assign_scales(data: Responses, model: str, given: Mapping[str, Names] | None
                     raise data.error(f"--scales puts item {item} in two scales.", [item])
                 names[position[item]] = scale
     elif model == "rsm":
-        ordinary = np.array([name not in data.own_scales for name in data.items])
-        by_range = iter(_scales_by_range(data, ordinary) if ordinary.any() else ())
-        names = [data.own_scales[n] if n in data.own_scales else next(by_range) for n in data.items]
+        by_range = {name: f"{low}..{high}" for name, (low, high) in data.ranges.items()}
+        names = [data.own_scales.get(name, by_range.get(name)) for name in data.items]
     numbers: dict[str | int, int] = {}
     of_item = [numbers.setdefault(i if n is None else n, len(numbers)) for i, n in enumerate(names)]
     return Scales(np.array(of_item), names)
-
-
-def _scales_by_range(data: Responses, chosen: Flags) -> list[str]:
-    """One scale, unless several items plainly stop at the same shorter range of codes."""
-    matrix = data.answers.keep_items(chosen)
-    counts, (lowest, highest) = matrix.code_counts[chosen], matrix.code_range
-    if data.categories:
-        return ["{}..{}".format(*data.categories)] * len(counts)
-    low, high = _ends(counts > 0)
-    full = counts >= np.maximum(_FULL_END_COUNT, _FULL_END_SHARE * counts.sum(axis=1)[:, None])
-    rows = np.arange(len(counts))
-    stops = ((low > 0) & full[rows, low]) | ((high < highest - lowest) & full[rows, high])
-    ranges = list(zip((low + lowest).tolist(), (high + lowest).tolist(), strict=True))
-    shorter = Counter(ends for ends, stop in zip(ranges, stops & (low < high), strict=True) if stop)
-    return ["{}..{}".format(*(ends if shorter[ends] > 1 else (lowest, highest))) for ends in ranges]
 
 
 def find_structure(
@@ -98,11 +77,18 @@ def find_structure(
     for i, anchor in anchors.items():
         forced[i, [code - first for code in anchor.codes]] = True
         fixed[i] = anchor.fixes_location
-    floor = (data.categories or matrix.code_range)[0] - first
+
+    def end_of(item: int, code: int) -> int:
+        """Where the one code that an item has lies on its scale: -1 bottom, 1 top, 0 between."""
+        low, high = data.ranges.get(data.items[item], (0, 1))
+        # With mixed maxima, it may be the top of a shorter scale, such as right or wrong.
+        tops = _ends(observed[np.count_nonzero(observed, axis=1) > 1] > 0)[1]
+        return -1 if code + first <= low else int(code + first in (high, 1) or code in tops)
+
     constant = np.count_nonzero(observed, axis=1) == 1
     for i in np.flatnonzero(fixed & ~forced.any(axis=1) & constant).tolist():
-        code = observed[i].argmax()  # a two-category anchor on an item with one answer
-        forced[i, code - 1 if code > floor else code + 1] = True
+        code = int(observed[i].argmax())  # a two-category anchor on an item with one answer
+        forced[i, code - (end_of(i, code) or 1)] = True
 
     taking_part = np.ones(matrix.n_persons, bool) if weights is None else weights > 0
     counts = observed.copy()
@@ -130,7 +116,7 @@ def find_structure(
             break
         taking_part[leaving] = False
 
-    extreme = _place_extreme_items(used, active, counts > 0, observed > 0, floor)
+    extreme = _place_extreme_items(used, active, counts > 0, observed > 0, end_of)
     categories = _categories(data, used, active, first)
     if weights is not None:
         counts = matrix.count_codes((first, last), weights * taking_part)
@@ -169,17 +155,19 @@ def _drop_extreme_items(
 
 
 def _place_extreme_items(
-    used: Flags, active: Flags, seen: Flags, observed: Flags, floor: int
+    used: Flags, active: Flags, seen: Flags, observed: Flags, end_of: Callable[[int, int], int]
 ) -> Ints:
     """Say at which end each extreme item lies, and give it categories in `used` if it has none."""
     extreme = np.zeros(len(used), int)
-    for i in np.flatnonzero(~active & seen.any(axis=1)):
+    for i in np.flatnonzero(~active & seen.any(axis=1)).tolist():
         codes, scale_codes = np.flatnonzero(seen[i]), np.flatnonzero(used[i])
         if len(scale_codes) > 1:
             extreme[i] = 1 if codes[0] >= scale_codes[-1] else -1
             continue
         others = np.flatnonzero(observed[i])
-        extreme[i] = 1 if codes[0] > (others[0] if len(others) > 1 else floor) else -1
+        extreme[i] = (
+            end_of(i, int(codes[0])) if len(others) == 1 else 1 if codes[0] > others[0] else -1
+        )
         used[i] = False
         used[i, [codes[0], codes[0] - extreme[i]]] = True
     used[~active & (extreme == 0)] = False
