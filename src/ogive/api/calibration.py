@@ -9,8 +9,9 @@ import pandas as pd
 from ogive.arrays import Floats
 from ogive.data.table import Names
 from ogive.diagnostics.classification import levels
-from ogive.diagnostics.findings import PROBLEM, find
 from ogive.diagnostics.review import Review
+from ogive.findings import find
+from ogive.findings.wording import PROBLEM
 from ogive.rasch.estimates import Estimates
 
 

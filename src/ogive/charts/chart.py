@@ -147,9 +147,9 @@ def item_axis(names: Sequence[str]) -> tuple[Spec, list[Spec]]:
     axis = {
         "values": list(range(1, len(names) + 1)),
         "labelExpr": "names[datum.value - 1]",
-        "labelAngle": -55,
+        "labelAngle": -55 if len(names) <= 12 else -90,
         "labelOverlap": False,
-        "labelFontSize": {"expr": f"min(11, 0.85 * width / {len(names)})"},
+        "labelFontSize": {"expr": f"min(11, 0.75 * width / {len(names)})"},
     }
     return axis, [{"name": "names", "value": [shortened(name) for name in names]}]
 
@@ -165,7 +165,7 @@ def labels(table: pd.DataFrame, x: Spec, y: Spec, most: int = 8) -> Spec:
     )
     names, chosen = [shortened(name) for name in table["item"]], list[int]()
     for row in range(min(len(table), 10 * most)):
-        room = [(0.011 * (len(names[row]) + len(names[other])), 0.05) for other in chosen]
+        room = [(0.007 * (len(names[row]) + len(names[other])), 0.05) for other in chosen]
         if len(chosen) < most and all(
             (np.abs(places[row] - places[o]) > r).any() for o, r in zip(chosen, room, strict=True)
         ):

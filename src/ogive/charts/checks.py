@@ -40,12 +40,16 @@ def _level(value: float, y: Spec) -> Spec:
     return layer({y["field"]: [value]}, {"type": "rule", "color": INK, "opacity": 0.45}, y=y)
 
 
-def _flagging(field: str, plain: str, flagged: str) -> Spec:
+def _flagging(field: str, plain: str, flagged: str, count: int) -> Spec:
     """Colour and shape together, so that a flag survives black-and-white print."""
     common = {"field": field, "type": "nominal", "title": None}
     return {
         "color": common | {"scale": {"domain": [plain, flagged], "range": [BLUE, VERMILION]}},
         "shape": common | {"scale": {"domain": [plain, flagged], "range": ["circle", "diamond"]}},
+        "size": {
+            "condition": {"test": {"field": field, "equal": flagged}, "value": 130},
+            "value": _point(count)["size"],
+        },
     }
 
 
@@ -59,12 +63,12 @@ def fit_map(result: Estimates, statistic: str = "infit") -> Chart:
     table = table.assign(verdict=np.where(excess > 1, "beyond its limits", "within its limits"))
     table = table.iloc[np.argsort(-np.asarray(excess), kind="stable")[:_MOST_POINTS]]
     # A tiny sample's limits can be enormous, and would squash the items into a line.
-    top = min(np.nan_to_num(table["high"].max(), nan=1), 2 * max(table["fit"].max(), 1))
+    top = min(np.nan_to_num(table["high"].quantile(0.9), nan=1), 2 * max(table["fit"].max(), 1))
     x = number("measure", f"Item {measure_title(result).lower()}", padded(table["measure"]))
     y = number(
         "fit",
         f"{statistic.capitalize()} mean square",
-        padded(table["fit"], table["low"], [1, top], share=0.08),
+        padded(table["fit"], [table["low"].quantile(0.1), 1, top], share=0.08),
     )
     ranges = {
         "type": "rule",
@@ -96,7 +100,7 @@ def fit_map(result: Estimates, statistic: str = "infit") -> Chart:
             x=x,
             y=y,
             tooltip=tips,
-            **_flagging("verdict", "within its limits", "beyond its limits"),
+            **_flagging("verdict", "within its limits", "beyond its limits", len(table)),
         ),
         labels(named, x, y, 10),
     ]
@@ -113,7 +117,10 @@ def residual_contrast(result: Estimates) -> Chart:
     y = number("contrast_1", "Loading", padded([-reach, reach], share=0.08))
     tips = tooltip(item="Item", measure="Measure", contrast_1="Loading")
     points = layer(table, _point(len(table)) | {"color": BLUE}, x=x, y=y, tooltip=tips)
-    return chart("First residual contrast", [_level(0, y), points, labels(table, x, y, 14)])
+    return chart(
+        "First residual contrast",
+        [_level(0, y), points, labels(table, x, y, 14 if len(table) < 60 else 6)],
+    )
 
 
 def dif(result: Estimates, by: str | pd.DataFrame | None = None) -> Chart:
@@ -151,7 +158,7 @@ def dif(result: Estimates, by: str | pd.DataFrame | None = None) -> Chart:
         "Contrast (above 0: harder)",
         padded(table["contrast"], intervals["low"], intervals["high"], [-band, band], share=0.08),
     )
-    encoding = _flagging("verdict", "class A", "class B or C")
+    encoding = _flagging("verdict", "class A", "class B or C", len(table))
     if 1 < len(focal) <= 7:
         encoding["color"] = {"field": "focal", "type": "nominal", "title": None}
     tips = tooltip(

@@ -63,7 +63,7 @@ def _histogram(result: Estimates) -> pd.DataFrame:
         "persons": persons.round(1),
         "sem": np.sqrt(ratio((groups.weight * errors**2) @ shares, persons)),
     }
-    return pd.DataFrame(bars)[persons > 0]
+    return pd.DataFrame({name: values[persons > 0] for name, values in bars.items()})
 
 
 def _cut_lines(result: Estimates, channel: str, axis: Spec) -> list[Spec]:
@@ -139,8 +139,9 @@ def information(result: Estimates) -> Chart:
     bars, groups = _histogram(result), result.person_groups
     whole = np.average(groups.design.lengths) > 0.9 * result.solution.model.categories.active.sum()
     domain = padded(bars["low"], bars["high"], share=0.02)
-    curve = result.information if whole else bars.assign(information=bars["sem"] ** -2)
-    curve = curve[curve["measure"].between(*domain)][["measure", "information", "sem"]].round(5)
+    curve = result.information if whole else bars
+    curve = curve[curve["measure"].between(*domain)][["measure", "sem"]]
+    curve["information"] = (result.bank.units.unit / curve["sem"]) ** 2  # in logits, as is usual
     x = number("measure", measure_title(result), domain)
     tallest = curve["information"].max() * 1.08
 

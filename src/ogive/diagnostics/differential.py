@@ -62,7 +62,7 @@ def comparisons(data: Responses, by: str | Iterable[str] | None) -> list[Compari
             if (
                 (is_field_name(name) or is_text)
                 and not is_booklet_name(name)
-                and data.fields[name][:2000].nunique() < 20
+                and data.fields[name][:2000].astype("str").nunique() < 20
             ):
                 classes, labels = data.classes(name)
                 sizes = np.bincount(classes + 1, minlength=len(labels) + 1)[1:]

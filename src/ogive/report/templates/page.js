@@ -15,6 +15,7 @@ function sortKey(cell) {
 }
 
 for (const heading of document.querySelectorAll("th")) {
+  heading.addEventListener("keydown", (event) => event.key === "Enter" && heading.click());
   heading.addEventListener("click", () => {
     const table = heading.closest("table");
     const sign = heading.ariaSort === "descending" ? 1 : -1;

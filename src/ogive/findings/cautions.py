@@ -1,0 +1,135 @@
+"""Facts about a test that are worth knowing, and may be fine for its purpose."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from ogive.diagnostics import evidence
+from ogive.diagnostics.review import Review
+from ogive.errors import counted
+from ogive.findings.wording import CAUTION, SURE_Z, Finding, named, option
+from ogive.results import figure
+
+_LOW_RELIABILITY = 0.7
+_CROWDED_END = 0.15
+_RARE_CATEGORY = 10
+
+
+def precision(review: Review) -> Iterator[Finding]:
+    result = review.result
+    figures = review["targeting"].set_index("statistic")["value"]
+    reliability = result.reliability.set_index("estimate").loc["WLE"]
+    value = result.summary["reliability"]["WLE"]
+    if not value >= _LOW_RELIABILITY:
+        times = 4 * (1 - value) / value if value > 0.2 else 0
+        yield Finding(
+            CAUTION,
+            "precision",
+            "The measures are too imprecise for decisions about individuals",
+            f"WLE reliability is {figure(value)}. {reliability['note']}".strip(),
+            f"A test about {times:.1f} times as long would reach 0.80."
+            if times
+            else "Add items that suit these persons, or report group results only.",
+        )
+    offset = figures["offset_logits"]
+    ends = [
+        f"{figures[f'share_at_{end}']:.0%} are at the {end}"
+        for end in ("floor", "ceiling")
+        if figures[f"share_at_{end}"] > _CROWDED_END
+    ]
+    if abs(offset) > 1 or ends:
+        easy = (
+            offset > 0
+            if abs(offset) > 1
+            else figures["share_at_ceiling"] > figures["share_at_floor"]
+        )
+        yield Finding(
+            CAUTION,
+            "targeting",
+            f"The test is too {'narrow' if len(ends) == 2 else 'easy' if easy else 'hard'} for "
+            "these persons",
+            "; ".join(
+                [
+                    f"They average {abs(offset):.1f} logits {'above' if offset > 0 else 'below'} "
+                    "the items",
+                    *ends,
+                ]
+            )
+            + ".",
+            f"Add {'easier and harder' if len(ends) == 2 else 'harder' if easy else 'easier'} "
+            "items, unless the test is meant to sort persons at one point only.",
+        )
+
+
+def categories(review: Review) -> Iterator[Finding]:
+    table, unit = review["categories"], review.result.bank.units.unit
+    # A testlet's totals are not categories that anyone chose.
+    table = table[~table["scale"].isin(review.result.bank.repairs.testlets)]
+    table = table[table.groupby("scale")["category"].transform("size") > 2]
+    below = table.groupby("scale").shift()
+    items = review.result.items
+
+    def surely_lower(value: str, error: str, z: float) -> pd.Series:
+        fall: pd.Series = (below[value] - table[value]) * np.sign(unit)
+        return fall.gt(z * np.hypot(table[error], below[error]))
+
+    def report(rows: pd.DataFrame, title: str, meaning: str) -> Iterator[Finding]:
+        if len(rows):
+            scale, code = rows["scale"].iloc[0], int(rows["category"].iloc[0])
+            code += code == table["category"][table["scale"] == scale].min()
+            members = items["item"][(items["scale"] == scale) | (items["item"] == scale)]
+            code = int(review.result.bank.repairs.uncollapse(members.iloc[0], np.array(code)))
+            merge = f"{code - 1}={code}"
+            merging = (
+                f"`--collapse {merge}`"
+                if len(members) == len(items)
+                else option(review, "collapse", members, f":{merge}")
+            )
+            places = zip(rows["scale"], rows["category"], strict=True)
+            yield Finding(
+                CAUTION,
+                "categories",
+                title,
+                f"{meaning}: {named(f'category {c} of {s}' for s, c in places)}.",
+                f"If neighbouring categories mean much the same, try {merging}.",
+                tuple(
+                    items["item"][
+                        items["item"].isin(rows["scale"]) | items["scale"].isin(rows["scale"])
+                    ]
+                ),
+            )
+
+    yield from report(
+        table[surely_lower("average_measure", "average_se", 2.5)],
+        "Higher categories do not always go with higher measures",
+        "Chosen by less able persons than the category below",
+    )
+    disordered = surely_lower("tau", "tau_se", 2.5)
+    yield from report(
+        table[disordered.shift(-1, fill_value=False)],
+        "Some thresholds are disordered",
+        "Never the likeliest answer, at any measure",
+    )
+    yield from report(
+        table[table["count"] < _RARE_CATEGORY],
+        "Some categories are too rare to estimate well",
+        f"Used fewer than {_RARE_CATEGORY} times",
+    )
+
+
+def persons(review: Review) -> Iterator[Finding]:
+    result = review.result
+    count, judged = len(review["person_misfit"]), int(result.persons["infit"].notna().sum())
+    by_chance = np.nan_to_num(evidence.replicates(result).misfitting_persons).mean()
+    if count > max(
+        1.5 * by_chance * judged, by_chance * judged + SURE_Z * np.sqrt(by_chance * judged + 1)
+    ):
+        yield Finding(
+            CAUTION,
+            "person fit",
+            "More persons answer erratically than chance explains",
+            f"{counted(count, 'person')} ({count / judged:.1%}) misfit, where {by_chance:.1%} "
+            "would by chance.",
+            "Look at their answers before using their measures. Faulty items cause this too.",
+        )
