@@ -4,6 +4,7 @@
     python3 run.py test       run the tests; further arguments go to pytest
     python3 run.py lint       ruff, mypy and the import-layer check
     python3 run.py benchmark  time Ogive beside its peers; see --help
+    python3 run.py findings   count how often planted faults are found, and clean data blamed
 
 It needs only Python 3.11 or later. OGIVE_VENV names another folder for the environment.
 """
@@ -27,6 +28,7 @@ TASKS = {
     "test": ("[test]", ["pytest"]),
     "lint": ("[lint]", ["ruff check .", "ruff format --check .", "mypy", "lint-imports"]),
     "benchmark": ("", ["python -m benchmarks"]),
+    "findings": ("[test]", ["python tests/planted.py"]),
 }
 
 

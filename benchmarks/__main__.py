@@ -16,6 +16,8 @@ from benchmarks.workloads import WORKLOADS, make
 
 HERE = Path(__file__).parent
 MOST_MB = 1024
+MOST_REPORT_MB = 5
+COMMAND_TARGETS = {"dichotomous": 5}
 # How far the slope of the estimates on the generating steps may lie from 1, beyond chance.
 SLOPE_MARGIN = 0.02
 # These slow a current OpenBLAS, for Ogive and its peers alike.
@@ -98,17 +100,22 @@ def run_workload(name, options, folder):
         )
         all_met &= met
 
-    flags = [f"--{option}={value}" for option, value in assigned.items()]
-    command = (sys.executable, "-m", "ogive", "calibrate", data, "--out", folder / "out", *flags)
-    seconds = min(call(*command), call(*command))
-    show(
-        name,
-        "`ogive calibrate`, whole command",
-        f"{seconds:.2f}",
-        f"{peer / seconds:.1f}" if peer else "",
-        *[""] * 5,
-    )
-    return all_met
+    return time_command(name, data, assigned, peer) and all_met
+
+
+def time_command(name, data, settings, peer):
+    """The whole command: start-up, reading, diagnostics, the report and every file."""
+    out = data.parent / "out"
+    flags = [f"--{option}={value}" for option, value in settings.items()]
+    command = (sys.executable, "-m", "ogive", "calibrate", data, "--out", out, *flags)
+    seconds = min(call(*command) for _ in range(3))
+    report_mb = (out / "report.html").stat().st_size / 1e6
+    target = COMMAND_TARGETS.get(name, "") if peer else ""
+    met = report_mb < MOST_REPORT_MB and (not target or peer / seconds >= target)
+    ratio = f"{peer / seconds:.2f}" if peer else ""
+    label = f"Ogive, whole command ({report_mb:.1f} MB report)"
+    show(name, label, f"{seconds:.2f}", ratio, target, "", "", "", "yes" if met else "NO")
+    return met
 
 
 def main():

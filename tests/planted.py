@@ -52,3 +52,21 @@ def is_found(seed, fault, **shape):
         "dif": ("dif", {first}),
     }[fault]
     return any(name == topic and needed <= set(items) for name, items in found)
+
+
+if __name__ == "__main__":
+    print("| Data | Samples | Flagged |\n|---|---|---|")
+    ratings = {"tops": (3,) * 12}
+    for label, shape in (("20 right/wrong items", {}), ("12 ratings", ratings)):
+        for fault in FAULTS[bool(shape) :]:
+            share = np.mean([is_found(seed, fault, **shape) for seed in range(1000, 1100)])
+            print(f"| {label}: {fault} | 100 | {share:.0%} |", flush=True)
+    clean = {
+        "20 right/wrong items": {},
+        "the same as raw answers with a key": {"fault": "keyed"},
+        "12 ratings, 300 persons, 10% missing": {**ratings, "persons": 300, "missing": 0.1},
+        "8 items, 100 persons, JMLE": {"tops": (1,) * 8, "persons": 100, "method": "jmle"},
+    }
+    for label, shape in clean.items():
+        share = np.mean([bool(problems(seed, **shape)[0]) for seed in range(1000, 1200)])
+        print(f"| Clean: {label} | 200 | {share:.1%} |", flush=True)

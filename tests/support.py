@@ -18,6 +18,11 @@ def reference(name):
     return path
 
 
+def liking():
+    lines = reference("winsteps/liking/control.txt").read_text().split("END NAMES")[1].splitlines()
+    return np.array([list(line[:25]) for line in lines[1:] if line.strip()], int)
+
+
 def load_json(path):
     return json.loads(Path(path).read_text("utf-8"))
 

@@ -3,16 +3,11 @@
 import numpy as np
 import pandas as pd
 import pytest
-from support import assert_close, load_json, reference
+from support import assert_close, liking, load_json, reference
 
 import ogive
 
 MEASURE, MEAN_SQUARE, Z = 0.02, 0.05, 0.15
-
-
-def liking():
-    lines = reference("winsteps/liking/control.txt").read_text().split("END NAMES")[1].splitlines()
-    return np.array([list(line[:25]) for line in lines[1:] if line.strip()], int)
 
 
 def winsteps_file(name):

@@ -1,0 +1,207 @@
+"""The report in a real browser, the charts as files, and the workbook."""
+
+import contextlib
+import os
+import shutil
+import subprocess
+import sys
+from xml.etree import ElementTree
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import planted
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from playwright.sync_api import sync_playwright
+from support import simulate
+
+import ogive
+from ogive import InputError, charts
+
+HOSTILE = [
+    "<script>alert(1)</script>",
+    "</script><img src=x>",
+    "=1+1",
+    "{{7*7}} `a`",
+    "constructor",
+    "'\"&]",
+    "{=A1}",
+    "http://a.b",
+]
+CHARTS = [getattr(charts, name) for name in charts.__all__ if name != "Chart"]
+
+
+def hostile():
+    frame = planted.sample(1, "dif", (2,) * 8)[0]
+    frame["q1"] = np.random.default_rng(0).permutation(frame["q1"])
+    frame["gender"] = frame["gender"].replace({"f": "<b>f", "m": "=m"})
+    return frame.set_axis([*HOSTILE, "gender"], axis=1).rename(index="<i>{}".format)
+
+
+def booklets():
+    frame = simulate(2, 900, (1, 2) * 30)[0]
+    return frame.where((np.arange(60) - 10 * (np.arange(900)[:, None] % 6)) % 60 < 20)
+
+
+CASES = {
+    "rating": lambda: ogive.calibrate(
+        planted.sample(3, "dif", (4,) * 10)[0],
+        model="rsm",
+        cuts=[45, 60],
+        scale_mean=50,
+        scale_unit=10,
+    ),
+    "keyed": lambda: ogive.calibrate(
+        (made := planted.sample(4, "miskey"))[0], method="jmle", **made[1]
+    ),
+    "booklets": lambda: ogive.calibrate(booklets(), anchors={"q1": 0, "q3": 2, "q5": 0}),
+    "hostile": lambda: ogive.calibrate(hostile()),
+}
+
+
+@pytest.fixture(scope="module")
+def browser():
+    program = next(
+        filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
+    )
+    if program is None and not os.environ.get("CI"):
+        pytest.skip("no Chromium is on the PATH, so reports were not opened in a browser")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program)
+
+
+@pytest.mark.parametrize("width", [1000, 375])
+@pytest.mark.parametrize("case", CASES)
+def test_the_report_works_offline(tmp_path, browser, case, width):
+    result = CASES[case]()
+    ogive.save(result, tmp_path)
+    address, trouble, requests = (tmp_path / "report.html").as_uri(), [], []
+    with browser.new_context(viewport={"width": width, "height": 800}, offline=True) as context:
+        page = context.new_page()
+        page.set_default_timeout(15_000)
+        for event in ("console", "pageerror", "dialog"):
+            page.on(event, lambda message: trouble.append(str(message)))
+        page.on("request", lambda request: requests.append(request.url))
+        page.goto(address)
+        page.wait_for_selector("body[data-drawn]")
+        assert page.locator(".chart svg.marks").count() == page.locator("figure").count() >= 7
+        assert page.evaluate("document.documentElement.scrollWidth") <= width
+        assert page.locator("h2").last.inner_text() == "Methods"
+        assert page.locator(".finding").count() == len(result.findings) > 0
+
+        page.locator("#chart-0 .mark-symbol.role-mark path").last.hover(force=True)
+        last = result.items["item"].iloc[-1]
+        page.locator("#vg-tooltip-element.visible").get_by_text(last, exact=True).wait_for()
+        curve = page.locator(".chart:has(select) .mark-line path").first
+        before, menu = curve.get_attribute("d"), page.locator(".chart select").first
+        menu.select_option(index=int(menu.input_value() == "0"))
+        page.wait_for_function(
+            "([path, d]) => document.querySelector(path).getAttribute('d') !== d",
+            arg=[".chart:has(select) .mark-line path", before],
+        )
+        table = page.locator("table:has(th:text('Facility'))")
+        table.locator("th", has_text="Measure").press("Enter")
+        assert (
+            table.locator("tbody td").first.text_content()
+            == result.items["item"][result.items["measure"].idxmax()]
+        )
+        assert page.locator("main img, main i, main script").count() == 0
+        if case == "hostile":
+            assert set(HOSTILE) <= set(table.locator("td").all_text_contents())
+    assert (trouble, requests) == ([], [address])
+
+
+def test_the_report_does_not_grow_with_the_persons():
+    sizes = [len(ogive.calibrate(simulate(5, n, (1,) * 20)[0]).report()) for n in (1000, 60_000)]
+    assert abs(sizes[1] - sizes[0]) < 5000 < sizes[0] < 2_000_000
+
+
+@pytest.mark.parametrize("draw", CHARTS)
+def test_every_chart_saves_and_shows_in_a_notebook(tmp_path, draw):
+    chart = draw(CASES["hostile"]())
+    for suffix in ("svg", "png", "pdf"):
+        chart.save(tmp_path / f"a.{suffix}")
+    tags = [node.tag.rpartition("}")[2] for node in ElementTree.parse(tmp_path / "a.svg").iter()]
+    assert tags.count("path") > 5
+    assert "script" not in tags
+    assert (tmp_path / "a.png").read_bytes().startswith(b"\x89PNG")
+    assert (tmp_path / "a.pdf").read_bytes().startswith(b"%PDF")
+    assert "tooltip" in str(chart._repr_mimebundle_()["application/vnd.vegalite.v5+json"])
+    with pytest.raises(InputError, match=r"not as \.gif"):
+        chart.save(tmp_path / "a.gif")
+
+
+def test_the_workbook_holds_every_table_with_text_as_text(tmp_path):
+    result = CASES["hostile"]()
+    written = ogive.save(result, tmp_path, xlsx=True, report=False)
+    book = openpyxl.load_workbook(tmp_path / "results.xlsx")
+    assert {f"{name}.csv" for name in book.sheetnames} == {
+        name for name in written if name.endswith(".csv")
+    }
+    cells = [cell for sheet in book for row in sheet.iter_rows() for cell in row]
+    assert not [cell for cell in cells if cell.data_type == "f" or cell.hyperlink]
+    steps = pd.read_excel(tmp_path / "results.xlsx", "steps")
+    assert (
+        ogive.load_bank(steps).names
+        == ogive.load_bank(tmp_path / "steps.csv").names
+        == tuple(HOSTILE)
+    )
+    np.testing.assert_allclose(steps["difficulty"], result.steps["difficulty"])
+
+
+@settings(max_examples=60)
+@given(
+    st.integers(0, 10_000),
+    st.sampled_from(["mml", "jmle"]),
+    st.integers(3, 30),
+    st.integers(2, 5),
+    st.integers(1, 3),
+)
+def test_any_calibration_has_a_report(seed, method, persons, items, top):
+    frame = simulate(seed, persons, (top,) * items, sd=2, missing=0.2)[0]
+    frame["sex"] = np.resize(["f", "m"], persons)
+    with contextlib.suppress(InputError):
+        result = ogive.calibrate(frame, method=method, dif="sex", cuts=0)
+        assert ">nan<" not in result.report().split('id="specs"')[0]
+
+
+def test_output_options(run, tmp_path):
+    def files():
+        return {path.name for path in (tmp_path / "o").iterdir()}
+
+    run("example")
+    quiz = [
+        "calibrate",
+        "example/simulated-quiz.csv",
+        "--key",
+        "example/simulated-quiz.key.csv",
+        "--out",
+        "o",
+    ]
+    assert "Problem m08 is probably miskeyed" in run(*quiz)[1]
+    assert {"report.html", "options.csv", "findings.csv"} <= files()
+    run(*quiz, "--no-report", "--testlet", "m01,m02", "--testlet", "m03,m04")
+    assert list(pd.read_csv("o/items.csv")["item"][:2]) == ["m01+m02", "m03+m04"]
+    assert {"report.html", "options.csv"} & files() == {"options.csv"}
+    run(*quiz, "--no-diagnostics")
+    assert "options.csv" not in files()
+
+
+def test_progress_shows_on_a_terminal_and_not_in_a_pipe(tmp_path):
+    pty = pytest.importorskip("pty")
+    simulate(6)[0].to_csv(tmp_path / "a.csv", index=False)
+    command = [sys.executable, "-m", "ogive", "calibrate", "a.csv"]
+    assert subprocess.run(command, cwd=tmp_path, capture_output=True, check=True).stderr == b""
+    ours, theirs = pty.openpty()
+    environment, shown = {**os.environ, "TERM": "xterm"}, b""
+    with subprocess.Popen(
+        command, cwd=tmp_path, stdout=subprocess.DEVNULL, stderr=theirs, env=environment
+    ):
+        os.close(theirs)
+        with contextlib.suppress(OSError):
+            while piece := os.read(ours, 4096):
+                shown += piece
+    os.close(ours)
+    assert b"Simulating cut-offs" in shown
