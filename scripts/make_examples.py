@@ -42,8 +42,27 @@ def quiz(rng):
     return table, pd.DataFrame({"item": names, "key": options[right]})
 
 
+def skills(rng):
+    persons, names = 1200, ["borrow", "simplify", "convert", "separate"]
+    needs = np.vstack(
+        [np.eye(4)] * 3 + [[1, 1, 0, 0], [0, 1, 1, 0], [0, 0, 1, 1], [1, 0, 0, 1]] * 2
+    ).astype(int)
+    group = rng.integers(6, size=persons)
+    trait = rng.normal(0.3 * (group - 2.5), 1)[:, None]
+    mastery = rng.logistic(size=(persons, 4)) < 1.3 * trait + [1, 0.4, -0.2, -0.8]
+    guess, slip = rng.uniform(0.05, 0.2, (2, len(needs)))
+    chances = np.where(mastery @ needs.T == needs.sum(axis=1), 1 - slip, guess)
+    items = [f"f{n:02d}" for n in range(1, len(needs) + 1)]
+    table = pd.DataFrame((rng.random(chances.shape) < chances).astype(int), columns=items)
+    table.insert(0, "class", [f"7{'abcdef'[n]}" for n in group])
+    table.insert(0, "id", [f"p{n:04d}" for n in range(1, persons + 1)])
+    needs[13, 2] = 0
+    return table, pd.DataFrame(needs, pd.Index(items, name="item"), names).reset_index()
+
+
 if __name__ == "__main__":
     answers, key = quiz(np.random.default_rng(2))
     tables = {"survey": survey(np.random.default_rng(1)), "quiz": answers, "quiz.key": key}
+    tables["skills"], tables["skills.q"] = skills(np.random.default_rng(3))
     for name, table in tables.items():
         table.to_csv(FOLDER / f"simulated-{name}.csv", index=False, lineterminator="\n")

@@ -1,4 +1,4 @@
-"""Ogive: Rasch measurement for tests and questionnaires.
+"""Ogive: Rasch measurement and skill diagnosis for tests and questionnaires.
 
 The names load on first use, so that `import ogive` and `ogive --help` stay quick.
 """
@@ -12,30 +12,38 @@ from ogive.version import __version__
 if TYPE_CHECKING:
     from ogive import charts as charts
     from ogive import diagnostics as diagnostics
+    from ogive.api.banks import generate as generate
+    from ogive.api.banks import score as score
     from ogive.api.calibration import Calibration as Calibration
+    from ogive.api.diagnosis import Diagnosis as Diagnosis
+    from ogive.api.diagnosis import check_q as check_q
+    from ogive.api.diagnosis import compare_models as compare_models
+    from ogive.api.diagnosis import diagnose as diagnose
     from ogive.api.rasch import calibrate as calibrate
-    from ogive.api.rasch import generate as generate
-    from ogive.api.rasch import score as score
     from ogive.api.reading import read as read
     from ogive.api.storage import copy_examples as copy_examples
     from ogive.api.storage import load_bank as load_bank
     from ogive.api.storage import save as save
     from ogive.api.storage import save_bank as save_bank
+    from ogive.data.generated import Generated as Generated
     from ogive.data.responses import Responses as Responses
-    from ogive.formats.bank_file import bank_schema as bank_schema
+    from ogive.diagnosis.bank import SkillBank as SkillBank
+    from ogive.formats.bank_schema import bank_schema as bank_schema
     from ogive.rasch.bank import Bank as Bank
-    from ogive.rasch.generation import Generated as Generated
     from ogive.rasch.scoring import Scores as Scores
 
 _NAMES = {
     "api.calibration": ("Calibration",),
-    "api.rasch": ("calibrate", "generate", "score"),
+    "api.banks": ("generate", "score"),
+    "api.diagnosis": ("Diagnosis", "check_q", "compare_models", "diagnose"),
+    "api.rasch": ("calibrate",),
+    "diagnosis.bank": ("SkillBank",),
     "api.reading": ("read",),
     "api.storage": ("copy_examples", "load_bank", "save", "save_bank"),
     "data.responses": ("Responses",),
-    "formats.bank_file": ("bank_schema",),
+    "formats.bank_schema": ("bank_schema",),
     "rasch.bank": ("Bank",),
-    "rasch.generation": ("Generated",),
+    "data.generated": ("Generated",),
     "rasch.scoring": ("Scores",),
 }
 _PACKAGES = ("charts", "diagnostics")

@@ -43,6 +43,13 @@ def add_up(parts: Iterable[tuple[Any, ...]]) -> tuple[Any, ...]:
     return reduce(lambda total, part: tuple(map(iadd, total, part)), parts)
 
 
+def holm(p: Floats) -> Floats:
+    """Holm's correction of p values for the number of tests."""
+    order, adjusted = np.argsort(p, kind="stable"), np.empty(len(p))
+    adjusted[order] = np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1)).clip(max=1)
+    return adjusted
+
+
 def ratio(numerator: Floats | float, denominator: Floats | Ints | float) -> Floats:
     """A quotient that is NaN wherever the denominator is not positive."""
     return np.asarray(numerator / np.where(np.greater(denominator, 0), denominator, np.nan))

@@ -32,3 +32,10 @@ def require_choice(option: str, value: object, choices: Iterable[str]) -> None:
     allowed = tuple(choices)
     if value is not None and value not in allowed:
         raise InputError(f"--{option} must be one of {', '.join(allowed)}, not {value!r}.")
+
+
+def refuse_options(what: str, **options: object) -> None:
+    """Refuse any of these options that was given, since it does not apply."""
+    for name, value in options.items():
+        if value is not None:
+            raise InputError(f"--{name.replace('_', '-')} does not apply to {what}.")

@@ -6,17 +6,17 @@ from typing import Self
 
 import pandas as pd
 
+from ogive.api.reviewed import Reviewed
 from ogive.arrays import Floats
 from ogive.data.table import Names
 from ogive.diagnostics.classification import levels
 from ogive.diagnostics.review import Review
-from ogive.findings import find
-from ogive.findings.wording import PROBLEM
+from ogive.findings.calibration import find
 from ogive.rasch.estimates import Estimates
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Calibration(Estimates):
+class Calibration(Estimates, Reviewed):
     """`items`, `steps`, `persons` and the rest are pandas tables. `ogive.save` writes them all."""
 
     review: Review
@@ -41,11 +41,5 @@ class Calibration(Estimates):
 
         return calibration_report(self.review, self.findings)
 
-    def finding_lines(self) -> list[tuple[str, str]]:
-        pairs = zip(self.findings["level"], self.findings["title"], strict=True)
-        lines = [(level.capitalize(), title) for level, title in pairs]
-        return (
-            lines
-            if PROBLEM in set(self.findings["level"])
-            else [("Problems", "none found"), *lines]
-        )
+    def diagnostic_tables(self) -> dict[str, pd.DataFrame]:
+        return self.review.tables()

@@ -1,30 +1,25 @@
-"""The verbs for Rasch models: calibrate, score and generate."""
+"""`ogive.calibrate`."""
 
 import os
-from collections.abc import Sequence
 from dataclasses import replace
-from numbers import Integral
 from typing import Unpack
-
-import numpy as np
-import pandas as pd
 
 from ogive.api.calibration import Calibration
 from ogive.api.reading import Data, ReadOptions, as_responses
 from ogive.api.storage import BankSource, is_bank, load_bank
-from ogive.arrays import Floats
 from ogive.data.repairs import Specs, as_specs, plan_repairs
 from ogive.data.table import Names, repeats, select_names
+from ogive.diagnosis.bank import SkillBank
 from ogive.diagnostics.classification import Cuts, parse_cuts
 from ogive.diagnostics.differential import comparisons, dif_fields
 from ogive.errors import InputError, listing
 from ogive.formats.side_tables import SideSource, read_anchor_table, read_measures, read_scales
 from ogive.progress import announce
-from ogive.rasch import estimates, generation, scoring
+from ogive.rasch import estimates
 from ogive.rasch.anchors import Anchors
-from ogive.rasch.bank import Bank, Population, Units
+from ogive.rasch.bank import Bank, Units
 from ogive.rasch.optimise import Stopping
-from ogive.rasch.settings import Settings, check_population
+from ogive.rasch.settings import Settings
 
 
 def calibrate(
@@ -95,6 +90,18 @@ def calibrate(
     if bank:  # its values hold only for items that are coded as they were then
         responses = responses.as_in_bank(list(bank.column_codes), bank.reversed)
     repairs = plan_repairs(responses, drop, collapse, testlet, split)
+    if bank and item_anchors:
+        recoded = [
+            n
+            for n, codes in repairs.collapsed.items()
+            if n in item_anchors.items and codes != bank.repairs.collapsed.get(n)
+        ]
+        if recoded:
+            raise item_anchors.error(
+                f"the anchors of {listing(recoded)} are for other categories than --collapse "
+                "makes. Leave that option out for them, or release them with --unanchor.",
+                recoded,
+            )
     settings = Settings(
         model=model,
         method=method,
@@ -127,8 +134,11 @@ def _anchors(
         if unanchor is not None:
             raise InputError("--unanchor needs --anchors.")
         return units, None, None
-    if isinstance(source, Bank) or is_bank(source):
-        bank = load_bank(source, scale_mean=mean, scale_unit=unit)
+    if isinstance(source, Bank | SkillBank) or is_bank(source):
+        loaded = load_bank(source, scale_mean=mean, scale_unit=unit)
+        if not isinstance(loaded, Bank):
+            raise InputError("--anchors needs Rasch items, and this is a bank of skills.")
+        bank = loaded
         called = str(source) if isinstance(source, str | os.PathLike) else "the bank"
         units, anchors = bank.units, Anchors.from_bank(bank, called)
     else:
@@ -149,77 +159,3 @@ def _person_anchors(source: SideSource, units: Units) -> dict[str, float]:
     if twice := repeats(names):
         raise InputError(f"--person-anchors lists {listing(twice)} more than once.")
     return dict(zip(names, measures.tolist(), strict=True))
-
-
-def score(
-    data: Data,
-    bank: BankSource,
-    *,
-    estimator: str = "wle",
-    scale_mean: float | None = None,
-    scale_unit: float | None = None,
-    **reading: Unpack[ReadOptions],
-) -> scoring.Scores:
-    """Measure persons on calibrated items, matched by name.
-
-    Args:
-        data: `Responses`, or anything that `ogive.read` takes, with its options.
-        bank: A bank, or anything that `ogive.load_bank` takes.
-        estimator: "wle", "mle" or "eap".
-        scale_mean: Report in other units than the bank's.
-        scale_unit: Reported units per logit.
-    """
-    bank = load_bank(bank, scale_mean=scale_mean, scale_unit=scale_unit)
-    return scoring.score(
-        as_responses(data, reading, known_items=list(bank.column_codes)), bank, estimator
-    )
-
-
-def generate(
-    bank: BankSource,
-    persons: int | SideSource | Sequence[float] | Floats | None = None,
-    *,
-    like: Data | None = None,
-    seed: int | None = None,
-    population_mean: float | None = None,
-    population_variance: float | None = None,
-    scale_mean: float | None = None,
-    scale_unit: float | None = None,
-    **reading: Unpack[ReadOptions],
-) -> generation.Generated:
-    """Simulate responses to a bank's items.
-
-    Args:
-        bank: A bank, or anything that `ogive.load_bank` takes.
-        persons: How many to draw from the population; or their measures, as a list or a table.
-        like: Data whose persons and missing responses to copy, with `ogive.read` options.
-        seed: The same seed gives the same responses. The summary records one that was drawn.
-        population_mean: Replaces the bank's, which is 0 logits if it has none.
-        population_variance: Replaces the bank's, which is 1 if it has none.
-        scale_mean: The units of the measures, if not the bank's.
-        scale_unit: Reported units per logit.
-    """
-    bank = load_bank(bank, scale_mean=scale_mean, scale_unit=scale_unit)
-    units, population = bank.units, bank.population or Population()
-    mean = None if population_mean is None else units.logit(population_mean)
-    variance = None if population_variance is None else population_variance / units.unit**2
-    check_population(mean, variance)
-    population = Population(
-        population.mean if mean is None else mean, variance or population.variance
-    )
-    if like is None and any(value is not None for value in reading.values()):
-        raise InputError("Options for reading responses apply only with --like.")
-    pattern = None if like is None else as_responses(like, reading, known_items=bank.names)
-    if persons is None or isinstance(persons, Integral | int):
-        return generation.generate(bank, persons and int(persons), pattern, population, seed)
-    if mean is not None or variance is not None:
-        raise InputError("A population does not apply when --persons gives the measures.")
-    if isinstance(persons, np.ndarray | Sequence) and not isinstance(persons, str):
-        persons = pd.DataFrame({"person": np.arange(1, len(persons) + 1), "measure": persons})
-    measures = read_measures(persons, units)
-    if measures.isna().any():
-        raise InputError(
-            f"--persons has no measure for {listing(measures.index[measures.isna()])}. Fill them "
-            "in, or remove those rows."
-        )
-    return generation.generate(bank, measures, pattern, population, seed)

@@ -8,43 +8,50 @@ from importlib import resources
 from pathlib import Path
 from typing import TypeAlias
 
-from ogive.api.calibration import Calibration
-from ogive.errors import InputError
+from ogive.api.reviewed import Reviewed
+from ogive.diagnosis.bank import SkillBank
+from ogive.errors import InputError, refuse_options
 from ogive.formats.bank_file import dump_bank, read_bank_file
 from ogive.formats.csv_output import write_csv
 from ogive.formats.output import Writer, text_writer, write_files, write_results
 from ogive.formats.side_tables import SideSource, read_bank_table
+from ogive.formats.skill_tables import is_skill_table, read_skill_bank_table
 from ogive.formats.tables import FilePath
 from ogive.formats.workbook import write_workbook
 from ogive.progress import announce
 from ogive.rasch.bank import Bank, Units
 from ogive.results import Result
 
-BankSource: TypeAlias = Bank | SideSource
+BankSource: TypeAlias = Bank | SkillBank | SideSource
 
 
 def is_bank(source: BankSource) -> bool:
     """Whether the source is a bank proper, and not a plain table."""
     named_json = isinstance(source, str | os.PathLike) and Path(source).suffix.lower() == ".json"
-    return named_json or isinstance(source, Bank)
+    return named_json or isinstance(source, Bank | SkillBank)
 
 
 def load_bank(
     source: BankSource, *, scale_mean: float | None = None, scale_unit: float | None = None
-) -> Bank:
-    """A bank from a `.json` file, or from a table with the columns item, step and difficulty.
+) -> Bank | SkillBank:
+    """A bank from JSON, or from a table of item, step, difficulty or item, guess, slip, skills.
 
     `scale_mean` and `scale_unit` set the units that the bank reports in, and that a table is in.
     """
     if isinstance(source, str | os.PathLike) and is_bank(source):
         source = read_bank_file(Path(source))
+    if not isinstance(source, Bank | SkillBank) and is_skill_table(source):
+        source = read_skill_bank_table(source)
+    if isinstance(source, SkillBank):
+        refuse_options("a bank of skills", scale_mean=scale_mean, scale_unit=scale_unit)
+        return source
     if not isinstance(source, Bank):
         return read_bank_table(source, Units().replaced(scale_mean, scale_unit))
     units = source.units.replaced(scale_mean, scale_unit)
     return source if units == source.units else replace(source, units=units)
 
 
-def save_bank(bank: Bank, path: FilePath) -> None:
+def save_bank(bank: Bank | SkillBank, path: FilePath) -> None:
     """Write a bank as JSON. The file is replaced whole or not at all."""
     write_files(Path(path).parent, {Path(path).name: text_writer(dump_bank(bank))})
 
@@ -62,21 +69,21 @@ def save(
     """Write into the folder `out` what the command of the same name writes; return the file names.
 
     Args:
-        result: What `calibrate`, `score` or `generate` returned.
+        result: What any verb returned.
         out: The folder. Earlier results of the same kind there are replaced.
-        report: Write a calibration's `report.html`.
-        diagnostics: Work out a calibration's diagnostics. Without them there is no report.
+        report: Write `report.html`, where the result has one.
+        diagnostics: Work out the diagnostics. Without them there is no report.
         xlsx: Also write all the tables as one workbook.
         overwrite: Replace other files of the same names too.
         inputs: Files that must never be replaced.
     """
     tables, summary = result.tables(), result.summary
     files: dict[str, Writer] = {}
-    if isinstance(result, Calibration):
+    if isinstance(result, Reviewed):
         files["bank.json"] = text_writer(dump_bank(result.bank))
         if diagnostics:
-            tables |= {"findings": result.findings, **result.review.tables()}
-            summary = summary | {"findings": result.findings.to_dict("records")}
+            tables |= {"findings": result.findings, **result.diagnostic_tables()}
+            summary = summary | result.diagnostic_summary()
         if diagnostics and report:
             files["report.html"] = text_writer(result.report())
     if xlsx:

@@ -41,6 +41,7 @@ _STYLE = {
     "title": {"anchor": "start", "fontSize": 14, "subtitleFontSize": 13, "frame": "bounds"},
     "range": {"category": PALETTE},
 }
+CHOSEN = {"filter": "datum.n === chosen"}
 _MOST_AXIS_LABELS = 45
 _LONGEST_LABEL = 22
 
@@ -152,6 +153,23 @@ def item_axis(names: Sequence[str]) -> tuple[Spec, list[Spec]]:
         "labelFontSize": {"expr": f"min(11, 0.75 * width / {len(names)})"},
     }
     return axis, [{"name": "names", "value": [shortened(name) for name in names]}]
+
+
+def item_menu(names: Sequence[str], first: int) -> Spec:
+    """The subtitle and parameters of a chart that shows the rows whose `n` is the chosen item's."""
+    shown = [shortened(name) for name in names]
+    chosen: Spec = {"name": "chosen", "value": first}
+    if len(shown) > 1:
+        chosen["bind"] = {
+            "input": "select",
+            "name": "Item ",
+            "options": list(range(len(shown))),
+            "labels": shown,
+        }
+    return {
+        "subtitle": {"expr": "names[chosen]"},
+        "params": [chosen, {"name": "names", "value": shown}],
+    }
 
 
 def labels(table: pd.DataFrame, x: Spec, y: Spec, most: int = 8) -> Spec:

@@ -8,7 +8,18 @@ import pandas as pd
 
 from ogive import diagnostics
 from ogive.arrays import Floats, Ints
-from ogive.charts.chart import BLUE, INK, Chart, Spec, chart, layer, number, shortened, tooltip
+from ogive.charts.chart import (
+    BLUE,
+    CHOSEN,
+    INK,
+    Chart,
+    Spec,
+    chart,
+    item_menu,
+    layer,
+    number,
+    tooltip,
+)
 from ogive.charts.scale import category_colour, measure_title
 from ogive.data.table import Names, select_name
 from ogive.rasch.estimates import Estimates
@@ -17,10 +28,9 @@ from ogive.rasch.model import central_moments, probabilities
 _POINTS = 49
 # The menu holds as many items as give this many curves, the worst fitting first.
 _MOST_CURVES = 2000
-_CHOSEN = {"filter": "datum.n === chosen"}
 # A curve travels as one row with a list of values, which keeps the report small.
 _UNPACKED: list[Spec] = [
-    _CHOSEN,
+    CHOSEN,
     {"calculate": f"sequence({_POINTS})", "as": "j"},
     {"flatten": ["value", "j"]},
     {"calculate": "datum.first + datum.gap * datum.j", "as": "measure"},
@@ -40,19 +50,7 @@ def _menu(result: Estimates, items: Names | None) -> tuple[Ints, dict[str, Any]]
             [names.index(select_name(name, choices, "items", "the chart")) for name in given]
         )
     offered = np.sort(order[(categories.top[order] + 1).cumsum() <= _MOST_CURVES])
-    shown = [shortened(names[i]) for i in offered]
-    chosen: Spec = {"name": "chosen", "value": int(np.searchsorted(offered, order[0]))}
-    if len(offered) > 1:
-        chosen["bind"] = {
-            "input": "select",
-            "name": "Item ",
-            "options": list(range(len(shown))),
-            "labels": shown,
-        }
-    return offered, {
-        "subtitle": {"expr": "names[chosen]"},
-        "params": [chosen, {"name": "names", "value": shown}],
-    }
+    return offered, item_menu([names[i] for i in offered], int(np.searchsorted(offered, order[0])))
 
 
 def _grids(result: Estimates, offered: Ints, reach: Sequence[Floats] = ()) -> tuple[Floats, Floats]:
@@ -145,7 +143,7 @@ def expected_scores(
     tips = tooltip(measure="Measure", observed="Mean score", persons="Persons")
     observations = {
         "data": layer(points, "point")["data"],
-        "transform": [_CHOSEN],
+        "transform": [CHOSEN],
         "layer": [
             {
                 "mark": {"type": "rule", "color": INK},

@@ -8,11 +8,17 @@ from typing import Annotated
 import typer
 
 import ogive
-from ogive.cli import rasch
+from ogive.cli import banks, diagnosis, rasch
 from ogive.cli.options import option
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (rasch.calibrate, rasch.score, rasch.generate):
+for command in (
+    rasch.calibrate,
+    diagnosis.diagnose,
+    diagnosis.check_q,
+    banks.score,
+    banks.generate,
+):
     app.command(no_args_is_help=True)(command)
 
 
@@ -29,7 +35,7 @@ def _root(
         typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
     ] = False,
 ) -> None:
-    """Rasch measurement for tests and questionnaires."""
+    """Rasch measurement and skill diagnosis for tests and questionnaires."""
 
 
 @app.command()

@@ -20,7 +20,7 @@ ResponsesFile = Annotated[
         metavar="FILE", help="A CSV file: a row for each person, a column for each item."
     ),
 ]
-BANK_HELP = "A bank.json, or a table of item, step, difficulty."
+BANK_HELP = "A bank.json, or a table of item, step, difficulty or of item, guess, slip, skills."
 Out = Annotated[
     Path | None,
     option("The folder for the results. Default: named after the input.", "Output", "DIR"),
@@ -33,6 +33,8 @@ Xlsx = Annotated[
     bool, option("Also write all the tables as results.xlsx.", "Output", None, "--xlsx")
 ]
 # Every command takes --no-report, so that a script can pass it without knowing which write one.
+Report = Annotated[bool, option("Write report.html.", "Output")]
+Diagnostics = Annotated[bool, option("Without them there is no report either.", "Output")]
 NoReport = Annotated[bool, typer.Option(hidden=True)]
 SAVING = ("report", "diagnostics", "xlsx", "overwrite")
 ScaleMean = Annotated[

@@ -1,4 +1,4 @@
-"""The commands for Rasch models. Each option is a keyword of the function of the same name."""
+"""The command for Rasch models. Each option is a keyword of the function of the same name."""
 
 from pathlib import Path
 from typing import Annotated, Any
@@ -7,10 +7,10 @@ import typer
 
 import ogive
 from ogive.cli.options import (
-    BANK_HELP,
-    NoReport,
+    Diagnostics,
     Out,
     Overwrite,
+    Report,
     ResponsesFile,
     ScaleMean,
     ScaleUnit,
@@ -67,7 +67,9 @@ def calibrate(
     tolerance: Annotated[
         float | None, option("The largest remaining change, in logits. Default: 1e-7.", _MODEL, "X")
     ] = None,
-    anchors: Annotated[Path | None, option(BANK_HELP, _ANCHORS, "FILE")] = None,
+    anchors: Annotated[
+        Path | None, option("A bank.json, or a table of item, step, difficulty.", _ANCHORS, "FILE")
+    ] = None,
     unanchor: Annotated[
         list[str] | None,
         option("Items of the anchors to estimate all the same.", _ANCHORS, "NAMES"),
@@ -113,61 +115,9 @@ def calibrate(
         list[str] | None,
         option("Calibrate items by group: q5:gender. Repeatable.", _REPAIRS, "SPEC"),
     ] = None,
-    report: Annotated[bool, option("Write report.html.", "Output")] = True,
-    diagnostics: Annotated[
-        bool, option("Without them there is no report either.", "Output")
-    ] = True,
+    report: Report = True,
+    diagnostics: Diagnostics = True,
     **reading: Any,
 ) -> None:
     """Calibrate a test with a Rasch model, and measure the persons."""
     run(context, lambda: ogive.calibrate(file, **library_options(context)), file)
-
-
-@reads_responses("weights", "frequencies")
-def score(
-    context: typer.Context,
-    file: ResponsesFile,
-    bank: Annotated[Path, option(BANK_HELP, None, "FILE")],
-    estimator: Annotated[str | None, option("wle (default), mle or eap.", None, "NAME")] = None,
-    out: Out = None,
-    overwrite: Overwrite = False,
-    xlsx: Xlsx = False,
-    scale_mean: ScaleMean = None,
-    scale_unit: ScaleUnit = None,
-    report: NoReport = True,
-    **reading: Any,
-) -> None:
-    """Measure persons on a stored bank."""
-    run(context, lambda: ogive.score(file, **library_options(context)), file)
-
-
-@reads_responses(
-    "weights", "frequencies", "reverse", "booklet", "omitted", "not_reached", "outside_booklet"
-)
-def generate(
-    context: typer.Context,
-    bank: Annotated[Path, typer.Argument(metavar="BANK", help=BANK_HELP)],
-    persons: Annotated[
-        str | None, option("How many to draw, or a table of person, measure.", None, "N|FILE")
-    ] = None,
-    like: Annotated[
-        Path | None, option("Copy this file's persons and missing responses.", None, "FILE")
-    ] = None,
-    seed: Annotated[
-        int | None, option("The same seed gives the same responses.", None, "N")
-    ] = None,
-    population_mean: Annotated[float | None, option("Replaces the bank's.", None, "X")] = None,
-    population_variance: Annotated[float | None, option("Replaces the bank's.", None, "X")] = None,
-    out: Out = None,
-    overwrite: Overwrite = False,
-    xlsx: Xlsx = False,
-    scale_mean: ScaleMean = None,
-    scale_unit: ScaleUnit = None,
-    report: NoReport = True,
-    **reading: Any,
-) -> None:
-    """Simulate responses to a bank's items."""
-    options = library_options(context)
-    if persons is not None and persons.removeprefix("-").isdecimal():
-        options["persons"] = int(persons)
-    run(context, lambda: ogive.generate(**options), bank)

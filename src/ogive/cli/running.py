@@ -15,7 +15,19 @@ from ogive.cli.options import SAVING
 if TYPE_CHECKING:
     from ogive.results import Result
 
-_FILE_OPTIONS = ("file", "bank", "key", "anchors", "person_anchors", "scales", "persons", "like")
+_FILE_OPTIONS = (
+    "file",
+    "bank",
+    "key",
+    "anchors",
+    "person_anchors",
+    "scales",
+    "persons",
+    "like",
+    "q",
+    "item_models",
+    "hierarchy",
+)
 
 
 def run(context: typer.Context, work: Callable[[], "Result"], named_after: Path) -> None:

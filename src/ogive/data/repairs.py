@@ -60,6 +60,7 @@ class Repairs:
         testlets = {n: parts for n, parts in stored.testlets.items() if free.issuperset(parts)}
         return replace(
             self,
+            dropped=(*self.dropped, *(name for name in stored.dropped if name in free)),
             collapsed={n: c for n, c in stored.collapsed.items() if n in free}
             | dict(self.collapsed),
             testlets=testlets | dict(self.testlets),

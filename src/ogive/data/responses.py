@@ -99,6 +99,44 @@ class Responses:
         number_of = np.array([*(numbers.get(label.casefold(), -1) for label in labels), -1])
         return number_of[index], [spelling[label] for label in order]
 
+    def case_weights(self, matrix: ScoreMatrix) -> Floats | None:
+        """Sampling weights average 1 over the persons who take part; counts stay as they are."""
+        if self.weights is None or self.weights_are_counts:
+            return self.weights
+        own = self.weights[matrix.lengths > 0]
+        return self.weights * (np.count_nonzero(own) / own.sum()) if own.any() else self.weights
+
+    def design_effect(self, matrix: ScoreMatrix) -> float:
+        """Kish's: how much unequal sampling weights add to a variance."""
+        weights = self.case_weights(matrix)
+        if weights is None or self.weights_are_counts:
+            return 1.0
+        return float((weights[matrix.lengths > 0] ** 2).sum() / weights[matrix.lengths > 0].sum())
+
+    def positions_in(self, names: Sequence[str]) -> Ints:
+        """Where each item stands among a bank's; -1 if it is not there."""
+        found = match_names(self.items, names)
+        if not found:
+            raise self.error(
+                f"none of the items ({listing(self.items)}) is in the bank ({listing(names)}). "
+                "Items are matched by name."
+            )
+        position = {name: i for i, name in enumerate(names)}
+        return np.array([position[found[name]] if name in found else -1 for name in self.items])
+
+    def mismatch_notes(self, names: Sequence[str]) -> list[str]:
+        """On the items that only the data have, and those that only a bank has."""
+        positions = self.positions_in(names)
+        lists = {
+            "Not in the bank, and so not used": [
+                self.items[i] for i in np.flatnonzero(positions < 0)
+            ],
+            "In the bank but not in the data": [
+                names[i] for i in np.setdiff1d(np.arange(len(names)), positions)
+            ],
+        }
+        return [f"{words}: {listing(items)}." for words, items in lists.items() if items]
+
     def as_in_bank(self, names: Sequence[str], pivots: Mapping[str, int]) -> Self:
         """With the items spelled as in `names`, and reversed about the given pivots.
 
@@ -143,7 +181,9 @@ class Responses:
         """What was read and how it was used, for a result's summary."""
         return {
             "source": self.source,
-            "persons": len(self),
+            "persons": round(self.weights.sum())
+            if self.weights is not None and self.weights_are_counts
+            else len(self),
             "items": len(self.items),
             "responses": len(scored.calibration.scores),
             "id_field": self.id_field,

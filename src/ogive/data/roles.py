@@ -38,6 +38,10 @@ def is_booklet_name(name: str) -> bool:
     return _BOOKLET_NAME.fullmatch(_letters(name)) is not None
 
 
+def is_class_name(name: str) -> bool:
+    return _letters(name) in ("class", "classroom", "group", "school", "classid", "idclass")
+
+
 def is_field_name(name: str) -> bool:
     """Whether this is a usual name for a fact about a person."""
     return is_id_name(name) or is_booklet_name(name) or bool(_FIELD_NAME.fullmatch(_letters(name)))

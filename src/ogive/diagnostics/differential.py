@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc
 
-from ogive.arrays import Floats, Ints, ratio
+from ogive.arrays import Floats, Ints, holm, ratio
 from ogive.data.responses import Responses
 from ogive.data.roles import is_booklet_name, is_field_name
 from ogive.diagnostics import evidence
@@ -116,26 +116,28 @@ def dif(result: Estimates, by: str | Iterable[str] | None = None) -> pd.DataFram
         if parts
         else pd.DataFrame(columns=_COLUMNS, dtype=float)
     )
-    p = table["p"].to_numpy(float)
-    order, adjusted = np.argsort(p, kind="stable"), np.empty(len(p))
-    adjusted[order] = np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1)).clip(max=1)
+    adjusted = holm(table["p"].to_numpy(float))
     size, error = (
         table[name].abs().to_numpy(float) / abs(result.bank.units.unit)
         for name in ("contrast", "se")
     )
+    # An item's misfit can inflate its contrast, but not the comparison of matched persons.
+    size = np.fmin(size, table["mh_log_odds"].abs().to_numpy(float))
     sure = adjusted < ALPHA
     grades = [sure & (size >= LARGE) & (size - 1.645 * error > MODERATE), sure & (size >= MODERATE)]
     return table.assign(p_adjusted=adjusted, **{"class": np.select(grades, ["C", "B"], "A")})
 
 
 def _compare(result: Estimates, comparison: Comparison) -> Iterable[pd.DataFrame]:
-    units, inflation = result.bank.units, result.problem.design_effect
+    units = result.bank.units
     groups, n_items = result.problem.groups, len(result.items)
     counted = groups.person_weights * ~np.append(groups.extreme, True)[groups.of_person]
     stratum, item_of_stratum = _strata(result)
 
     def of_class(number: int) -> tuple[Floats, Floats, Floats, Floats]:
         weights = counted * (comparison.classes == number)
+        if weights.any() and not result.problem.data.weights_are_counts:
+            weights *= weights.sum() / (weights @ weights)  # to the class's own effective size
         points = [
             Points(
                 block.items,
@@ -160,9 +162,8 @@ def _compare(result: Estimates, comparison: Comparison) -> Iterable[pd.DataFrame
             continue
         focal, focal_n, shift, information = of_class(number)
         contrast = units.unit * (shift - reference_shift)
-        error = units.error(np.sqrt(inflation * (1 / information + 1 / reference_information)))
+        error = units.error(np.sqrt(1 / information + 1 / reference_information))
         log_odds, chi_square = _mantel(reference, focal, item_of_stratum, n_items)
-        chi_square /= inflation
         names = (
             comparison.field,
             comparison.labels[comparison.reference],

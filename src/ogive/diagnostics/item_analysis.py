@@ -88,7 +88,11 @@ def options(result: Estimates) -> pd.DataFrame:
             measures = measures - (keyed.scores() - expect.mean) / precision
         weights = problem.groups.person_weights[persons] * np.isfinite(measures)
         for option, right, count, share, mean, r, likely in _options(
-            keyed, np.nan_to_num(measures), weights, problem.design_effect
+            keyed,
+            np.nan_to_num(measures),
+            weights,
+            problem.headcount[persons],
+            problem.design_effect,
         ):
             rows.append(
                 (name, option, right, count, share, units.mean + units.unit * mean, r, likely)
@@ -97,7 +101,7 @@ def options(result: Estimates) -> pd.DataFrame:
 
 
 def _options(
-    keyed: KeyedItem, measures: Floats, weights: Floats, design_effect: float
+    keyed: KeyedItem, measures: Floats, weights: Floats, headcount: Floats, design_effect: float
 ) -> list[tuple[str, bool, int, float, float, float, bool]]:
     answers = keyed.answers
     values = list(dict.fromkeys([*answers.used, *keyed.right]))
@@ -117,8 +121,8 @@ def _options(
         & (r * np.sqrt(everyone / design_effect) > _RIVAL_Z)
     )
     likely = rival & (r == r[rival].max(initial=0))
-    counts = np.bincount(chosen, minlength=len(values))
-    shown = np.argsort(-(counts + len(chosen) * (right | likely)), kind="stable")[:_MOST_OPTIONS]
+    counts = totals(chosen, headcount, len(values))
+    shown = np.argsort(-(counts + counts.sum() * (right | likely)), kind="stable")[:_MOST_OPTIONS]
     shares = ratio(size, everyone)
     return [
         (

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from ogive.arrays import Floats, ratio
+from ogive.arrays import Flags, Floats, ratio
 from ogive.diagnostics import evidence
 from ogive.diagnostics.simulation import beyond_chance, misfitting
 from ogive.rasch.estimates import Estimates
@@ -32,8 +32,9 @@ def item_fit(result: Estimates) -> pd.DataFrame:
         usable = judged & (simulated > 0).all(axis=0)
         limits = np.full((2, len(items)), np.nan)
         if usable.any():
+            logs, shrinkage = np.log(simulated[:, usable]), replicates.shrinkage[usable]
             limits[:, usable] = _limits(
-                np.log(simulated[:, usable]), replicates.shrinkage[usable], factor
+                logs, _traits(result, usable), shrinkage, factor, name == "outfit"
             )
         columns |= {
             name: items[name].to_numpy(),
@@ -50,16 +51,49 @@ def item_fit(result: Estimates) -> pd.DataFrame:
     )
 
 
-def _limits(logs: Floats, shrinkage: Floats, factor: float) -> Floats:
+def _traits(result: Estimates, chosen: Flags) -> Floats:
+    """(items, traits) that predict how much an item's mean square varies."""
+    sums, shrinkage = result.solution.fit.sums, evidence.replicates(result).shrinkage[chosen]
+    count, information = sums.count[chosen], sums.information[chosen]
+    parts = [count * shrinkage**2, information / count, sums.infit_variance[chosen] / count]
+    return np.column_stack([np.ones(len(count)), *np.log(np.maximum(parts, 1e-9))])
+
+
+def _pooled(spread: Floats, freedom: float, traits: Floats) -> tuple[Floats, float]:
+    """Few replicates give noisy SDs, so each is drawn towards those of similar items, as far as
+    the items agree. Also the degrees of freedom that this leaves them with."""
+    if len(spread) < 4 * traits.shape[1]:
+        return spread, freedom
+    logs, noise = np.log(np.maximum(spread, 1e-9)), 1 / (2 * freedom)
+    predicted = traits @ np.linalg.lstsq(traits, logs)[0]
+    own = max(((logs - predicted) ** 2).sum() / (len(logs) - traits.shape[1]) - noise, noise / 4)
+    # The log of an SD runs low by its own variance.
+    return np.exp(predicted + (logs - predicted) * own / (own + noise) + noise), freedom + 1 / (
+        2 * own
+    )
+
+
+def _limits(
+    logs: Floats, traits: Floats, shrinkage: Floats, factor: float, long_tail: bool
+) -> Floats:
     """(2, items) from the logs (replicates, items) of the simulated mean squares."""
-    count, mean, spread = len(logs), logs.mean(axis=0), logs.std(axis=0, ddof=1)
-    normal = beyond_chance(count, FALSE_ALARM_RATE / logs.shape[1])
-    # Outfit has a long tail, so the limit is no nearer than any replicate lay from the others.
-    own = np.nan_to_num(ratio(logs - mean, spread)) ** 2
-    farthest = np.sqrt(ratio(own * count * (count - 2), (count - 1) ** 2 - own * count))
-    upper = max(normal, np.nanmax(np.where(logs > mean, farthest, 0), initial=0))
+    mean = logs.mean(axis=0)
+    spread, freedom = _pooled(logs.std(axis=0, ddof=1), len(logs) - 1, traits)
+    normal = upper = beyond_chance(len(logs), FALSE_ALARM_RATE / logs.shape[1], freedom)
+    if long_tail:  # no nearer than the farthest that any replicate lay, with room to spare
+        upper = max(normal, 1.3 * np.nan_to_num(ratio(logs - mean, spread)).max())
     margins = np.maximum(np.outer([normal, upper], spread * shrinkage), np.log(factor))
-    return np.asarray(np.exp(mean + margins * [[-1], [1]]))
+    return np.exp([np.minimum(mean, 0) - margins[0], np.maximum(mean + margins[1], np.log(factor))])
+
+
+def erratic_persons(result: Estimates) -> tuple[float, float, float]:
+    """How many persons misfit, how many have fit statistics, and the share that would by chance."""
+    fit = {
+        name: result.persons[name].to_numpy() for name in ("infit", "infit_z", "outfit", "outfit_z")
+    }
+    flagged, headcount = misfitting(fit), result.problem.headcount
+    by_chance = np.nan_to_num(evidence.replicates(result).misfitting_persons).mean()
+    return float(headcount @ (flagged == 1)), float(headcount @ (flagged >= 0)), float(by_chance)
 
 
 def person_misfit(result: Estimates) -> pd.DataFrame:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import stdtrit
 
-from ogive.arrays import Floats, Ints, ratio
+from ogive.arrays import Flags, Floats, Ints, ratio
 from ogive.diagnostics.residuals import PairSums, pair_sums
 from ogive.progress import tracked
 from ogive.rasch.estimates import Estimates
@@ -18,9 +18,11 @@ from ogive.rasch.generation import draw_scores
 from ogive.rasch.groups import ScoreGroups, item_sums
 from ogive.rasch.information import CompleteCurvature
 from ogive.rasch.jmle import JointLikelihood
-from ogive.rasch.mml import MarginalLikelihood
+from ogive.rasch.mml import MarginalLikelihood, fit_marginal
 from ogive.rasch.model import ItemModel, tails
-from ogive.rasch.persons import likeliest_measures
+from ogive.rasch.optimise import Stopping
+from ogive.rasch.parameters import StepIndex
+from ogive.rasch.persons import Measures, likeliest_measures, measure_groups
 from ogive.rasch.population import Populations
 from ogive.rasch.problem import Problem
 
@@ -52,9 +54,9 @@ class Replicates:
     misfitting_persons: Floats
 
 
-def beyond_chance(count: int, chance: float) -> float:
+def beyond_chance(count: int, chance: float, freedom: float | None = None) -> float:
     """How many SDs of `count` replicates a new one passes their mean by, with this chance."""
-    return float(-stdtrit(count - 1, chance) * np.sqrt(1 + 1 / count))
+    return float(-stdtrit(freedom or count - 1, chance) * np.sqrt(1 + 1 / count))
 
 
 def misfitting(fit: dict[str, Floats]) -> Floats:
@@ -91,9 +93,43 @@ def draw_measures(result: Estimates, rows: Ints, rng: np.random.Generator) -> Fl
     return rng.normal((means - units.mean) / units.unit, errors / abs(units.unit))
 
 
+def _generating(result: Estimates) -> tuple[ItemModel, Measures]:
+    """The items, and each group's posterior. JMLE's own are too spread out to serve."""
+    problem, model, populations = result.problem, result.solution.model, result.solution.populations
+    groups, labels = problem.groups, problem.populations_of(problem.groups)
+    if problem.plan.method == "jmle" and problem.settings.assignment != "targeted":
+        likelihood = MarginalLikelihood(
+            groups,
+            labels,
+            problem.index,
+            _observed(groups, problem.index),
+            len(problem.parameters.varying),
+        )
+        start = Populations(np.array([problem.centre]), np.ones(1))
+        optimum, _ = fit_marginal(
+            likelihood,
+            problem.parameters,
+            start,
+            not problem.anchored_items.any(),
+            False,
+            Stopping(30, 1e-3),
+        )
+        model, populations = (
+            problem.index.model(optimum.terms),
+            likelihood.populations(optimum.terms),
+        )
+    return model, measure_groups(model, groups, populations, labels)["eap"]
+
+
+def _observed(groups: ScoreGroups, index: StepIndex, included: Flags | None = None) -> Floats:
+    points = points_at(groups, groups.raw, included)
+    counts = sum(item_sums(part.counts, part.items, groups.design.n_items) for part in points)
+    return index.flatten(tails(np.asarray(counts)))
+
+
 def simulate(result: Estimates, paired: Ints, seed: int) -> Replicates:
     problem, rng = result.problem, np.random.default_rng(seed)
-    model, whole = result.solution.model, problem.groups.matrix
+    (model, posteriors), whole = _generating(result), problem.groups.matrix
     per_item = int(np.clip(_RESPONSES // len(problem.index), *_PER_ITEM))
     rows = sample_persons(problem, per_item, rng)
     pattern = whole.take(rows)
@@ -103,13 +139,16 @@ def simulate(result: Estimates, paired: Ints, seed: int) -> Replicates:
         else problem.weights[rows]
     )
     labels = None if problem.plan.population is None else problem.plan.population[rows]
-    refit = _Refit(problem, model, result.solution.populations)
+    refit = _Refit(problem, result.solution.fit_model, result.solution.populations)
+    means, errors = (
+        part[problem.groups.of_person[rows]] for part in (posteriors.values, posteriors.errors)
+    )
 
     found: list[tuple[Floats, Floats, Floats, float, float]] = []
     pooled: list[Floats] = []
     count = int(np.clip(_ALL_RESPONSES // (len(pattern.items) + len(paired) ** 2), *_REPLICATES))
     for _ in tracked("Simulating cut-offs", range(count)):
-        drawn = draw_scores(model, pattern, draw_measures(result, rows, rng), rng)
+        drawn = draw_scores(model, pattern, rng.normal(means, errors), rng)
         groups = ScoreGroups(drawn, model.categories, weights, labels)
         refitted, measures, fit = refit(groups)
         sums = pair_sums(refitted, groups, measures, paired)
@@ -129,7 +168,7 @@ def simulate(result: Estimates, paired: Ints, seed: int) -> Replicates:
 
 
 class _Refit:
-    """A few steps from the generating values. Without them, item fit would vary far too much."""
+    """A few steps from the real estimates. Without them, item fit would vary far too much."""
 
     def __init__(self, problem: Problem, model: ItemModel, populations: Populations) -> None:
         self.index, self.joint = problem.index, problem.plan.method == "jmle"
@@ -148,9 +187,7 @@ class _Refit:
             self.parameters,
             ~groups.extreme if self.joint else None,
         )
-        points = points_at(groups, groups.raw, included)
-        counts = sum(item_sums(part.counts, part.items, groups.design.n_items) for part in points)
-        observed = index.flatten(tails(np.asarray(counts)))
+        observed = _observed(groups, index, included)
         likelihood: JointLikelihood | MarginalLikelihood
         if self.joint:
             likelihood = JointLikelihood(groups, np.full(len(groups), np.nan), index, observed)

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from ogive.diagnostics import evidence
+from ogive.diagnostics.misfit import erratic_persons
 from ogive.diagnostics.review import Review
 from ogive.errors import counted
-from ogive.findings.wording import CAUTION, SURE_Z, Finding, named, option
+from ogive.findings.wording import CAUTION, SURE_Z, Finding, named, option, subject
 from ogive.results import figure
 
 _LOW_RELIABILITY = 0.7
@@ -118,10 +118,24 @@ def categories(review: Review) -> Iterator[Finding]:
     )
 
 
+def idle_items(review: Review) -> Iterator[Finding]:
+    table = review.result.items[~review.result.solution.model.categories.active]
+    if len(table):
+        yield Finding(
+            CAUTION,
+            "item fit",
+            subject(table["item"], "adds nothing to the measures", "add nothing to the measures"),
+            "The answers do not vary: "
+            + named(f"{row.item} ({row.status})" for row in table.itertuples())
+            + ".",
+            "Check the key and the coding. If they are right, the item does not suit these "
+            "persons.",
+            tuple(table["item"]),
+        )
+
+
 def persons(review: Review) -> Iterator[Finding]:
-    result = review.result
-    count, judged = len(review["person_misfit"]), int(result.persons["infit"].notna().sum())
-    by_chance = np.nan_to_num(evidence.replicates(result).misfitting_persons).mean()
+    count, judged, by_chance = erratic_persons(review.result)
     if count > max(
         1.5 * by_chance * judged, by_chance * judged + SURE_Z * np.sqrt(by_chance * judged + 1)
     ):

@@ -4,20 +4,24 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from ogive.diagnostics import direction
 from ogive.diagnostics.review import Review
-from ogive.findings.wording import CAUTION, PROBLEM, SURE_Z, Finding, named, option, subject
+from ogive.findings.wording import (
+    CAUTION,
+    PROBLEM,
+    Finding,
+    named,
+    not_converged,
+    option,
+    subject,
+)
 
 
 def estimation(review: Review) -> Iterator[Finding]:
     result = review.result
     if not result.converged:
-        yield Finding(
-            PROBLEM,
-            "estimation",
-            "The estimation did not converge",
-            f"It stopped because {result.summary['stop_reason']}.",
-            "Do not rely on these values. Raise `--max-iterations`, or look for rare categories "
-            "and thin links between forms.",
+        yield not_converged(
+            result.summary["stop_reason"], "look for rare categories and thin links between forms"
         )
     if result.link is not None and len(drifted := result.link[result.link["drifted"]]):
         items = tuple(drifted["item"])
@@ -55,13 +59,16 @@ def miskeys(review: Review) -> Iterator[Finding]:
 
 
 def backward_items(review: Review, explained: set[str]) -> Iterator[Finding]:
-    table, fit, result = review["classical"], review["item_fit"], review.result
-    z = table["item_rest"] * np.sqrt(table["responses"] / result.problem.design_effect)
-    backward = table[(z < -SURE_Z) & (fit["flag"] == "underfit") & ~table["item"].isin(explained)]
-    # In an adaptive test, the rest score says little about ability.
-    if len(backward) and result.summary["assignment"] != "adaptive":
-        items, advice = tuple(backward["item"]), "Check its key and its scoring."
-        if ratings := [item for item in items if item not in result.problem.data.keyed]:
+    data, backward = review.result.problem.data, direction.backward_items(review.result)
+    backward = backward[~backward.index.isin(explained)]
+    if len(backward):
+        items, advice = tuple(backward.index), "Check its key and its scoring."
+        sources = review.result.bank.repairs.sources
+        if again := [item for item in items if set(sources(item)) <= set(data.reversed)]:
+            advice = f"It was reversed, perhaps wrongly: take {named(again)} out of `--reverse`."
+        elif ratings := [
+            item for item in items if item not in data.keyed and data.blank_rules is None
+        ]:
             advice = (
                 f"If it is worded the other way round, pass {option(review, 'reverse', ratings)}. "
                 "Otherwise check its scoring."
@@ -70,9 +77,9 @@ def backward_items(review: Review, explained: set[str]) -> Iterator[Finding]:
             PROBLEM,
             "item fit",
             subject(items, "runs against the rest of the test", "run against the rest of the test"),
-            "Item-rest correlation: "
-            + named(f"{row.item} {row.item_rest:.2f}" for row in backward.itertuples())
-            + ".",
+            "Correlation with the other items: "
+            + named(f"{item} {r:.2f}" for item, r in backward.items())
+            + ". This distorts every other check, so those are not reported yet.",
             advice,
             items,
         )
@@ -87,7 +94,11 @@ def item_misfit(review: Review, explained: set[str]) -> Iterator[Finding]:
             np.argsort(-np.abs(np.log(rows[statistic] / rows[f"{statistic}_{limit}"])).to_numpy())
         ]
         values = zip(rows["item"], rows[statistic], rows[f"{statistic}_{limit}"], strict=True)
-        shown = named(f"{item} {value:.2f} (limit {bound:.2f})" for item, value, bound in values)
+        shown = named(
+            f"{item} {value:.{digits}f} (limit {bound:.{digits}f})"
+            for item, value, bound in values
+            for digits in [2 + (abs(value - bound) < 0.01)]
+        )
         return tuple(rows["item"]), f"{statistic.capitalize()}: {shown}."
 
     items, shown = flagged("underfit", "infit", "high")
@@ -126,34 +137,37 @@ def item_misfit(review: Review, explained: set[str]) -> Iterator[Finding]:
         )
 
 
-def dependence(review: Review) -> Iterator[Finding]:
-    pairs, first = review["local_dependence"], review["dimensionality"].iloc[0]
+def dependence(review: Review, explained: set[str]) -> Iterator[Finding]:
+    pairs, table = review["local_dependence"], review["loadings"].set_index("item")
     pairs = pairs[pairs["flagged"]].sort_values("excess", ascending=False)
-    loadings = review["loadings"].set_index("item")["contrast_1"].sort_values(ascending=False)
-    # One dependent pair makes a contrast too, but it is no second dimension.
-    pair_alone = (
-        len(pairs)
-        and set(loadings.index[:2]) == {pairs["item"].iloc[0], pairs["other"].iloc[0]}
-        and (loadings[:2] ** 2).sum() > 0.6 * first["eigenvalue"]
-    )
-    if first["flagged"] and not pair_alone:
+    known = explained | set(pairs["item"]) | set(pairs["other"])
+    for first in review["dimensionality"][:3].to_dict("records"):
+        loadings = table[f"contrast_{first['contrast']}"].sort_values(ascending=False)
+        # A dependent pair or a faulty item makes a contrast too, but it is no second dimension.
+        top = loadings[:2][loadings.index[:2].isin(known)]
+        if (
+            not first["flagged"]
+            or (top**2).sum() > (0.3 if len(top) == 1 else 0.6) * first["eigenvalue"]
+        ):
+            continue
         strong = loadings[loadings.abs() > loadings.abs().max() / 2]
         one, other = tuple(strong.index[strong > 0]), tuple(strong.index[strong < 0][::-1])
         yield Finding(
             PROBLEM,
             "dimensionality",
             "The test seems to measure more than one thing",
-            f"The first residual contrast has the strength of {first['eigenvalue']:.1f} items, "
-            f"where chance reaches {first['critical']:.1f}. It sets {named(one)} against "
+            f"Residual contrast {first['contrast']} has the strength of {first['eigenvalue']:.2f} "
+            f"items, where chance reaches {first['critical']:.2f}. It sets {named(one)} against "
             f"{named(other) if other else 'the rest'}.",
             "If these sets differ in content, calibrate each on its own with `--items` and "
             "report both measures. If one shares a passage or a format, join it with `--testlet`.",
             one + other,
         )
+        break
     if len(pairs):
-        top = (pairs["item"].iloc[0], pairs["other"].iloc[0])
+        pair = (pairs["item"].iloc[0], pairs["other"].iloc[0])
         title = (
-            f"{top[0]} and {top[1]} depend on each other"
+            f"{pair[0]} and {pair[1]} depend on each other"
             if len(pairs) == 1
             else f"{len(pairs):,} pairs of items depend on each other"
         )
@@ -165,7 +179,7 @@ def dependence(review: Review) -> Iterator[Finding]:
             + named(f"{row.item} with {row.other} {row.excess:.2f}" for row in pairs.itertuples())
             + ". Dependence makes the test look more reliable than it is.",
             "If they share a stem or one gives the other away, join them with "
-            f"{option(review, 'testlet', top)}, or drop one.",
+            f"{option(review, 'testlet', pair)}, or drop one.",
             tuple(dict.fromkeys(pairs[["item", "other"]].to_numpy().ravel())),
         )
 

@@ -1,9 +1,12 @@
 """A finding, and the phrases that findings share."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from glob import escape
 from shlex import quote
+
+import pandas as pd
 
 from ogive.diagnostics.review import Review
 from ogive.errors import counted, listing
@@ -36,13 +39,37 @@ def subject(names: Iterable[str], singular: str, plural: str) -> str:
 
 
 def option(review: Review, name: str, items: Iterable[str], suffix: str = "") -> str:
-    """An option to paste, which names the file's own columns."""
-    repairs = review.result.bank.repairs
-    columns = dict.fromkeys(
-        source for item in list(items)[:_MOST_NAMED] for source in repairs.sources(item)
-    )
-    # A comma would split a name, so a wildcard stands in for it.
+    """An option to paste. Most name the file's own columns, not the items that repairs made."""
+    repairs, names = review.result.bank.repairs, list(items)
+    if name not in ("split", "unanchor"):
+        names = list(dict.fromkeys(source for item in names for source in repairs.sources(item)))
+    # A comma would split a name, and a backtick end the option, so a wildcard stands in for them.
     value = quote(
-        ",".join(escape(c).replace(",", "?") if "," in c else c for c in columns) + suffix
+        ",".join(re.sub("[,`]", "?", escape(n)) if re.search("[,`]", n) else n for n in names)
+        + suffix
     )
-    return f"`--{name}{'=' if value.startswith('-') else ' '}{value}`"
+    clashes = name in ("drop", "testlet") and not set(names).isdisjoint(repairs.codes)
+    return (
+        f"`--{name}{'=' if value.startswith('-') else ' '}{value}`"
+        + " in place of its earlier repair" * clashes
+    )
+
+
+def not_converged(cause: str, remedy: str) -> Finding:
+    advice = f"Do not rely on these values. Raise `--max-iterations`, or {remedy}."
+    return Finding(
+        PROBLEM,
+        "estimation",
+        "The estimation did not converge",
+        f"It stopped because {cause}.",
+        advice,
+    )
+
+
+def as_table(found: Iterable[Finding]) -> pd.DataFrame:
+    """Problems first."""
+    rows = [
+        (f.level, f.topic, f.title, f.grounds, f.advice, ", ".join(f.items))
+        for f in sorted(found, key=lambda finding: finding.level != PROBLEM)
+    ]
+    return pd.DataFrame(rows, columns=["level", "topic", "title", "evidence", "advice", "items"])

@@ -21,7 +21,9 @@ from ogive.rasch.bank import WIDEST_LOGIT, Bank, BankItem, Units
 SideSource: TypeAlias = FilePath | pd.DataFrame | pd.Series | Mapping[Any, Any]
 
 
-def _named(source: SideSource, called: str, columns: tuple[str, ...], needs: int) -> NamedTable:
+def named_table(
+    source: SideSource, called: str, columns: tuple[str, ...], needs: int
+) -> NamedTable:
     """A mapping stands for a table of the first and the last column; a list, for several rows."""
     if isinstance(source, Mapping | pd.Series):
         rows = [
@@ -36,7 +38,7 @@ def _named(source: SideSource, called: str, columns: tuple[str, ...], needs: int
 
 
 def read_key(source: SideSource) -> Key:
-    table = _named(source, "the key", ("item", "key"), 2)
+    table = named_table(source, "the key", ("item", "key"), 2)
     return make_key(zip(table.texts("item"), table.texts("key"), strict=True))
 
 
@@ -44,7 +46,7 @@ def read_scales(source: SideSource) -> dict[str, Names]:
     """Scale name -> its items. A mapping is given that way round already."""
     if isinstance(source, Mapping):
         return {str(name): items for name, items in source.items()}
-    table = _named(source, "the scales", ("item", "scale"), 2)
+    table = named_table(source, "the scales", ("item", "scale"), 2)
     scales: dict[str, list[str]] = {}
     for item, scale in zip(table.texts("item"), table.texts("scale", required=False), strict=True):
         if scale:
@@ -58,12 +60,8 @@ def read_measures(source: SideSource, units: Units) -> pd.Series:
         source = pd.DataFrame(
             {"person": list(source.keys()), "measure": [v for _, v in source.items()]}
         )
-    table = _named(source, "the measures", ("measure",), 1)
-    names = next((table.texts(name) for name in ("person", "id") if table.has(name)), None)
-    logits = _logits(table, "measure", units)
-    return pd.Series(
-        logits, pd.RangeIndex(1, len(logits) + 1) if names is None else pd.Index(names)
-    )
+    table = named_table(source, "the measures", ("measure",), 1)
+    return pd.Series(_logits(table, "measure", units), table.persons())
 
 
 def _logits(table: NamedTable, column: str, units: Units) -> Floats:
@@ -86,7 +84,7 @@ def read_anchor_table(source: SideSource, units: Units) -> Anchors:
             for step in enumerate(np.ravel(steps), 1)
         ]
         source = pd.DataFrame(rows, columns=["item", "step", "difficulty"])
-    table = _named(source, "the anchors", ("item", "difficulty"), 1)
+    table = named_table(source, "the anchors", ("item", "difficulty"), 1)
     if not any(map(table.has, ("difficulty", "measure", "tau"))):
         raise table.table.error(
             "the table needs a column difficulty, measure or tau, but it has "

@@ -43,12 +43,20 @@ def load_table(source: TableSource, dialect: Dialect, called: str = "the data") 
 class NamedTable:
     """A small table with known column names, in any letter case: a key, anchors, measures."""
 
-    def __init__(self, source: FilePath | pd.DataFrame, called: str, needs: Sequence[str]) -> None:
+    def __init__(
+        self,
+        source: FilePath | pd.DataFrame,
+        called: str,
+        needs: Sequence[str],
+        header_has: Sequence[str] = (),
+    ) -> None:
         if isinstance(source, pd.DataFrame):
             by_name = source.index.name is not None and source.index.name not in source.columns
             table = Table(source.reset_index() if by_name else source, called)
         else:
-            table = read_delimited(Path(source), Dialect(), needs)
+            table = read_delimited(
+                Path(source), Dialect(), [name.casefold() for name in (*needs, *header_has)]
+            )
         self.table = table
         if not all(map(self.has, needs)):
             raise table.error(
@@ -73,6 +81,11 @@ class NamedTable:
         if required and "" in texts:
             raise self.error(texts.index(""), f"has no {name}. Fill it in, or remove the row.")
         return texts
+
+    def persons(self) -> pd.Index:
+        """From a column named person or id, or else the row numbers."""
+        names = next((self.texts(name) for name in ("person", "id") if self.has(name)), None)
+        return pd.RangeIndex(1, len(self.rows) + 1) if names is None else pd.Index(names)
 
     def numbers(self, name: str) -> Floats:
         """NaN for a blank cell, and throughout if the column is absent."""

@@ -39,8 +39,9 @@ def item_table(problem: Problem, solution: Solution, correlations: Floats) -> pd
         problem.settings.units,
         solution.fit,
     )
-    responses = matrix.code_counts.sum(axis=1)
-    raw = matrix.code_counts @ np.arange(matrix.code_range[0], matrix.code_range[1] + 1)
+    counts = problem.count_persons(matrix, matrix.code_range)
+    responses = counts.sum(axis=1)
+    raw = counts @ np.arange(matrix.code_range[0], matrix.code_range[1] + 1)
     measured, anchored = has_measure(problem, solution), problem.anchored_items
     status = np.select(
         [responses == 0, ~measured, anchored, structure.extreme < 0, structure.extreme > 0],

@@ -87,13 +87,17 @@ class Problem:
         weights = self.groups.person_weights
         return weights if self.data.weights_are_counts else np.sign(weights)
 
+    def count_persons(self, matrix: ScoreMatrix, code_range: tuple[int, int]) -> Floats:
+        """(items, codes): a row counts as its frequency, or else as one whatever its weight."""
+        if self.data.weights_are_counts or code_range != matrix.code_range:
+            return matrix.count_codes(
+                code_range, self.weights if self.data.weights_are_counts else None
+            )
+        return matrix.code_counts
+
     @cached_property
     def design_effect(self) -> float:
-        """Kish's: how much unequal sampling weights add to a variance."""
-        if self.weights is None or self.data.weights_are_counts:
-            return 1.0
-        weights = self.weights[self.matrix.lengths > 0]
-        return float(weights @ weights / weights.sum())
+        return self.data.design_effect(self.matrix)
 
     def subsets(self, by_threshold: bool) -> list[Subset]:
         """The parts of the data that only an assumed population could tie together."""
@@ -112,10 +116,8 @@ class Problem:
 
 def prepare(data: Responses, matrix: ScoreMatrix, settings: Settings) -> Problem:
     answering = matrix.lengths > 0
-    weights = data.weights
+    weights = data.case_weights(matrix)
     taking_part = answering if weights is None else answering & (weights > 0)
-    if weights is not None and taking_part.any() and not data.weights_are_counts:
-        weights = weights * (taking_part.sum() / weights[answering].sum())
     if (taking_part.sum() if weights is None else weights[answering].sum()) < 2 - 1e-9:
         raise data.error(
             f"only {counted(taking_part.sum(), 'person')} answered. Calibration needs a sample; to "

@@ -50,18 +50,6 @@ class Scores(Result):
         return self.persons[["person", "raw_score", "max_score", "measure", "se", "status"]]
 
 
-def bank_positions(data: Responses, bank: Bank) -> Ints:
-    """Where each item of the data stands in the bank; -1 if it is not there."""
-    found = match_names(data.items, bank.names)
-    if not found:
-        raise data.error(
-            f"none of the items ({listing(data.items)}) is in the bank ({listing(bank.names)}). "
-            "Items are matched by name."
-        )
-    position = {name: i for i, name in enumerate(bank.names)}
-    return np.array([position[found[name]] if name in found else -1 for name in data.items])
-
-
 def score(as_read: Responses, bank: Bank, estimator: str) -> Scores:
     require_choice("estimator", estimator, ESTIMATORS)
     # Items that the user reverses though the bank did not, as for a bank that is a plain table.
@@ -74,7 +62,7 @@ def score(as_read: Responses, bank: Bank, estimator: str) -> Scores:
         given.scored(bank.blank_rules),
     )
     data, scored = repairs.apply(given, before)
-    positions, model = bank_positions(data, bank), bank.model
+    positions, model = data.positions_in(bank.names), bank.model
     coded = scored.scoring.renumber(positions, len(bank.items))
 
     populations, labels, notes = _populations(data, bank, estimator)
@@ -89,10 +77,8 @@ def score(as_read: Responses, bank: Bank, estimator: str) -> Scores:
         person_fit(model, groups, measures["mle"].values, ~groups.extreme),
     )
     answered = coded.answered_items
-    absent = sorted(set(range(len(bank.items))) - set(positions.tolist()))
+    notes += data.mismatch_notes(bank.names)
     lists = {
-        "Not in the bank, and so not used": [data.items[i] for i in np.flatnonzero(positions < 0)],
-        "In the bank but not in the data": [bank.names[i] for i in absent],
         "Extreme when calibrated, so counted in the raw score only": [
             item.name
             for item, used in zip(bank.items, answered, strict=True)

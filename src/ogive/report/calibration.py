@@ -7,24 +7,16 @@ import pandas as pd
 
 from ogive import charts
 from ogive.diagnostics.review import Review
-from ogive.errors import counted
-from ogive.findings.wording import PROBLEM
 from ogive.progress import announce
 from ogive.report.check_sections import CHECKS
 from ogive.report.methods import methods_paragraph
-from ogive.report.page import Figure, Part, Report, Section, Table
+from ogive.report.page import Figure, Part, Report, Section, Table, run_section
 from ogive.results import figure
 
 
 def calibration_report(review: Review, findings: pd.DataFrame) -> str:
     announce("Drawing the report")
     result, summary = review.result, review.result.summary
-    problems = int((findings["level"] == PROBLEM).sum())
-    verdict = f"{counted(problems, 'problem')} found" if problems else "No problems found"
-    if len(findings) > problems:
-        verdict += (
-            f", {'and' if problems else 'but'} {counted(len(findings) - problems, 'caution')}"
-        )
     figures = {
         "Persons": f"{summary['persons']:,}",
         "Items": f"{summary['items']:,}",
@@ -39,7 +31,6 @@ def calibration_report(review: Review, findings: pd.DataFrame) -> str:
         f"Calibration of {source}",
         f"{result.model_name[0].upper()}{result.model_name[1:]}, estimated by "
         f"{summary['method'].upper()}",
-        verdict,
         findings,
         figures,
         [section for part in parts for section in part(review)],
@@ -140,11 +131,5 @@ def _link(review: Review) -> Iterator[Section]:
 
 
 def _run(review: Review) -> Iterator[Section]:
-    source = review.result.summary["source"]
-    # A report travels, and the folders on its author's machine should not travel with it.
-    facts = {
-        label: text.replace(source, PurePath(source).name, label == "Data")
-        for label, text in review.result.overview()
-    }
-    yield Section("This run", [facts], ["estimation"])
+    yield run_section(review.result)
     yield Section("Methods", [methods_paragraph(review)])

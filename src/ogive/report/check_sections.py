@@ -8,6 +8,7 @@ import pandas as pd
 from ogive import charts
 from ogive.diagnostics import evidence
 from ogive.diagnostics.differential import MODERATE
+from ogive.diagnostics.misfit import erratic_persons
 from ogive.diagnostics.review import Review
 from ogive.errors import counted
 from ogive.report.page import Figure, Part, Section, Table
@@ -224,8 +225,7 @@ def _dif(review: Review) -> Iterator[Section]:
 
 
 def _persons(review: Review) -> Iterator[Section]:
-    misfits, judged = review["person_misfit"], int(review.result.persons["infit"].notna().sum())
-    by_chance = np.nan_to_num(evidence.replicates(review.result).misfitting_persons).mean()
+    misfits, (count, judged, by_chance) = review["person_misfit"], erratic_persons(review.result)
     persons = {
         "person": "Person",
         "raw_score": "Raw score",
@@ -244,7 +244,7 @@ def _persons(review: Review) -> Iterator[Section]:
     }
     surprises = review["unexpected_responses"]
     parts: list[Part] = [
-        f"{len(misfits):,} of {counted(judged, 'person')} have a mean square above 1.5 with z "
+        f"{count:,.0f} of {counted(judged, 'person')} have a mean square above 1.5 with z "
         f"above 2. Chance alone would give about {by_chance * judged:,.0f}.",
         Table(misfits.astype({"person": "str"}), persons, "person_misfit.csv", _SHORT_LIST),
         "The most unexpected responses:"

@@ -1,8 +1,11 @@
 """A paragraph on how a calibration was done, ready for a paper."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from typing import Any
 
 from ogive.data.blanks import TREATMENTS
+from ogive.data.matrix import ScoreMatrix
+from ogive.data.responses import Responses
 from ogive.diagnostics import evidence
 from ogive.diagnostics.review import Review
 from ogive.errors import counted, listing
@@ -35,14 +38,7 @@ def _estimation(result: Estimates) -> Iterator[str]:
     )
     if not result.converged:
         yield "The estimation did not converge."
-    if data.weights is not None:
-        yield (
-            "Rows were weighted by their frequencies."
-            if data.weights_are_counts
-            else (
-                "Sampling weights were applied, and standard errors allow for Kish's design effect."
-            )
-        )
+    yield from weight_sentences(data)
     origin = f"the mean of the {summary['origin']} was set to {units.mean:g}"
     if summary["origin"] == "anchors":
         count = summary["anchored_items"]
@@ -60,17 +56,7 @@ def _exclusions(result: Estimates) -> Iterator[str]:
         yield f"Scoring was reversed for {listing(summary['reversed_items'], 20)}."
     if summary["repairs"]:
         yield f"Before the analysis we {'; '.join(summary['repairs'])}."
-    for kind, words in (
-        ("omitted", "Omitted responses"),
-        ("not_reached", "Items not reached"),
-        ("outside_booklet", "Items outside a person's booklet"),
-    ):
-        if (blanks := summary["blanks"].get(kind)) and blanks["count"]:
-            yield (
-                f"{words} ({blanks['count']:,}) were treated as {TREATMENTS[blanks['treated_as']]}."
-            )
-    if not summary["blanks"] and not result.problem.matrix.is_complete:
-        yield "Missing responses were treated as not administered."
+    yield from blank_sentences(summary, result.problem.matrix)
     left_out = {
         "item with extreme scores or no responses": int(
             (~result.solution.model.categories.active).sum()
@@ -107,3 +93,28 @@ def _checks(review: Review) -> Iterator[str]:
         )
     if review.cuts is not None:
         yield "Decision accuracy and consistency were estimated by simulating two further sittings."
+
+
+def weight_sentences(data: Responses) -> Iterator[str]:
+    if data.weights is not None:
+        yield (
+            "Rows were weighted by their frequencies."
+            if data.weights_are_counts
+            else (
+                "Sampling weights were applied, and standard errors allow for Kish's design effect."
+            )
+        )
+
+
+def blank_sentences(summary: Mapping[str, Any], matrix: ScoreMatrix) -> Iterator[str]:
+    for kind, words in (
+        ("omitted", "Omitted responses"),
+        ("not_reached", "Items not reached"),
+        ("outside_booklet", "Items outside a person's booklet"),
+    ):
+        if (blanks := summary["blanks"].get(kind)) and blanks["count"]:
+            yield (
+                f"{words} ({blanks['count']:,}) were treated as {TREATMENTS[blanks['treated_as']]}."
+            )
+    if not summary["blanks"] and not matrix.is_complete:
+        yield "Missing responses were treated as not administered."

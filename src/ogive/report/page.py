@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
 from importlib.metadata import version
+from pathlib import PurePath
 from typing import Any, TypeAlias
 
 import jinja2
@@ -12,9 +13,10 @@ import pandas as pd
 import platformdirs
 
 from ogive.charts.chart import VEGA_LITE, Chart
-from ogive.errors import InputError
+from ogive.errors import InputError, counted
+from ogive.findings.wording import PROBLEM
 from ogive.formats.output import text_writer, write_files
-from ogive.results import figure
+from ogive.results import Result, figure
 from ogive.version import __version__
 
 _LONGEST_CELL = 120
@@ -86,11 +88,18 @@ class Report:
 
     title: str
     subtitle: str
-    verdict: str
     findings: pd.DataFrame
     figures: Mapping[str, str]
     sections: Sequence[Section]
     notes: Sequence[str] = field(default_factory=list)
+
+    @property
+    def verdict(self) -> str:
+        problems = int((self.findings["level"] == PROBLEM).sum())
+        words = f"{counted(problems, 'problem')} found" if problems else "No problems found"
+        if cautions := len(self.findings) - problems:
+            words += f", {'and' if problems else 'but'} {counted(cautions, 'caution')}"
+        return words
 
     def html(self) -> str:
         parts = [part for section in self.sections for part in section.parts]
@@ -106,6 +115,16 @@ class Report:
             library=_chart_library(),
             version=__version__,
         )
+
+
+def run_section(result: Result) -> Section:
+    source = result.summary["source"]
+    # A report travels, and the folders on its author's machine should not travel with it.
+    facts = {
+        label: text.replace(source, PurePath(source).name, label == "Data")
+        for label, text in result.overview()
+    }
+    return Section("This run", [facts], ["estimation"])
 
 
 @cache

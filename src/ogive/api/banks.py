@@ -1,0 +1,113 @@
+"""The verbs that work on a bank of either kind: score and generate."""
+
+from collections.abc import Sequence
+from numbers import Integral
+from typing import Unpack
+
+import numpy as np
+import pandas as pd
+
+from ogive.api.reading import Data, ReadOptions, as_responses
+from ogive.api.storage import BankSource, load_bank
+from ogive.arrays import Floats
+from ogive.data.generated import Generated
+from ogive.diagnosis import learners
+from ogive.diagnosis.bank import SkillBank
+from ogive.errors import InputError, listing, refuse_options
+from ogive.formats.side_tables import SideSource, read_measures
+from ogive.formats.skill_tables import read_profiles
+from ogive.rasch import generation, scoring
+from ogive.rasch.bank import Population
+from ogive.rasch.settings import check_population
+
+
+def score(
+    data: Data,
+    bank: BankSource,
+    *,
+    estimator: str | None = None,
+    certainty: float | None = None,
+    scale_mean: float | None = None,
+    scale_unit: float | None = None,
+    **reading: Unpack[ReadOptions],
+) -> scoring.Scores | learners.SkillScores:
+    """Measure persons, or diagnose their skills, on calibrated items matched by name.
+
+    Args:
+        data: `Responses`, or anything that `ogive.read` takes, with its options.
+        bank: A bank, or anything that `ogive.load_bank` takes.
+        estimator: On a Rasch bank, "wle" (default), "mle" or "eap".
+        certainty: On a bank of skills, the probability that a verdict needs (default 0.8).
+        scale_mean: Report in other units than the bank's.
+        scale_unit: Reported units per logit.
+    """
+    bank = load_bank(bank, scale_mean=scale_mean, scale_unit=scale_unit)
+    if isinstance(bank, SkillBank):
+        refuse_options("a bank of skills", estimator=estimator, reverse=reading.get("reverse"))
+        responses = as_responses(data, reading, known_items=bank.names)
+        return learners.score(
+            responses, bank, learners.CERTAINTY if certainty is None else certainty
+        )
+    refuse_options("a Rasch bank", certainty=certainty)
+    return scoring.score(
+        as_responses(data, reading, known_items=list(bank.column_codes)), bank, estimator or "wle"
+    )
+
+
+def generate(
+    bank: BankSource,
+    persons: int | SideSource | Sequence[float] | Floats | None = None,
+    *,
+    like: Data | None = None,
+    seed: int | None = None,
+    population_mean: float | None = None,
+    population_variance: float | None = None,
+    scale_mean: float | None = None,
+    scale_unit: float | None = None,
+    **reading: Unpack[ReadOptions],
+) -> Generated:
+    """Simulate responses to a bank's items.
+
+    Args:
+        bank: A bank, or anything that `ogive.load_bank` takes.
+        persons: How many to draw from the population; or a list or table of measures or profiles.
+        like: Data whose persons and missing responses to copy, with `ogive.read` options.
+        seed: The same seed gives the same responses. The summary records one that was drawn.
+        population_mean: Replaces the bank's, which is 0 logits if it has none.
+        population_variance: Replaces the bank's, which is 1 if it has none.
+        scale_mean: The units of the measures, if not the bank's.
+        scale_unit: Reported units per logit.
+    """
+    bank = load_bank(bank, scale_mean=scale_mean, scale_unit=scale_unit)
+    if like is None and any(value is not None for value in reading.values()):
+        raise InputError("Options for reading responses apply only with --like.")
+    pattern = None if like is None else as_responses(like, reading, known_items=bank.names)
+    if isinstance(bank, SkillBank):
+        refuse_options(
+            "a bank of skills",
+            population_mean=population_mean,
+            population_variance=population_variance,
+        )
+        if persons is None or isinstance(persons, Integral | int):
+            return learners.generate(bank, persons and int(persons), pattern, seed)
+        return learners.generate(bank, read_profiles(persons, bank.skills), pattern, seed)
+    units, population = bank.units, bank.population or Population()
+    mean = None if population_mean is None else units.logit(population_mean)
+    variance = None if population_variance is None else population_variance / units.unit**2
+    check_population(mean, variance)
+    population = Population(
+        population.mean if mean is None else mean, variance or population.variance
+    )
+    if persons is None or isinstance(persons, Integral | int):
+        return generation.generate(bank, persons and int(persons), pattern, population, seed)
+    if mean is not None or variance is not None:
+        raise InputError("A population does not apply when --persons gives the measures.")
+    if isinstance(persons, np.ndarray | Sequence) and not isinstance(persons, str):
+        persons = pd.DataFrame({"person": np.arange(1, len(persons) + 1), "measure": persons})
+    measures = read_measures(persons, units)
+    if measures.isna().any():
+        raise InputError(
+            f"--persons has no measure for {listing(measures.index[measures.isna()])}. Fill them "
+            "in, or remove those rows."
+        )
+    return generation.generate(bank, measures, pattern, population, seed)

@@ -1,0 +1,173 @@
+"""The verbs for skills: diagnose, check_q and compare_models."""
+
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
+from typing import Any, ClassVar, Unpack
+
+import pandas as pd
+
+from ogive.api.reading import Data, ReadOptions, as_responses
+from ogive.api.reviewed import Reviewed
+from ogive.data.q_matrix import QMatrix, prerequisites
+from ogive.data.roles import is_class_name
+from ogive.data.table import Names
+from ogive.diagnosis import estimates, identification, quality
+from ogive.diagnosis.estimates import Settings
+from ogive.diagnosis.profiles import MODELS
+from ogive.diagnosis.review import SkillReview
+from ogive.errors import InputError, counted, require_choice
+from ogive.findings.skills import find_in_diagnosis
+from ogive.formats.side_tables import SideSource
+from ogive.formats.skill_tables import Hierarchy, read_hierarchy, read_item_models, read_q
+from ogive.results import Result
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Diagnosis(SkillReview, Reviewed):
+    """`items`, `persons`, `skills` and the rest are pandas tables. `ogive.save` writes them all."""
+
+    @cached_property
+    def findings(self) -> pd.DataFrame:
+        return find_in_diagnosis(self)
+
+    def diagnostic_summary(self) -> dict[str, Any]:
+        return {"srmsr": self.srmsr, **super().diagnostic_summary()}
+
+    def report(self) -> str:
+        from ogive.report.diagnosis import diagnosis_report  # only a report pays for Jinja
+
+        return diagnosis_report(self, self.findings)
+
+
+def diagnose(
+    data: Data,
+    q: SideSource,
+    *,
+    model: str = Settings.model,
+    item_models: SideSource | None = None,
+    population: str = Settings.population,
+    hierarchy: Hierarchy | None = None,
+    monotone: bool = True,
+    smoothing: float | None = None,
+    certainty: float = Settings.certainty,
+    compare: Names | None = None,
+    group: str | None = None,
+    starts: int = Settings.starts,
+    seed: int = 0,
+    max_iterations: int = Settings.max_iterations,
+    tolerance: float = Settings.tolerance,
+    **reading: Unpack[ReadOptions],
+) -> Diagnosis:
+    """Calibrate a cognitive diagnosis model, and say which skills each learner has mastered.
+
+    Args:
+        data: Right/wrong `Responses`, or anything that `ogive.read` takes, with its options.
+        q: The Q-matrix: a table of item and a 0/1 column for each skill, or {item: skills}.
+        model: "gdina", "dina", "dino", "acdm", "llm", "rrum" or "nida".
+        item_models: Other models for some items: a table of item and model, or a mapping.
+        population: "saturated", "independent" or "higher-order".
+        hierarchy: Prerequisites, as "a>b>c,a>d", as pairs, or as a table of prerequisite and skill.
+        monotone: Another skill never lowers the chance of success.
+        smoothing: How many persons' worth of independent skills the bank's population gets.
+        certainty: The probability that a verdict needs.
+        compare: Other models to fit and compare with this one.
+        group: A person field, such as the class, for the heat map.
+        starts: How many starting points to try.
+        seed: For the starts, and for the simulation behind the accuracy figures.
+        max_iterations: Stop here, and say that the estimation did not converge.
+        tolerance: Converged when an EM step adds less log-likelihood than this a person.
+    """
+    if reading.get("reverse") is not None:
+        raise InputError("--reverse does not apply to right and wrong answers.")
+    others = (
+        [name.strip() for name in compare.split(",")]
+        if isinstance(compare, str)
+        else list(compare or ())
+    )
+    for name in others:
+        require_choice("compare", name, MODELS)
+    responses = as_responses(data, reading, [group])
+    matrix = read_q(q, responses.items)
+    own, edges = _structure(matrix, item_models, hierarchy)
+    settings = Settings(
+        model,
+        own,
+        population,
+        edges,
+        monotone,
+        smoothing,
+        certainty,
+        starts,
+        seed,
+        max_iterations,
+        tolerance,
+    )
+    group = (
+        responses.field_name(group, "group")
+        if group
+        else next(filter(is_class_name, responses.fields.columns), None)
+    )
+    found = estimates.diagnose(responses, matrix, settings)
+    rivals = [
+        estimates.diagnose(responses, matrix, replace(settings, model=name, item_models={}))
+        for name in others
+    ]
+    parts = {field.name: getattr(found, field.name) for field in fields(found)}
+    return Diagnosis(
+        **parts, models=quality.compare_models([found, *rivals]) if rivals else None, group=group
+    )
+
+
+def compare_models(*results: Diagnosis) -> pd.DataFrame:
+    """AIC and BIC of diagnoses of the same responses, and likelihood-ratio tests of nested ones."""
+    if len(results) < 2:
+        raise InputError("compare_models takes two or more results of `diagnose`.")
+    return quality.compare_models(results)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class QCheck(Result):
+    """The result of `ogive.check_q`."""
+
+    command: ClassVar[str] = "check-q"
+
+    skills: pd.DataFrame
+    summary: dict[str, Any]
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return {"skills": self.skills}
+
+    def overview(self) -> list[tuple[str, str]]:
+        sizes = f"{counted(self.summary['items'], 'item')}, {counted(len(self.skills), 'skill')}"
+        return [
+            ("Q-matrix", sizes),
+            ("Profiles", identification.identification_sentence(self.summary)),
+        ]
+
+    def preview(self) -> pd.DataFrame:
+        return self.skills
+
+
+def check_q(
+    q: SideSource,
+    *,
+    model: str = Settings.model,
+    item_models: SideSource | None = None,
+    hierarchy: Hierarchy | None = None,
+) -> QCheck:
+    """Before any responses exist: can these items tell all the profiles apart under this model?"""
+    matrix = read_q(q)
+    classes = identification.make_classes(
+        matrix, model, *_structure(matrix, item_models, hierarchy)
+    )
+    summary = {"items": len(matrix.items), **identification.identification_summary(matrix, classes)}
+    return QCheck(identification.skill_coverage(matrix, classes), summary)
+
+
+def _structure(
+    q: QMatrix, item_models: SideSource | None, hierarchy: Hierarchy | None
+) -> tuple[dict[str, str], tuple[tuple[int, int], ...]]:
+    pairs = [] if hierarchy is None else read_hierarchy(hierarchy)
+    return {} if item_models is None else read_item_models(item_models), prerequisites(
+        pairs, q.skills
+    )

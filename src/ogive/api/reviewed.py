@@ -1,0 +1,40 @@
+"""A result that can judge itself: it has findings, further tables and a report."""
+
+from abc import abstractmethod
+from typing import Any
+
+import pandas as pd
+
+from ogive.diagnosis.bank import SkillBank
+from ogive.findings.wording import PROBLEM
+from ogive.rasch.bank import Bank
+from ogive.results import Result
+
+
+class Reviewed(Result):
+    bank: Bank | SkillBank
+
+    @property
+    @abstractmethod
+    def findings(self) -> pd.DataFrame:
+        """What is wrong and what to do about it, problems first."""
+
+    @abstractmethod
+    def diagnostic_tables(self) -> dict[str, pd.DataFrame]:
+        """The evidence for the findings, by file name."""
+
+    @abstractmethod
+    def report(self) -> str:
+        """The report as one HTML page that needs no network."""
+
+    def diagnostic_summary(self) -> dict[str, Any]:
+        return {"findings": self.findings.to_dict("records")}
+
+    def finding_lines(self) -> list[tuple[str, str]]:
+        pairs = zip(self.findings["level"], self.findings["title"], strict=True)
+        lines = [(level.capitalize(), title) for level, title in pairs]
+        return (
+            lines
+            if PROBLEM in set(self.findings["level"])
+            else [("Problems", "none found"), *lines]
+        )

@@ -1,0 +1,76 @@
+"""The commands that work on a bank. Each option is a keyword of the function of the same name."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import ogive
+from ogive.cli.options import (
+    BANK_HELP,
+    NoReport,
+    Out,
+    Overwrite,
+    ResponsesFile,
+    ScaleMean,
+    ScaleUnit,
+    Xlsx,
+    library_options,
+    option,
+    reads_responses,
+)
+from ogive.cli.running import run
+
+
+@reads_responses("weights", "frequencies")
+def score(
+    context: typer.Context,
+    file: ResponsesFile,
+    bank: Annotated[Path, option(BANK_HELP, None, "FILE")],
+    estimator: Annotated[str | None, option("wle (default), mle or eap.", None, "NAME")] = None,
+    certainty: Annotated[
+        float | None,
+        option("For skills, the probability that a verdict needs. Default: 0.8.", None, "P"),
+    ] = None,
+    out: Out = None,
+    overwrite: Overwrite = False,
+    xlsx: Xlsx = False,
+    scale_mean: ScaleMean = None,
+    scale_unit: ScaleUnit = None,
+    report: NoReport = True,
+    **reading: Any,
+) -> None:
+    """Measure persons, or diagnose their skills, on a stored bank."""
+    run(context, lambda: ogive.score(file, **library_options(context)), file)
+
+
+@reads_responses(
+    "weights", "frequencies", "reverse", "booklet", "omitted", "not_reached", "outside_booklet"
+)
+def generate(
+    context: typer.Context,
+    bank: Annotated[Path, typer.Argument(metavar="BANK", help=BANK_HELP)],
+    persons: Annotated[
+        str | None, option("How many to draw, or a table of measures or profiles.", None, "N|FILE")
+    ] = None,
+    like: Annotated[
+        Path | None, option("Copy this file's persons and missing responses.", None, "FILE")
+    ] = None,
+    seed: Annotated[
+        int | None, option("The same seed gives the same responses.", None, "N")
+    ] = None,
+    population_mean: Annotated[float | None, option("Replaces the bank's.", None, "X")] = None,
+    population_variance: Annotated[float | None, option("Replaces the bank's.", None, "X")] = None,
+    out: Out = None,
+    overwrite: Overwrite = False,
+    xlsx: Xlsx = False,
+    scale_mean: ScaleMean = None,
+    scale_unit: ScaleUnit = None,
+    report: NoReport = True,
+    **reading: Any,
+) -> None:
+    """Simulate responses to a bank's items."""
+    options = library_options(context)
+    if persons is not None and persons.removeprefix("-").isdecimal():
+        options["persons"] = int(persons)
+    run(context, lambda: ogive.generate(**options), bank)

@@ -1,0 +1,98 @@
+"""What simulating responses takes and gives, whatever the model."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import pandas as pd
+
+from ogive.data.matrix import ScoreMatrix
+from ogive.data.responses import Responses
+from ogive.errors import InputError, counted
+from ogive.results import Result
+
+MOST_CELLS = 500_000_000
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Generated(Result):
+    """The result of `ogive.generate`: simulated responses, and the truth behind them."""
+
+    command: ClassVar[str] = "generate"
+
+    responses: pd.DataFrame
+    truth: pd.DataFrame
+    summary: dict[str, Any]
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return {"responses": self.responses, "truth": self.truth}
+
+    def overview(self) -> list[tuple[str, str]]:
+        sizes = (counted(self.summary[f"{noun}s"], noun) for noun in ("person", "item", "response"))
+        return [("Simulated", ", ".join(sizes)), ("Seed", str(self.summary["seed"]))]
+
+
+@dataclass(frozen=True, eq=False)
+class Sitting:
+    """Who is simulated, on which of a bank's items. shown: the items that get a column."""
+
+    persons: pd.Index
+    items: Sequence[str]
+    shown: list[str]
+    pattern: ScoreMatrix
+    seed: int
+
+    @classmethod
+    def plan(
+        cls,
+        items: Sequence[str],
+        persons: int | pd.Index | None,
+        like: Responses | None,
+        seed: int | None,
+    ) -> Self:
+        if seed is not None and seed < 0:
+            raise InputError("--seed must be a whole number that is 0 or more.")
+        seed = int(np.random.default_rng().integers(2**31)) if seed is None else seed
+        if persons is None and like is None:
+            raise InputError("Say whom to simulate: --persons N, --persons FILE, or --like FILE.")
+        count = (
+            len(like or ())
+            if persons is None
+            else persons
+            if isinstance(persons, int)
+            else len(persons)
+        )
+        if not 0 < count * len(items) <= MOST_CELLS:
+            raise InputError(
+                f"--persons must be from 1 to {MOST_CELLS // len(items):,} for this bank."
+            )
+        given = persons if isinstance(persons, pd.Index) else None
+        if like is None:
+            pattern = ScoreMatrix.complete(np.zeros((count, len(items)), np.int16))
+            return cls(
+                pd.RangeIndex(1, count + 1) if given is None else given,
+                items,
+                list(items),
+                pattern,
+                seed,
+            )
+        if count != len(like):
+            raise like.error(
+                f"it has {len(like):,} rows, but --persons gives {count:,}. They must agree."
+            )
+        positions = like.positions_in(items)
+        shown, pattern = (
+            [items[i] for i in positions if i >= 0],
+            like.answers.renumber(positions, len(items)),
+        )
+        return cls(like.persons if given is None else given, items, shown, pattern, seed)
+
+    def result(
+        self, drawn: ScoreMatrix, truth: Mapping[str, Any], more: Mapping[str, Any]
+    ) -> Generated:
+        ids = pd.Series(self.persons, name="person_id" if "person" in self.shown else "person")
+        responses = pd.concat([ids, drawn.to_frame(self.items)[self.shown]], axis=1)
+        sizes = {"persons": len(ids), "items": len(self.shown), "responses": len(drawn.scores)}
+        summary = {"simulated": True, **sizes, "seed": self.seed, **more}
+        return Generated(responses, pd.DataFrame({"person": ids, **truth}), summary)

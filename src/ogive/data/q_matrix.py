@@ -1,0 +1,80 @@
+"""Which skills each item needs, and which skills need each other."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ogive.arrays import Flags
+from ogive.data.table import match_names, repeats
+from ogive.errors import InputError, listing
+
+MOST_SKILLS = 16
+
+
+@dataclass(frozen=True, eq=False)
+class QMatrix:
+    """entries: (items, skills)."""
+
+    items: tuple[str, ...]
+    skills: tuple[str, ...]
+    entries: Flags
+    source: str = "the Q-matrix"
+
+    def __post_init__(self) -> None:
+        if not 0 < len(self.skills) <= MOST_SKILLS:
+            raise self.error(
+                f"it has {len(self.skills):,} skills, and Ogive takes 1 to {MOST_SKILLS}, since "
+                "each doubles the profiles. It needs a row for each item and a column for each "
+                "skill; if it has that, merge skills or split the test."
+            )
+        if twice := repeats(self.items):
+            raise self.error(f"{listing(twice)} has more than one row.", twice)
+        if idle := [self.items[j] for j in np.flatnonzero(self.entries.sum(axis=1) == 0)]:
+            raise self.error(f"{listing(idle)} needs no skill. Give it one, or leave it out.", idle)
+        if unused := [self.skills[k] for k in np.flatnonzero(self.entries.sum(axis=0) == 0)]:
+            raise self.error(f"no item needs the skill {listing(unused)}. Remove that column.")
+
+    def error(self, message: str, items: Sequence[str] = ()) -> InputError:
+        return InputError(f"{self.source}: {message}", items=items)
+
+    def for_items(self, items: Sequence[str], excluded: Sequence[str]) -> "QMatrix":
+        """In the order and spelling of the data's items. Rows of `excluded` columns are dropped."""
+        found = match_names(items, self.items)
+        accounted = {*found.values(), *match_names(excluded, self.items).values()}
+        spare, unknown = (
+            [n for n in self.items if n not in accounted],
+            [n for n in items if n not in found],
+        )
+        if spare or unknown:
+            raise self.error(
+                f"its items and the data's differ. Not in the data: {listing(spare)}. Not in the "
+                f"Q-matrix: {listing(unknown)}. Make the names agree, or leave columns out with "
+                "--exclude.",
+                spare + unknown,
+            )
+        row = {name: j for j, name in enumerate(self.items)}
+        return QMatrix(
+            tuple(items), self.skills, self.entries[[row[found[n]] for n in items]], self.source
+        )
+
+
+def prerequisites(
+    pairs: Sequence[tuple[str, str]], skills: Sequence[str]
+) -> tuple[tuple[int, int], ...]:
+    """(prerequisite, skill) by position, checked for unknown names and for circles."""
+    names = list(dict.fromkeys(name for pair in pairs for name in pair))
+    found = match_names(names, skills)
+    if unknown := [name for name in names if name not in found]:
+        raise InputError(
+            f"--hierarchy names {listing(unknown)}, but the skills are {listing(skills, 16)}."
+        )
+    edges = tuple(dict.fromkeys((skills.index(found[a]), skills.index(found[b])) for a, b in pairs))
+    leads = np.zeros((len(skills), len(skills)), bool)
+    for first, then in edges:
+        leads[first, then] = True
+    for _ in skills:
+        leads |= leads @ leads
+    if circle := [skills[k] for k in np.flatnonzero(leads.diagonal()).tolist()]:
+        raise InputError(f"--hierarchy goes round in a circle through {listing(circle)}.")
+    return edges

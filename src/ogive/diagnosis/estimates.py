@@ -1,0 +1,310 @@
+"""A whole diagnosis: from responses and a Q-matrix to tables, a bank and a summary."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
+
+from ogive.arrays import Floats
+from ogive.data.matrix import ScoreMatrix
+from ogive.data.q_matrix import QMatrix
+from ogive.data.responses import Responses, data_overview
+from ogive.diagnosis.bank import SkillBank, SkillItem
+from ogive.diagnosis.em import Run, best_run
+from ogive.diagnosis.identification import (
+    identification_sentence,
+    identification_summary,
+    make_classes,
+    skill_coverage,
+)
+from ogive.diagnosis.learners import (
+    CERTAINTY,
+    check_certainty,
+    learner_table,
+    require_right_or_wrong,
+)
+from ogive.diagnosis.patterns import Expected, Patterns
+from ogive.diagnosis.populations import POPULATIONS, smoothed
+from ogive.diagnosis.profiles import MODEL_NAMES, spell
+from ogive.diagnosis.uncertainty import MOST_GROUPS, chance_covariance
+from ogive.errors import InputError, counted, listing, require_choice
+from ogive.results import Result, figure
+
+_MOST_STARTS = 1000
+_MOST_PROFILE_ROWS = 1024
+
+
+@dataclass(frozen=True)
+class Settings:
+    """`ogive.diagnose` documents each field."""
+
+    model: str = "gdina"
+    item_models: Mapping[str, str] = field(default_factory=dict)
+    population: str = "saturated"
+    hierarchy: tuple[tuple[int, int], ...] = ()
+    monotone: bool = True
+    smoothing: float | None = None
+    certainty: float = CERTAINTY
+    starts: int = 5
+    seed: int = 0
+    max_iterations: int = 3000
+    tolerance: float = 2e-9
+
+    def __post_init__(self) -> None:
+        require_choice("population", self.population, POPULATIONS)
+        check_certainty(self.certainty)
+        if self.hierarchy and self.population != "saturated":
+            raise InputError("--hierarchy applies only to --population saturated.")
+        valid = {
+            f"starts must be from 1 to {_MOST_STARTS}": 1 <= self.starts <= _MOST_STARTS,
+            "seed must be 0 or more": self.seed >= 0,
+            "max-iterations must be 1 or more": self.max_iterations >= 1,
+            "tolerance must be more than 0": 0 < self.tolerance < np.inf,
+            "smoothing must be 0 or more": 0 <= (self.smoothing or 0) < np.inf,
+        }
+        for rule in (rule for rule, holds in valid.items() if not holds):
+            raise InputError(f"--{rule}.")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class SkillEstimates(Result):
+    """What a diagnosis found. matrix: the responses that calibrated the items."""
+
+    command: ClassVar[str] = "diagnose"
+
+    items: pd.DataFrame
+    persons: pd.DataFrame
+    bank: SkillBank
+    summary: dict[str, Any]
+    data: Responses
+    matrix: ScoreMatrix
+    q: QMatrix
+    settings: Settings
+    run: Run
+    expected: Expected
+    covariance: Floats | None
+
+    @property
+    def converged(self) -> bool:
+        return bool(self.summary["converged"])
+
+    @cached_property
+    def chances(self) -> pd.DataFrame:
+        """Each item's chance of success for each combination of its skills."""
+        run, classes = self.run, self.run.classes
+        return pd.DataFrame(
+            {
+                "item": np.array(self.q.items)[run.items.item_of_group],
+                "group": [label for rule in classes.rules for label in rule.labels()],
+                "chance": run.state.chances,
+                "se": np.nan if self.covariance is None else np.sqrt(self.covariance.diagonal()),
+                "persons": classes.group_sums(self.expected.seen),
+            }
+        )
+
+    @cached_property
+    def skills(self) -> pd.DataFrame:
+        """Each skill's prevalence, its items, and the share of learners with each verdict."""
+        table = skill_coverage(self.q, self.run.classes)
+        table.insert(1, "prevalence", self.run.state.population @ self.run.classes.profiles)
+        weights = self.data.case_weights(self.matrix)
+        for verdict in ("mastered", "not yet", "undecided", "not tested"):
+            given = [self.persons[f"verdict_{skill}"] == verdict for skill in self.q.skills]
+            table[verdict.replace(" ", "_")] = np.average(given, axis=1, weights=weights)
+        return table
+
+    @cached_property
+    def profiles(self) -> pd.DataFrame:
+        """The commonest classes. A "?" is a skill in which a class's profiles differ."""
+        classes = self.run.classes
+        shares = classes.class_sums(self.run.state.population)
+        order = np.argsort(-shares, kind="stable")[
+            : min(_MOST_PROFILE_ROWS, np.count_nonzero(classes.sizes))
+        ]
+        member = np.zeros(len(classes), int)
+        member[classes.of_profile[classes.possible]] = np.flatnonzero(classes.possible)
+        texts = spell(classes.profiles[member[order]], classes.mixed[order])
+        columns = {
+            "profile": texts,
+            "share": shares[order],
+            "profiles": classes.sizes[order].astype(int),
+        }
+        return pd.DataFrame(columns, index=order)
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return {
+            name: getattr(self, name)
+            for name in ("items", "persons", "skills", "chances", "profiles")
+        }
+
+    @property
+    def model_name(self) -> str:
+        return " and ".join(MODEL_NAMES[model] for model in dict.fromkeys(self.items["model"]))
+
+    def overview(self) -> list[tuple[str, str]]:
+        summary = self.summary
+        ending = (
+            f"{'converged' if self.converged else 'NOT CONVERGED'} after "
+            f"{counted(summary['iterations'], 'iteration')}"
+        )
+        fit = (f"{name.upper()} {figure(summary[name])}" for name in ("aic", "bic"))
+        shares = (f"{skill} {share:.0%}" for skill, share in summary["prevalence"].items())
+        return [
+            *data_overview(summary),
+            (
+                "Model",
+                f"{self.model_name}, {summary['population']} population; best of "
+                f"{counted(summary['starts'], 'start')}, {ending}",
+            ),
+            (
+                "Fit",
+                f"log-likelihood {figure(summary['log_likelihood'])}, "
+                f"{counted(summary['parameters'], 'parameter')}, {', '.join(fit)}",
+            ),
+            ("Q-matrix", identification_sentence(summary)),
+            ("Prevalence", ", ".join(shares)),
+        ]
+
+    def preview(self) -> pd.DataFrame:
+        return self.items[["item", "skills", "guess", "slip", "discrimination"]]
+
+
+def diagnose(data: Responses, q: QMatrix, settings: Settings) -> SkillEstimates:
+    q = q.for_items(data.items, list(data.fields.columns))
+    classes = make_classes(q, settings.model, settings.item_models, settings.hierarchy)
+    require_right_or_wrong(data, np.ones(len(data.items), bool))
+    scored = data.scored()
+    matrix = scored.calibration
+    if empty := [data.items[j] for j in np.flatnonzero(~matrix.answered_items)]:
+        raise data.error(f"nobody answered {listing(empty)}. Leave it out with --exclude.", empty)
+    weights = data.case_weights(matrix)
+    patterns = Patterns(matrix, weights)
+    tolerance = settings.tolerance * patterns.weights.sum()
+    run, levels = best_run(
+        patterns,
+        classes,
+        settings.population,
+        settings.monotone,
+        settings.starts,
+        settings.seed,
+        tolerance,
+        settings.max_iterations,
+    )
+    state, persons, design_effect = (
+        run.state,
+        float(patterns.weights.sum()),
+        data.design_effect(matrix),
+    )
+    expected = patterns.expect(state.chances[classes.group], classes.class_sums(state.population))
+    covariance = (
+        chance_covariance(run) * design_effect if len(state.chances) <= MOST_GROUPS else None
+    )
+
+    added = settings.smoothing
+    if added is None:  # a saturated population is the one that overfits
+        added = (
+            max(1.0, min(classes.possible.sum() / 4, persons / 10))
+            if settings.population == "saturated"
+            else 1.0
+        )
+    population = (
+        np.maximum(smoothed(state.population, classes, persons, added), 1e-300) * classes.possible
+    )
+    entries = (
+        SkillItem(
+            name,
+            rule.model,
+            tuple(q.skills[k] for k in rule.skills),
+            tuple(state.chances[classes.of_item(j)].tolist()),
+        )
+        for j, (name, rule) in enumerate(zip(q.items, classes.rules, strict=True))
+    )
+    bank = SkillBank(q.skills, tuple(entries), tuple(population.tolist()), scored.rules, persons)
+
+    count = run.items.slopes(state.chances).shape[1] + run.population.n_parameters
+    deviance, converged = -2 * expected.log_likelihood, bool(run.gain < tolerance)
+    summary = data.describe(scored, []) | identification_summary(q, classes)
+    summary |= {
+        "model": settings.model,
+        "population": settings.population,
+        "hierarchy": [[q.skills[a], q.skills[b]] for a, b in settings.hierarchy],
+        "monotone": settings.monotone,
+        "smoothing": float(added),
+        "certainty": settings.certainty,
+        "skills": list(q.skills),
+        "prevalence": dict(
+            zip(q.skills, (state.population @ classes.profiles).tolist(), strict=True)
+        ),
+        "converged": converged,
+        "iterations": run.iterations,
+        "last_gain": run.gain,
+        "starts": settings.starts,
+        "start_log_likelihoods": levels,
+        "log_likelihood": expected.log_likelihood,
+        "log_likelihood_history": [*run.history, expected.log_likelihood],
+        "deviance": deviance,
+        "parameters": count,
+        "aic": deviance + 2 * count,
+        "bic": deviance + count * float(np.log(persons)),
+        "design_effect": design_effect,
+        "notes": [
+            "The estimation did not converge within --max-iterations. Do not rely on these values."
+        ]
+        * (not converged),
+    }
+    learners = learner_table(
+        bank,
+        data.persons,
+        scored.scoring,
+        settings.certainty,
+        patterns if scored.scoring is matrix else None,
+    )
+    return SkillEstimates(
+        _item_table(bank, run, matrix, covariance),
+        learners,
+        bank,
+        summary,
+        data,
+        matrix,
+        q,
+        settings,
+        run,
+        expected,
+        covariance,
+    )
+
+
+def _item_table(
+    bank: SkillBank, run: Run, matrix: ScoreMatrix, covariance: Floats | None
+) -> pd.DataFrame:
+    """guess: the chance with none of the item's skills. slip: of failing with all of them."""
+    classes, chances = run.classes, run.state.chances
+    none, every = classes.starts[:-1], classes.starts[1:] - 1
+    errors = np.full(len(chances), np.nan) if covariance is None else np.sqrt(covariance.diagonal())
+    # The mean Kullback-Leibler divergence over all ordered pairs of profiles.
+    total = len(classes.profiles)
+    sizes = classes.group_sums(
+        np.broadcast_to(np.bincount(classes.of_profile).astype(float), classes.group.shape)
+    )
+    logits = np.log(chances / (1 - chances))
+    p, logit, both = (
+        np.add.reduceat(sizes * term, none) for term in (chances, logits, chances * logits)
+    )
+    counts = matrix.count_codes((0, 1))
+    return pd.DataFrame(
+        {
+            "item": bank.names,
+            "model": [item.model for item in bank.items],
+            "skills": [", ".join(item.skills) for item in bank.items],
+            "guess": chances[none],
+            "guess_se": errors[none],
+            "slip": 1 - chances[every],
+            "slip_se": errors[every],
+            "discrimination": (total * both - p * logit) / (total * (total - 1)),
+            "responses": counts.sum(axis=1).astype(int),
+            "share_right": counts[:, 1] / counts.sum(axis=1),
+        }
+    )

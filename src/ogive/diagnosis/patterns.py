@@ -1,0 +1,128 @@
+"""Distinct response patterns, and their posteriors over the classes, a block at a time."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ogive.arrays import Floats, add_up, run_sums, totals
+from ogive.data.matrix import ScoreMatrix
+from ogive.threads import in_threads
+
+_Outcome = TypeVar("_Outcome")
+
+# Chances stay this far from 0 and 1, so that no answer is impossible.
+EDGE = 1e-6
+_BLOCK_VALUES = 1 << 17
+_LEAST_BLOCK = 64
+# Smaller posteriors are raised to this log, which keeps slow subnormal numbers out.
+_LEAST_LOG = -40
+_THREADED_VALUES = 1_500_000
+
+
+@dataclass(frozen=True, eq=False)
+class Posterior:
+    """One block. odds / totals is the posterior, (classes, patterns)."""
+
+    span: slice
+    features: NDArray[Any]
+    odds: NDArray[Any]
+    totals: NDArray[Any]
+    log_likelihoods: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Expected:
+    """Expected counts: right and seen are (items, classes), persons is (classes,)."""
+
+    log_likelihood: float
+    right: Floats
+    seen: Floats
+    persons: Floats
+
+
+class Patterns:
+    """features: (rows, patterns) right answers; then answers, if any are missing; then ones."""
+
+    def __init__(self, matrix: ScoreMatrix, weights: Floats | None = None) -> None:
+        self.n_items, self.complete = matrix.n_items, matrix.is_complete
+        # Sums of random 64-bit tags, as for `ScoreMatrix.forms`.
+        tags = np.random.default_rng(0).integers(0, 2**64, 2 * matrix.n_items, np.uint64)
+        self.of_person = pd.factorize(
+            run_sums(tags.take(2 * matrix.items + matrix.scores), matrix.starts)
+        )[0]
+        member = np.empty(self.of_person.max() + 1, np.intp)
+        member[self.of_person] = np.arange(matrix.n_persons)
+        self.weights = totals(
+            self.of_person, np.where(matrix.lengths > 0, 1.0 if weights is None else weights, 0.0)
+        )
+        parts: list[NDArray[Any]]
+        if self.complete:
+            parts = [matrix.scores_of(member).reshape(len(member), -1)]
+        else:
+            parts = list(matrix.take(member).to_dense())
+        self.features = np.vstack(
+            [*(part.T.astype(np.uint8) for part in parts), np.ones(len(member), np.uint8)]
+        )
+
+    def __len__(self) -> int:
+        return len(self.weights)
+
+    def answered(self, features: NDArray[Any]) -> NDArray[Any]:
+        """(items, patterns), or one row that stands for every item."""
+        return features[-1:] if self.complete else features[self.n_items : -1]
+
+    def coefficients(self, chances: Floats, log_prior: Floats | float) -> Floats:
+        """(classes, rows): times the features, they give the log of likelihood times prior."""
+        failing = np.log1p(-chances)
+        rest = (
+            [failing.sum(axis=0) + log_prior]
+            if self.complete
+            else [failing, 0 * failing[0] + log_prior]
+        )
+        return np.vstack([np.log(chances) - failing, *rest]).T
+
+    def each_block(
+        self,
+        chances: Floats,
+        prior: Floats,
+        work: Callable[[Posterior], _Outcome],
+        precision: type = float,
+    ) -> Iterator[_Outcome]:
+        """chances: (items, classes). prior: (classes,)."""
+        coefficients: NDArray[Any] = np.ascontiguousarray(
+            self.coefficients(chances, np.log(np.maximum(prior, 1e-300))), precision
+        )
+        width = max(_BLOCK_VALUES // max(coefficients.shape), _LEAST_BLOCK)
+
+        def run(first: int) -> _Outcome:
+            span = slice(first, first + width)
+            features: NDArray[Any] = self.features[:, span].astype(precision)
+            logs = coefficients @ features
+            largest = logs.max(axis=0)
+            logs -= largest
+            odds = np.exp(logs.clip(_LEAST_LOG, 0, out=logs), out=logs)
+            sums = odds.sum(axis=0)
+            return work(Posterior(span, features, odds, sums, np.log(sums, dtype=float) + largest))
+
+        firsts = range(0, len(self), width)
+        return (
+            in_threads(run, firsts)
+            if len(self) * len(prior) > _THREADED_VALUES
+            else map(run, firsts)
+        )
+
+    def expect(self, chances: Floats, prior: Floats, precision: type = float) -> Expected:
+        def count(block: Posterior) -> tuple[float, Floats]:
+            weights = self.weights[block.span]
+            weighted = block.features * (weights / block.totals).astype(precision)
+            return float((weights * block.log_likelihoods).sum()), (weighted @ block.odds.T).astype(
+                float
+            )
+
+        log_likelihood, sums = add_up(self.each_block(chances, prior, count, precision))
+        seen = np.broadcast_to(self.answered(sums), chances.shape)
+        return Expected(log_likelihood, sums[: self.n_items], seen, sums[-1])

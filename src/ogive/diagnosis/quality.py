@@ -1,0 +1,257 @@
+"""How well a diagnosis fits, and how often it classifies rightly."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from scipy.special import chdtrc, ndtr
+
+from ogive.arrays import Floats, Ints, holm, ratio, totals
+from ogive.diagnosis.estimates import SkillEstimates, diagnose
+from ogive.diagnosis.item_models import LINKS, design, link
+from ogive.diagnosis.learners import classify, draw_answers
+from ogive.diagnosis.patterns import Patterns
+from ogive.errors import InputError
+
+SIMPLER = ("dina", "dino", "acdm", "llm", "rrum")
+SMALLEST_RESIDUAL = 0.1
+# Beyond these, a G-DINA fit made only for the Wald tests is too slow or too uncertain to help.
+_MOST_SKILLS_TO_REFIT = 10
+_MOST_SKILLS_TO_TEST = 5
+_LEAST_PER_PAIR = 20
+_LEAST_PER_PROFILE = 30
+_SITTINGS = (2000, 30_000)
+
+
+def item_rmsea(result: SkillEstimates) -> Floats:
+    """Observed less modelled chances over the population; summed over both answers, as in CDM."""
+    run, expected = result.run, result.expected
+    gaps = (
+        np.nan_to_num(ratio(expected.right, expected.seen) - run.state.chances[run.classes.group])
+        ** 2
+    )
+    return np.asarray(np.sqrt(2 * gaps @ run.classes.class_sums(run.state.population)))
+
+
+def item_pairs(result: SkillEstimates) -> pd.DataFrame:
+    """Observed and modelled correlations of the pairs that were given together, the worst first."""
+    run, patterns, n_items = result.run, result.run.patterns, len(result.items)
+    together = np.zeros((len(patterns.features),) * 2)
+    for first in range(0, len(patterns), 4096):
+        features = patterns.features[:, first : first + 4096] * np.sqrt(
+            patterns.weights[first : first + 4096]
+        )
+        together += features @ features.T
+    answers = np.full(n_items, -1) if patterns.complete else n_items + np.arange(n_items)
+    persons = together[np.ix_(answers, answers)]
+    means = ratio(together[:n_items, answers], persons)
+    observed = _correlations(ratio(together[:n_items, :n_items], persons), means)
+    chances, prior = (
+        run.state.chances[run.classes.group],
+        run.classes.class_sums(run.state.population),
+    )
+    modelled = _correlations(
+        (chances * prior) @ chances.T, np.tile((chances @ prior)[:, None], n_items)
+    )
+    a, b = np.nonzero(np.triu((persons >= _LEAST_PER_PAIR) & np.isfinite(observed + modelled), 1))
+    observed, modelled, persons = observed[a, b], modelled[a, b], persons[a, b]
+    fisher = np.arctanh(np.clip([observed, modelled], -0.999, 0.999))
+    z = (fisher[0] - fisher[1]) * np.sqrt((persons - 3) / result.summary["design_effect"])
+    adjusted, names = holm(2 * ndtr(-np.abs(z))), np.array(result.q.items)
+    table = pd.DataFrame(
+        {
+            "item": names[a],
+            "other": names[b],
+            "persons": persons.round().astype(int),
+            "observed": observed,
+            "modelled": modelled,
+            "residual": observed - modelled,
+            "z": z,
+            "p_adjusted": adjusted,
+            "flagged": (adjusted < 0.01) & (np.abs(observed - modelled) >= SMALLEST_RESIDUAL),
+        }
+    )
+    return table.sort_values("z", key=abs, ascending=False, ignore_index=True)
+
+
+def _correlations(both_right: Floats, means: Floats) -> Floats:
+    spreads = np.sqrt((means * (1 - means)).round(12).clip(0))
+    return ratio(both_right - means * means.T, spreads * spreads.T)
+
+
+def classification(result: SkillEstimates) -> pd.DataFrame:
+    """Accuracy and consistency of each skill, of whole profiles, and within each common profile.
+
+    Learners drawn from the population sit the sample's forms twice. A skill counts as mastered from
+    a probability of one half, and profiles that cannot be told apart count as one.
+    """
+    bank, matrix, rng = result.bank, result.matrix, np.random.default_rng(result.settings.seed)
+    classes = bank.classes
+    count = int(np.clip(2e9 // (len(classes) * (len(bank.items) + 50)), *_SITTINGS))
+    truth = rng.choice(len(bank.prior), count, p=bank.prior)
+    weights = (
+        result.run.patterns.weights[result.run.patterns.of_person]
+        / np.bincount(result.run.patterns.of_person)[result.run.patterns.of_person]
+    )
+    forms = matrix.take(rng.choice(matrix.n_persons, count, p=weights / weights.sum()))
+
+    def sitting() -> Ints:
+        patterns = Patterns(draw_answers(bank, forms, truth, rng))
+        found = classify(bank, patterns)
+        return np.vstack([found.mastery >= 0.5, classes.of_profile[found.profile]])[
+            :, patterns.of_person
+        ]
+
+    true, first, second = (
+        np.vstack([classes.profiles[truth].T, classes.of_profile[truth]]),
+        sitting(),
+        sitting(),
+    )
+    right, same = (
+        ((first == true).astype(float) + (second == true)) / 2,
+        (first == second).astype(float),
+    )
+    drawn = np.bincount(true[-1], minlength=len(classes))
+    common = result.profiles[drawn[result.profiles.index] >= _LEAST_PER_PROFILE]
+    rates = [
+        np.append(
+            hits.mean(axis=1),
+            totals(true[-1], hits[-1], len(classes))[common.index] / drawn[common.index],
+        )
+        for hits in (right, same)
+    ]
+    levels = ["skill"] * len(bank.skills) + ["all profiles"] + ["profile"] * len(common)
+    return pd.DataFrame(
+        {
+            "level": levels,
+            "name": [*bank.skills, "", *common["profile"]],
+            "accuracy": rates[0],
+            "consistency": rates[1],
+        }
+    )
+
+
+def simpler_models(result: SkillEstimates) -> pd.DataFrame:
+    """Wald tests of each simpler model against G-DINA, for the items that need several skills.
+
+    `model` is the simplest not rejected at .05; among equally simple ones, the best fitting.
+    """
+    rows, several = (
+        [],
+        [2 <= len(rule.skills) <= _MOST_SKILLS_TO_TEST for rule in result.run.classes.rules],
+    )
+    if (
+        any(several)
+        and set(result.items["model"]) != {"gdina"}
+        and len(result.q.skills) <= _MOST_SKILLS_TO_REFIT
+    ):
+        wide = {
+            item.name: item.model
+            for item in result.bank.items
+            if len(item.skills) > _MOST_SKILLS_TO_TEST
+        }
+        result = diagnose(
+            result.data,
+            result.q,
+            replace(result.settings, model="gdina", item_models=wide, starts=1),
+        )
+    run, seen = result.run, result.chances["persons"].to_numpy()
+    for j, rule in enumerate(run.classes.rules):
+        if not several[j] or rule.model != "gdina" or result.covariance is None:
+            continue
+        own = run.classes.of_item(j)
+        # Half a person on each side keeps a chance of 0 or 1 finite under every link.
+        size = seen[own] + 1
+        chances, covariance = (
+            (run.state.chances[own] * seen[own] + 0.5) / size,
+            result.covariance[own, own],
+        )
+        covariance = np.nan_to_num(covariance) + np.diag(
+            np.isnan(covariance.diagonal()) * chances * (1 - chances) / size
+        )
+        p = {model: _wald(model, chances, covariance, seen[own] > 1e-6) for model in SIMPLER}
+        fitting = [max(tier, key=p.__getitem__) for tier in (SIMPLER[:2], SIMPLER[2:])]
+        rows.append(
+            (result.q.items[j], next((m for m in fitting if p[m] > 0.05), "gdina"), *p.values())
+        )
+    return pd.DataFrame(rows, columns=["item", "model", *(f"p_{model}" for model in SIMPLER)])
+
+
+def _wald(model: str, chances: Floats, covariance: Floats, occurring: np.ndarray) -> float:
+    linear, slope = link(LINKS.get(model, "identity"), chances[occurring])
+    basis, strengths, _ = np.linalg.svd(design(model, len(chances).bit_length() - 1)[occurring])
+    restrictions = basis[:, (strengths > 1e-9).sum() :].T
+    if not len(restrictions):
+        return 1.0
+    gaps, slopes = restrictions @ linear, restrictions / slope
+    spread = slopes @ covariance[np.ix_(occurring, occurring)] @ slopes.T
+    return float(chdtrc(len(gaps), max(gaps @ np.linalg.pinv(spread, hermitian=True) @ gaps, 0)))
+
+
+def compare_models(results: Sequence[SkillEstimates]) -> pd.DataFrame:
+    """AIC, BIC, and each model's likelihood-ratio test against the largest, if nested in it."""
+    largest = max(results, key=lambda result: result.summary["parameters"])
+    rows = []
+    for result in results:
+        ours, theirs = result.run.patterns, largest.run.patterns
+        if not (
+            np.array_equal(ours.features, theirs.features)
+            and np.array_equal(ours.weights, theirs.weights)
+        ):
+            raise InputError("Models can be compared only on the same responses.")
+        summary = result.summary
+        freedom = largest.summary["parameters"] - summary["parameters"]
+        chi_square = (
+            max(summary["deviance"] - largest.summary["deviance"], 0) / summary["design_effect"]
+        )
+        test = (
+            (chi_square, freedom, chdtrc(freedom, chi_square))
+            if freedom and _is_nested(result, largest)
+            else (np.nan,) * 3
+        )
+        rows.append(
+            (
+                result.model_name,
+                *(
+                    summary[key]
+                    for key in ("population", "log_likelihood", "parameters", "aic", "bic")
+                ),
+                *test,
+            )
+        )
+    return pd.DataFrame(
+        rows,
+        columns=[
+            "model",
+            "population",
+            "log_likelihood",
+            "parameters",
+            "aic",
+            "bic",
+            "chi_square",
+            "df",
+            "p",
+        ],
+    )
+
+
+def _is_nested(small: SkillEstimates, large: SkillEstimates) -> bool:
+    kinds = ("independent", "higher-order", "saturated")
+    if small.q.skills != large.q.skills or kinds.index(small.settings.population) > kinds.index(
+        large.settings.population
+    ):
+        return False
+    ours, theirs = small.run.classes, large.run.classes
+    return not (ours.possible & ~theirs.possible).any() and all(
+        a == b
+        or (
+            set(a.skills) <= set(b.skills)
+            and (
+                b.model == "gdina"
+                or (a.model, b.model) == ("nida", "rrum")
+                or (len(b.skills) == 1 and b.model != "nida")
+            )
+        )
+        for a, b in zip(ours.rules, theirs.rules, strict=True)
+    )

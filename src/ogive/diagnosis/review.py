@@ -1,0 +1,105 @@
+"""The checks of one diagnosis, each worked out when it is first asked for."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from ogive.diagnosis import quality
+from ogive.diagnosis.estimates import SkillEstimates
+from ogive.diagnosis.validation import validate
+from ogive.progress import announce
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class SkillReview(SkillEstimates):
+    """models: the comparison with other models, if one was asked for. group: a person field."""
+
+    models: pd.DataFrame | None
+    group: str | None
+
+    @cached_property
+    def item_pairs(self) -> pd.DataFrame:
+        return quality.item_pairs(self)
+
+    @property
+    def srmsr(self) -> float:
+        """The root mean square of the item pairs' residual correlations."""
+        return float(np.sqrt((self.item_pairs["residual"] ** 2).mean()))
+
+    @cached_property
+    def item_fit(self) -> pd.DataFrame:
+        return pd.DataFrame({"item": self.q.items, "rmsea": quality.item_rmsea(self)})
+
+    @cached_property
+    def classification(self) -> pd.DataFrame:
+        announce("Judging accuracy")
+        return quality.classification(self)
+
+    @cached_property
+    def simpler_models(self) -> pd.DataFrame:
+        return quality.simpler_models(self)
+
+    @cached_property
+    def _validation(self) -> tuple[pd.DataFrame, pd.DataFrame]:
+        announce("Checking the Q-matrix")
+        return validate(self)
+
+    @property
+    def q_validation(self) -> pd.DataFrame:
+        return self._validation[0]
+
+    @property
+    def mesa(self) -> pd.DataFrame:
+        return self._validation[1]
+
+    @property
+    def suggested_q(self) -> pd.DataFrame:
+        """The Q-matrix with every suggestion made, to be reviewed and passed back as `q`."""
+        rows = self.q_validation["suggested_row"]
+        marks = {skill: [int(row[k]) for row in rows] for k, skill in enumerate(self.q.skills)}
+        return pd.DataFrame({"item": self.q.items, **marks})
+
+    @cached_property
+    def groups(self) -> pd.DataFrame:
+        """Each group's mean probability of mastering each skill."""
+        if self.group is None:
+            return pd.DataFrame(columns=["group", "skill", "persons", "mastery"])
+        numbers, labels = self.data.classes(self.group)
+        weights = (
+            (numbers >= 0)
+            * (self.persons["responses"].to_numpy() > 0)
+            * (1.0 if self.data.weights is None else self.data.weights)
+        )
+        sizes, rows = np.bincount(numbers + 1, weights, len(labels) + 1)[1:], []
+        for skill in self.q.skills:
+            sums = np.bincount(
+                numbers + 1,
+                weights * self.persons[f"p_{skill}"].fillna(0).to_numpy(),
+                len(labels) + 1,
+            )[1:]
+            rows += [
+                (label, skill, size, total / size)
+                for label, size, total in zip(labels, sizes, sums, strict=True)
+                if size
+            ]
+        return pd.DataFrame(rows, columns=["group", "skill", "persons", "mastery"])
+
+    def diagnostic_tables(self) -> dict[str, pd.DataFrame]:
+        names = [
+            "item_fit",
+            "item_pairs",
+            "classification",
+            "simpler_models",
+            "q_validation",
+            "mesa",
+            "groups",
+            "models",
+        ]
+        names += ["suggested_q"] * bool(self.q_validation["changed"].any())
+        return {
+            name: table
+            for name in names
+            if (table := getattr(self, name)) is not None and len(table)
+        }

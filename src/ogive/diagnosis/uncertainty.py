@@ -1,0 +1,59 @@
+"""The covariance of the groups' chances, from the outer product of the persons' scores."""
+
+import numpy as np
+
+from ogive.arrays import Floats, add_up
+from ogive.diagnosis.em import Run
+from ogive.diagnosis.patterns import EDGE, Posterior
+
+# The largest classes are parameters of the information matrix; the rest count as known.
+_MOST_CLASSES = 512
+_PERSONS_PER_CLASS = 5
+MOST_GROUPS = 4000
+
+
+def chance_covariance(run: Run) -> Floats:
+    """(groups, groups); NaN for a chance that is at 0 or 1, or that the data do not determine."""
+    classes, patterns, state = run.classes, run.patterns, run.state
+    chances, prior = state.chances, classes.class_sums(state.population)
+    pinned = np.minimum(chances, 1 - chances) < 100 * EDGE
+    slopes = run.items.slopes(chances)
+    item = run.items.item_of_group
+    members = np.zeros((len(chances), len(classes)), np.float32)
+    members[classes.group, np.arange(len(classes))] = 1
+    if (by_profile := run.population.scores()) is None:
+        persons = patterns.weights.sum()
+        largest = np.argsort(-prior)[: int(min(_MOST_CLASSES, persons / _PERSONS_PER_CLASS))]
+        largest = largest[prior[largest] * persons > 0.5]
+    else:
+        by_class = np.array([classes.class_sums(state.population * own) for own in by_profile.T])
+        members = np.vstack([members, (by_class / np.maximum(prior, 1e-300)).astype(np.float32)])
+        largest = np.empty(0, int)
+    own, scale = (
+        part.astype(np.float32)[:, None] for part in (chances, ~pinned / (chances * (1 - chances)))
+    )
+
+    def products(block: Posterior) -> tuple[Floats]:
+        answered = patterns.answered(block.features)
+        surplus = block.features[item] - own * (answered if patterns.complete else answered[item])
+        scores = np.vstack(
+            [members @ block.odds, block.odds[largest] / prior[largest, None].astype(np.float32)]
+        )
+        scores[: len(chances)] *= surplus * scale
+        # The faint offset keeps subnormal numbers out of the product.
+        scores = scores * (np.sqrt(patterns.weights[block.span]) / block.totals).astype(
+            np.float32
+        ) + np.float32(1e-12)
+        return ((scores @ scores.T).astype(float),)
+
+    (by_group,) = add_up(patterns.each_block(chances[classes.group], prior, products, np.float32))
+    mapping = np.zeros((len(by_group), slopes.shape[1] + len(by_group) - len(chances)))
+    mapping[: len(chances), : slopes.shape[1]] = slopes
+    mapping[len(chances) :, slopes.shape[1] :] = np.eye(len(by_group) - len(chances))
+    information = mapping.T @ by_group @ mapping
+    information[np.diag_indices_from(information)] *= 1 + 1e-6
+    inverse = np.linalg.inv(information + 1e-6 * np.eye(len(information)))
+    covariance: Floats = slopes @ inverse[: slopes.shape[1], : slopes.shape[1]] @ slopes.T
+    unknown = pinned | ~(covariance.diagonal() < 1) | (covariance.diagonal() <= 0)
+    covariance[unknown] = covariance[:, unknown] = np.nan
+    return covariance

@@ -1,0 +1,177 @@
+"""The schema of `bank.json`. Any change to these models needs a new format version."""
+
+from itertools import pairwise
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, model_validator
+
+from ogive.data.build import MOST_ITEMS
+from ogive.data.codes import LARGEST_CODE, MOST_CATEGORIES
+from ogive.data.q_matrix import MOST_SKILLS
+from ogive.data.table import repeats
+from ogive.diagnosis.profiles import MODELS, Rule
+from ogive.errors import listing
+
+FORMAT_VERSION = 1
+
+_Code = Annotated[int, Field(ge=-2 * LARGEST_CODE, le=2 * LARGEST_CODE)]
+_Logit = Annotated[float, Field(ge=-500, le=500)]
+
+
+class _Model(BaseModel):
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, defer_build=True)
+
+
+class ItemEntry(_Model):
+    name: str = Field(min_length=1)
+    categories: tuple[_Code, ...] = Field(min_length=2, description="The codes in use, rising.")
+    steps: tuple[_Logit, ...] = Field(
+        description="The logits where each category is as likely as the one before it."
+    )
+    codes: tuple[_Code, _Code] = Field(description="The lowest and highest valid code.")
+    se: float | None = Field(None, ge=0, description="The standard error of the item's measure.")
+    scale: str | None = Field(None, description="The rating scale that the item shares.")
+    extrapolated: bool = Field(False, description="Extreme when calibrated; not used for measures.")
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        lowest, highest = self.categories[0], self.categories[-1]
+        if len(self.steps) != len(self.categories) - 1:
+            raise ValueError(f"item {self.name} needs one step fewer than it has categories")
+        if any(a >= b for a, b in pairwise(self.categories)) or highest - lowest >= MOST_CATEGORIES:
+            raise ValueError(
+                f"the categories of {self.name} must rise, and span under {MOST_CATEGORIES}"
+            )
+        if self.codes[0] > lowest or self.codes[1] < highest:
+            raise ValueError(f"the codes of {self.name} must include its categories")
+        return self
+
+
+class PopulationEntry(_Model):
+    mean: _Logit
+    variance: float = Field(ge=1e-4, le=1e4)
+    group: str | None = None
+
+
+class UnitsEntry(_Model):
+    """Reported measure = mean + unit * logit."""
+
+    mean: float = 0
+    unit: float = 1
+
+
+class BlankRulesEntry(_Model):
+    """How blanks among raw answers were scored."""
+
+    omitted: Literal["wrong", "missing"] | None = None
+    not_reached: Literal["scoring", "wrong", "missing"] | None = None
+    outside_booklet: Literal["wrong", "missing"] | None = None
+    booklet_field: str | None = None
+    booklets: dict[str, tuple[str, ...]] = {}
+
+
+class SplitEntry(_Model):
+    field: str
+    labels: tuple[str, ...] = Field(min_length=1)
+
+
+class RepairsEntry(_Model):
+    """Applied to new data in this order, after reversal."""
+
+    dropped: tuple[str, ...] = ()
+    collapsed: dict[str, tuple[_Code, ...]] = Field(
+        default={}, description="Codes that join the one below."
+    )
+    testlets: dict[str, Annotated[tuple[str, ...], Field(min_length=2)]] = Field(
+        default={}, description="The items summed into each."
+    )
+    splits: dict[str, SplitEntry] = Field(
+        default={}, description="Each becomes the items name[label]."
+    )
+    codes: dict[str, tuple[_Code, _Code]] = Field(
+        default={}, description="Valid codes before repair."
+    )
+
+
+class _BankFile(_Model):
+    format: Literal["ogive-bank"]
+    format_version: Literal[1]
+    written_by: str | None = None
+    persons: float | None = Field(None, description="The size of the calibration sample.")
+    blank_rules: BlankRulesEntry | None = None
+
+
+class RaschBankFile(_BankFile):
+    """An Ogive bank of Rasch items. All values are in logits."""
+
+    kind: Literal["rasch"]
+    method: str | None = None
+    units: UnitsEntry = Field(default_factory=UnitsEntry)
+    population: PopulationEntry | None = None
+    group_field: str | None = None
+    groups: tuple[PopulationEntry, ...] = ()
+    reversed: dict[str, _Code] = Field(
+        default={}, description="A score is this number minus the code."
+    )
+    repairs: RepairsEntry = Field(default_factory=RepairsEntry)
+    items: tuple[ItemEntry, ...] = Field(min_length=1, max_length=MOST_ITEMS)
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if twice := repeats(item.name for item in self.items):
+            raise ValueError(f"more than one item is named {listing(twice)}")
+        if all(item.extrapolated for item in self.items):
+            raise ValueError("every item is extrapolated")
+        if not self.units.unit:
+            raise ValueError("the unit must not be 0")
+        return self
+
+
+_Chance = Annotated[float, Field(ge=0, le=1)]
+
+
+class SkillItemEntry(_Model):
+    name: str = Field(min_length=1)
+    model: str = Field(pattern=f"^({'|'.join(MODELS)})$")
+    skills: tuple[str, ...] = Field(min_length=1, max_length=MOST_SKILLS)
+    chances: tuple[_Chance, ...] = Field(
+        description=(
+            "Of a right answer. Under dina and dino, guess and 1 - slip; otherwise one for each "
+            "combination of the item's skills, in binary order."
+        )
+    )
+
+
+class SkillBankFile(_BankFile):
+    """An Ogive bank of diagnostic items."""
+
+    kind: Literal["skills"]
+    skills: tuple[str, ...] = Field(min_length=1, max_length=MOST_SKILLS)
+    items: tuple[SkillItemEntry, ...] = Field(min_length=1, max_length=MOST_ITEMS)
+    population: tuple[_Chance, ...] | None = Field(
+        None, description="Each profile's probability in binary order, the first skill highest."
+    )
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if twice := repeats(item.name for item in self.items) + repeats(self.skills):
+            raise ValueError(f"more than one item or skill is named {listing(twice)}")
+        for item in self.items:
+            if repeats(item.skills) or not set(item.skills) <= set(self.skills):
+                raise ValueError(
+                    f"item {item.name} repeats a skill, or names one that is not listed"
+                )
+            if len(item.chances) != (
+                count := Rule(item.model, tuple(range(len(item.skills)))).n_groups
+            ):
+                raise ValueError(f"item {item.name} needs {count} chances")
+        if self.population is not None and (
+            len(self.population) != 2 ** len(self.skills) or abs(sum(self.population) - 1) > 0.01
+        ):
+            raise ValueError("the population needs a probability for each profile, adding up to 1")
+        return self
+
+
+def bank_schema() -> dict[str, Any]:
+    """The JSON Schema of `bank.json`."""
+    return TypeAdapter(RaschBankFile | SkillBankFile).json_schema()

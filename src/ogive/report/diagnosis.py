@@ -1,0 +1,218 @@
+"""The report of a diagnosis: findings, the learners, the items, the Q-matrix, and the methods."""
+
+from collections.abc import Iterator
+from pathlib import PurePath
+
+import numpy as np
+import pandas as pd
+
+from ogive import charts
+from ogive.diagnosis.identification import identification_sentence
+from ogive.diagnosis.quality import SIMPLER
+from ogive.diagnosis.review import SkillReview
+from ogive.errors import counted, listing
+from ogive.progress import announce
+from ogive.report.methods import blank_sentences, weight_sentences
+from ogive.report.page import Figure, Part, Report, Section, Table, run_section
+from ogive.results import figure
+from ogive.version import __version__
+
+
+def diagnosis_report(result: SkillReview, findings: pd.DataFrame) -> str:
+    announce("Drawing the report")
+    summary, rates = result.summary, result.classification.set_index("level")["accuracy"]
+    figures = {
+        "Learners": f"{summary['persons']:,}",
+        "Items": f"{summary['items']:,}",
+        "Skills": str(len(result.q.skills)),
+        "Skill accuracy": f"{np.mean(rates['skill']):.0%}",
+        "Profile accuracy": f"{rates['all profiles']:.0%}",
+        "SRMSR": figure(result.srmsr, 3),
+    }
+    sections = [
+        *_learners(result),
+        *_items(result),
+        run_section(result),
+        Section("Methods", [" ".join(_methods(result))]),
+    ]
+    title = f"Skills in {PurePath(summary['source']).name}"
+    return Report(
+        title,
+        f"{result.model_name}, {summary['population']} population",
+        findings,
+        figures,
+        sections,
+        result.notes,
+    ).html()
+
+
+def _learners(result: SkillReview) -> Iterator[Section]:
+    rates = result.classification
+    skills = result.skills.merge(rates[rates["level"] == "skill"], left_on="skill", right_on="name")
+    columns = {
+        "skill": "Skill",
+        "prevalence": "Prevalence|.0%",
+        "items": "Items",
+        "items_alone": "Alone",
+        "undecided": "Undecided|.0%",
+        "accuracy": "Accuracy|.0%",
+        "consistency": "Consistency|.0%",
+    }
+    caption = (
+        f"A verdict needs a probability of {result.settings.certainty:.0%}, and the learner's own "
+        "answers on that skill must point the same way."
+    )
+    parts: list[Part] = [
+        identification_sentence(result.summary),
+        Figure(charts.prevalence(result), caption),
+        Table(skills, columns, "skills.csv, classification.csv"),
+        Figure(
+            charts.skill_map(result),
+            "The probability of mastery. With --group, a large sample is shown by class.",
+        ),
+    ]
+    yield Section("Skills", parts, ["skills"])
+    profiles = result.profiles.merge(
+        rates[rates["level"] == "profile"], "left", left_on="profile", right_on="name"
+    )
+    columns = {
+        "profile": "Profile",
+        "share": "Share|.1%",
+        "accuracy": "Accuracy|.0%",
+        "consistency": "Consistency|.0%",
+    }
+    caption = (
+        f"The digits are {listing(result.q.skills, 16)}, in that order: 1 is mastered, and ? "
+        "cannot be told."
+    )
+    yield Section(
+        "Profiles",
+        [
+            Figure(charts.common_profiles(result), caption),
+            Table(profiles, columns, "profiles.csv", 15),
+        ],
+    )
+
+
+def _items(result: SkillReview) -> Iterator[Section]:
+    columns = {
+        "item": "Item",
+        "skills": "Skills",
+        "model": "Model",
+        "guess": "Guess",
+        "guess_se": "SE",
+        "slip": "Slip",
+        "slip_se": "SE",
+        "discrimination": "Discrimination",
+        "rmsea": "RMSEA|.3f",
+    }
+    parts: list[Part] = [
+        "Guess is the chance of success with none of an item's skills, and slip the chance of "
+        "failure with all of them.",
+        Figure(charts.item_success(result), "The lines are 95% intervals."),
+        Table(result.items.merge(result.item_fit), columns, "items.csv, item_fit.csv"),
+    ]
+    yield Section("Items", parts, ["items"])
+
+    checked = result.q_validation.sort_values(["changed", "pvaf"], ascending=[False, True])
+    checked = checked.assign(
+        suggested=checked["suggested"].where(checked["changed"]),
+        suggested_pvaf=checked["suggested_pvaf"].where(checked["changed"]),
+    )
+    columns = {
+        "item": "Item",
+        "skills": "Skills now",
+        "pvaf": "PVAF",
+        "suggested": "Suggested",
+        "suggested_pvaf": "Its PVAF",
+    }
+    parts = [
+        "PVAF is the share of an item's variation between profiles that a set of skills "
+        "explains. The fewest skills that reach 0.95 are suggested; nothing is changed for you.",
+        Figure(charts.mesa(result), "The right set of skills is at the edge of the plateau."),
+        Table(
+            checked,
+            columns,
+            "q_validation.csv",
+            max(10, int(checked["changed"].sum())),
+            checked["changed"],
+        ),
+    ]
+    yield Section("Q-matrix", parts, ["q"])
+
+    pairs = result.item_pairs
+    columns = {
+        "item": "Item",
+        "other": "With",
+        "persons": "N|,",
+        "observed": "Observed",
+        "modelled": "Modelled",
+        "p_adjusted": "Adjusted p|p",
+    }
+    parts = [
+        "SRMSR, the typical gap between observed and modelled item correlations, is "
+        f"{figure(result.srmsr, 3)}; in a large sample, below 0.05 is good. These pairs differ "
+        "most.",
+        Table(
+            pairs,
+            columns,
+            "item_pairs.csv",
+            int(np.clip(pairs["flagged"].sum(), 8, 50)),
+            pairs["flagged"],
+        ),
+    ]
+    if len(result.simpler_models):
+        columns = {
+            "item": "Item",
+            "model": "Suffices",
+            **{f"p_{model}": f"{model}|p" for model in SIMPLER},
+        }
+        parts += [
+            "Wald tests of simpler models against G-DINA. To adopt these, pass `--item-models "
+            "simpler_models.csv`.",
+            Table(result.simpler_models, columns, "simpler_models.csv"),
+        ]
+    if result.models is not None:
+        columns = {
+            "model": "Model",
+            "log_likelihood": "Log-likelihood",
+            "parameters": "Parameters",
+            "aic": "AIC|,.0f",
+            "bic": "BIC|,.0f",
+            "chi_square": "χ²|,.1f",
+            "df": "df|.0f",
+            "p": "p|p",
+        }
+        parts += [
+            "Lower AIC and BIC are better. The likelihood-ratio tests are against the largest "
+            "model.",
+            Table(result.models, columns, "models.csv"),
+        ]
+    yield Section("Fit", parts, ["fit"])
+
+
+def _methods(result: SkillReview) -> Iterator[str]:
+    summary = result.summary
+    yield (
+        f"The responses of {counted(summary['persons'], 'learner')} to "
+        f"{counted(summary['items'], 'item')} on {counted(len(result.q.skills), 'skill')} were "
+        f"analysed with {result.model_name} in Ogive {__version__}, by marginal maximum "
+        f"likelihood from {counted(summary['starts'], 'start')}, "
+        f"{'with' if summary['monotone'] else 'without'} monotonicity constraints. The population "
+        f"of profiles was {summary['population']}."
+    )
+    if summary["hierarchy"]:
+        yield (
+            "Profiles were restricted by the prerequisites "
+            f"{listing((' before '.join(pair) for pair in summary['hierarchy']), 30)}."
+        )
+    if not result.converged:
+        yield "The estimation did not converge."
+    yield from weight_sentences(result.data)
+    yield from blank_sentences(summary, result.matrix)
+    yield (
+        f"For classifying learners, the population was smoothed with {summary['smoothing']:.0f} "
+        "pseudo-observations, and a verdict needed a posterior probability of "
+        f"{summary['certainty']:g}. Accuracy and consistency were estimated by simulation, and "
+        "the Q-matrix was checked by the proportion of variance accounted for."
+    )
