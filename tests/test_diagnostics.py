@@ -243,3 +243,52 @@ def test_a_backward_item_is_named_with_an_option_that_mends_it():
     frame["q3"] = 3 - frame["q3"]
     assert "`--reverse q3`" in ogive.calibrate(frame).findings["advice"][0]
     assert "problem" not in set(ogive.calibrate(frame, reverse="q3").findings["level"])
+
+
+@pytest.mark.parametrize(
+    ("persons", "reversed_items"), [(500, slice(1, None, 2)), (30, slice(2, 3))]
+)
+def test_negatively_worded_items_are_the_only_problem(persons, reversed_items):
+    frame = simulate(12, persons, (4,) * 10, sd=1.5)[0]
+    names = frame.columns[reversed_items]
+    findings = ogive.calibrate(frame.assign(**(4 - frame[names])), categories="0..4").findings
+    assert len(findings) == 1
+    assert f"`--reverse {','.join(names)}`" in findings["advice"][0]
+
+
+@pytest.mark.parametrize("corrected", [False, True])
+def test_jmle_on_a_short_rating_scale_is_not_blamed(corrected):
+    frames = [simulate(seed, 3000, (4,) * 5, shared=True)[0] for seed in range(3)]
+    for frame in frames:
+        result = ogive.calibrate(frame, method="jmle", model="rsm", bias_correction=corrected)
+        assert "problem" not in set(result.findings["level"])
+
+
+def test_a_dependent_pair_does_not_hide_a_second_dimension():
+    frame = planted.sample(13, "second dimension")[0]
+    assert {"dimensionality", "local dependence"} <= set(
+        ogive.calibrate(frame.assign(q6=frame["q5"])).findings["topic"]
+    )
+
+
+def test_frequencies_count_as_persons():
+    frame = simulate(14, 5000)[0]
+    counted = ogive.calibrate(frame.value_counts().rename("n").reset_index(), frequencies="n")
+    whole = ogive.calibrate(frame)
+    assert counted.summary["persons"] == 5000
+    assert list(counted.findings["title"]) == list(whole.findings["title"])
+    for table, column in ((diagnostics.categories, "count"), (diagnostics.classical, "responses")):
+        assert list(table(counted)[column]) == list(table(whole)[column])
+
+
+def test_weights_that_are_constant_within_groups_leave_dif_as_sure():
+    frame = planted.sample(15, "dif")[0]
+    plain = diagnostics.dif(ogive.calibrate(frame), "gender=f")
+    weighted = diagnostics.dif(
+        ogive.calibrate(frame.assign(w=[20, 1] * 500), weights="w"), "gender=f"
+    )
+    assert_close(
+        weighted[["reference_n", "focal_n", "mh_chi_square"]],
+        plain[["reference_n", "focal_n", "mh_chi_square"]],
+        1e-6,
+    )

@@ -45,7 +45,7 @@ def test_a_repair_equals_recoding_and_the_bank_repeats_it(tmp_path, frame, name)
     assert_close(
         ogive.score(frame[5:9], bank).persons["measure"], by_hand.persons["measure"][5:9], 1e-6
     )
-    linked = ogive.calibrate(frame, anchors=bank, drop=options.get("drop"))
+    linked = ogive.calibrate(frame, anchors=bank)
     assert_close(linked.items["displacement"], 0, 1e-5)
     made = ogive.generate(bank, 4000, seed=1)
     errors = ogive.score(made.responses, bank).persons["measure"] - made.truth["measure"]
@@ -91,3 +91,10 @@ def test_scoring_checks_the_columns_that_repairs_need(frame):
 def test_a_repair_that_cannot_be_made(frame, options):
     with pytest.raises(InputError, match=f"--{next(iter(options))}"):
         ogive.calibrate(frame, **options)
+
+
+def test_an_anchored_item_cannot_be_collapsed_in_another_way(frame):
+    bank = ogive.calibrate(frame, collapse="3=4").bank
+    with pytest.raises(InputError, match="--unanchor"):
+        ogive.calibrate(frame, anchors=bank, collapse="q1:1=2")
+    assert ogive.calibrate(frame, anchors=bank, collapse="q1:1=2", unanchor="q1").converged

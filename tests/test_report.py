@@ -12,6 +12,7 @@ import openpyxl
 import pandas as pd
 import planted
 import pytest
+import skill_data
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from playwright.sync_api import sync_playwright
@@ -30,7 +31,7 @@ HOSTILE = [
     "{=A1}",
     "http://a.b",
 ]
-CHARTS = [getattr(charts, name) for name in charts.__all__ if name != "Chart"]
+SKILL_CHARTS = ["common_profiles", "item_success", "mesa", "prevalence", "skill_map"]
 
 
 def hostile():
@@ -38,6 +39,15 @@ def hostile():
     frame["q1"] = np.random.default_rng(0).permutation(frame["q1"])
     frame["gender"] = frame["gender"].replace({"f": "<b>f", "m": "=m"})
     return frame.set_axis([*HOSTILE, "gender"], axis=1).rename(index="<i>{}".format)
+
+
+def hostile_skills():
+    frame, q, _, _ = skill_data.sample(1, persons=400)
+    names = dict(zip(frame, HOSTILE, strict=False))
+    q = q.rename(index=names).set_axis(HOSTILE[:4], axis=1)
+    return ogive.diagnose(
+        frame.rename(columns=names).assign(**{"class": HOSTILE * 50}), q, starts=1
+    )
 
 
 def booklets():
@@ -72,10 +82,9 @@ def browser():
         yield playwright.chromium.launch(executable_path=program)
 
 
-@pytest.mark.parametrize("width", [1000, 375])
-@pytest.mark.parametrize("case", CASES)
-def test_the_report_works_offline(tmp_path, browser, case, width):
-    result = CASES[case]()
+@contextlib.contextmanager
+def opened(browser, result, tmp_path, width):
+    """The report, drawn, with no complaint or request before or while it is used."""
     ogive.save(result, tmp_path)
     address, trouble, requests = (tmp_path / "report.html").as_uri(), [], []
     with browser.new_context(viewport={"width": width, "height": 800}, offline=True) as context:
@@ -86,9 +95,18 @@ def test_the_report_works_offline(tmp_path, browser, case, width):
         page.on("request", lambda request: requests.append(request.url))
         page.goto(address)
         page.wait_for_selector("body[data-drawn]")
-        assert page.locator(".chart svg.marks").count() == page.locator("figure").count() >= 7
+        assert page.locator(".chart svg.marks").count() == page.locator("figure").count() >= 5
         assert page.evaluate("document.documentElement.scrollWidth") <= width
         assert page.locator("h2").last.inner_text() == "Methods"
+        yield page
+    assert (trouble, requests) == ([], [address])
+
+
+@pytest.mark.parametrize("width", [1000, 375])
+@pytest.mark.parametrize("case", CASES)
+def test_the_report_works_offline(tmp_path, browser, case, width):
+    result = CASES[case]()
+    with opened(browser, result, tmp_path, width) as page:
         assert page.locator(".finding").count() == len(result.findings) > 0
 
         page.locator("#chart-0 .mark-symbol.role-mark path").last.hover(force=True)
@@ -110,7 +128,13 @@ def test_the_report_works_offline(tmp_path, browser, case, width):
         assert page.locator("main img, main i, main script").count() == 0
         if case == "hostile":
             assert set(HOSTILE) <= set(table.locator("td").all_text_contents())
-    assert (trouble, requests) == ([], [address])
+
+
+@pytest.mark.parametrize("width", [1000, 375])
+def test_the_report_of_a_diagnosis_works_offline(tmp_path, browser, width):
+    with opened(browser, hostile_skills(), tmp_path, width) as page:
+        assert set(HOSTILE) <= set(page.locator("td").all_text_contents())
+        assert page.locator("main img, main script").count() == 0
 
 
 def test_the_report_does_not_grow_with_the_persons():
@@ -118,9 +142,9 @@ def test_the_report_does_not_grow_with_the_persons():
     assert abs(sizes[1] - sizes[0]) < 5000 < sizes[0] < 2_000_000
 
 
-@pytest.mark.parametrize("draw", CHARTS)
-def test_every_chart_saves_and_shows_in_a_notebook(tmp_path, draw):
-    chart = draw(CASES["hostile"]())
+@pytest.mark.parametrize("name", sorted(set(charts.__all__) - {"Chart"}))
+def test_every_chart_saves_and_shows_in_a_notebook(tmp_path, name):
+    chart = getattr(charts, name)(hostile_skills() if name in SKILL_CHARTS else CASES["hostile"]())
     for suffix in ("svg", "png", "pdf"):
         chart.save(tmp_path / f"a.{suffix}")
     tags = [node.tag.rpartition("}")[2] for node in ElementTree.parse(tmp_path / "a.svg").iter()]
