@@ -1,4 +1,4 @@
-"""python -m benchmarks.timed DATA.csv OUT.json OPTIONS: a calibration in a process of its own."""
+"""python -m benchmarks.timed VERB DATA.csv OUT.json OPTIONS: one fit in a process of its own."""
 
 import json
 import re
@@ -11,20 +11,22 @@ import pandas as pd
 import ogive
 
 
-def main(data, out, options):
-    frame, calibrate, seconds = pd.read_csv(data), ogive.calibrate, []
+def main(verb, data, out, options):
+    frame, fit, seconds = pd.read_csv(data), getattr(ogive, verb), []
     while len(seconds) < 7 and sum(seconds) < 5:
         started = time.perf_counter()
-        result = calibrate(frame, **json.loads(options))
+        result = fit(frame, **json.loads(options))
         seconds.append(time.perf_counter() - started)
-        steps, converged = result.steps["difficulty"].tolist(), result.converged
+        steps = result.steps["difficulty"].tolist() if verb == "calibrate" else []
+        summary = result.summary
         del result
     # Linux's record of the peak. Unlike getrusage, it leaves out the parent process's.
     peak = re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())
     record = {
         "seconds": min(seconds),
         "steps": steps,
-        "converged": converged,
+        "converged": summary["converged"],
+        "log_likelihood": summary["log_likelihood"],
         "mb": int(peak[1]) / 1024,
     }
     Path(out).write_text(json.dumps(record))

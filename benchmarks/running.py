@@ -1,0 +1,30 @@
+"""Running each program in a process of its own, and printing the table."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+HERE = Path(__file__).parent
+# These slow a current OpenBLAS, for Ogive and its peers alike.
+ENVIRONMENT = {
+    k: v for k, v in os.environ.items() if k not in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
+}
+
+
+def call(*command):
+    started = time.perf_counter()
+    subprocess.run(command, check=True, env=ENVIRONMENT, stdout=subprocess.DEVNULL)
+    return time.perf_counter() - started
+
+
+def timed(verb, data, settings):
+    out = data.with_suffix(".json")
+    call(sys.executable, "-m", "benchmarks.timed", verb, data, out, json.dumps(settings))
+    return json.loads(out.read_text())
+
+
+def show(*cells):
+    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
