@@ -36,6 +36,14 @@ def test_real_data_against_cdm(run, name, model):
     assert ("256 profiles fall into only 58 classes" in printed) == (name == "fraction")
 
 
+def test_the_default_model_warns_of_the_fraction_datas_profiles_too():
+    result = ogive.diagnose(
+        reference("diagnosis/fraction.csv"), reference("diagnosis/fraction.q.csv")
+    )
+    assert result.summary["if_all_skills_are_needed"]["distinguishable_profiles"] == 58
+    assert "The items may not tell all the profiles apart" in set(result.findings["title"])
+
+
 @pytest.mark.parametrize("model", ["dina", "dino", "gdina", "acdm", "llm", "rrum"])
 def test_stored_cdm_results(model):
     cdm = load_json(ORACLES / "cdm.json")[model]
@@ -319,7 +327,12 @@ def test_other_refusals_and_an_unfinished_fit():
     with pytest.raises(InputError, match="0 for wrong and 1 for right"):
         ogive.diagnose(frame + 1, q)
     assert (
-        len(ogive.diagnose(frame, q.replace({0: "", 1: "x"}), exclude="q24", starts=1).items) == 23
+        len(
+            ogive.diagnose(
+                frame, q.replace({0: "", 1: "x"}).assign(remark="checked"), exclude="q24", starts=1
+            ).items
+        )
+        == 23
     )
     result = ogive.diagnose(frame, q, max_iterations=2)
     assert not result.converged

@@ -175,7 +175,10 @@ def _by_item(
 def item_success(result: SkillReview, items: Names | None = None) -> Chart:
     """An item's chance of success for each combination of its skills, with 95% intervals."""
     table, menu = _by_item(
-        result, result.chances, items, result.items["item"][result.q.entries.sum(axis=1).argmax()]
+        result,
+        result.chances,
+        items,
+        result.items["item"][np.abs(result.q.entries.sum(axis=1) - 2.4).argmin()],
     )
     needs = {item.name: np.array(item.skills) for item in result.bank.items}
     words = [

@@ -213,12 +213,15 @@ def diagnose(data: Responses, q: QMatrix, settings: Settings) -> SkillEstimates:
     population = (
         np.maximum(smoothed(state.population, classes, persons, added), 1e-300) * classes.possible
     )
+    # No sample shows that an answer is impossible, so half a person keeps each chance off 0 and 1.
+    margin = bool(added) * 0.5 / (1 + expected.seen.sum(axis=1))[run.items.item_of_group]
+    chances = state.chances.clip(margin, 1 - margin)
     entries = (
         SkillItem(
             name,
             rule.model,
             tuple(q.skills[k] for k in rule.skills),
-            tuple(state.chances[classes.of_item(j)].tolist()),
+            tuple(chances[classes.of_item(j)].tolist()),
         )
         for j, (name, rule) in enumerate(zip(q.items, classes.rules, strict=True))
     )

@@ -1,6 +1,7 @@
 """Whether a Q-matrix can tell all the profiles apart. This needs no responses."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -54,22 +55,34 @@ def skill_coverage(q: QMatrix, classes: Classes) -> pd.DataFrame:
     )
 
 
-def identification_summary(q: QMatrix, classes: Classes) -> dict[str, object]:
+def identification_summary(q: QMatrix, classes: Classes) -> dict[str, Any]:
+    """Also for the worst case of the model: that part of an item's skills is no help at all."""
+    strict = [rule if rule.is_two_way else Rule("dina", rule.skills) for rule in classes.rules]
+    worst = classes if strict == classes.rules else Classes(strict, len(q.skills), classes.possible)
+
+    def counted_for(own: Classes) -> dict[str, Any]:
+        return {
+            "distinguishable_profiles": int(np.count_nonzero(own.sizes)),
+            "indistinguishable_skills": [
+                q.skills[k] for k in np.flatnonzero(own.mixed.sum(axis=0))
+            ],
+        }
+
     return {
         "profiles": int(classes.possible.sum()),
-        "distinguishable_profiles": int(np.count_nonzero(classes.sizes)),
-        "indistinguishable_skills": [
-            q.skills[k] for k in np.flatnonzero(classes.mixed.any(axis=0))
-        ],
+        **counted_for(classes),
+        "if_all_skills_are_needed": counted_for(worst),
     }
 
 
-def identification_sentence(summary: Mapping[str, object]) -> str:
-    skills = summary["indistinguishable_skills"]
-    if not isinstance(skills, list) or not skills:
+def identification_sentence(summary: Mapping[str, Any]) -> str:
+    certain = bool(summary["indistinguishable_skills"])
+    case = summary if certain else summary["if_all_skills_are_needed"]
+    if not case["indistinguishable_skills"]:
         return f"The items can tell all {summary['profiles']:,} profiles apart."
     return (
-        f"The {summary['profiles']:,} profiles fall into only "
-        f"{summary['distinguishable_profiles']:,} classes; within a class they are "
-        f"indistinguishable. For some learners no answers can decide {listing(skills, 16)}."
+        f"{'The' if certain else 'Unless part of the skills of an item already helps, the'} "
+        f"{summary['profiles']:,} profiles fall into only {case['distinguishable_profiles']:,} "
+        "classes; within a class they are indistinguishable. For some learners no answers can "
+        f"then decide {listing(case['indistinguishable_skills'], 16)}."
     )

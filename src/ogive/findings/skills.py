@@ -21,6 +21,7 @@ _WEAK_ITEM = 0.2
 _LOW_ACCURACY = 0.85
 _SEVERAL_ITEMS = 3
 _SAME_OPTIMUM = 2.0
+_ENOUGH_LEARNERS = 20
 
 
 def find_in_diagnosis(result: SkillReview) -> pd.DataFrame:
@@ -56,11 +57,12 @@ def _estimation(result: SkillReview) -> Iterator[Finding]:
 
 
 def _q_matrix(result: SkillReview) -> Iterator[Finding]:
-    if skills := result.summary["indistinguishable_skills"]:
+    certain = result.summary["indistinguishable_skills"]
+    if skills := certain or result.summary["if_all_skills_are_needed"]["indistinguishable_skills"]:
         yield Finding(
-            PROBLEM,
+            PROBLEM if certain else CAUTION,
             "skills",
-            "The items cannot tell all the profiles apart",
+            f"The items {'cannot' if certain else 'may not'} tell all the profiles apart",
             identification_sentence(result.summary)
             + " The prevalence of these skills rests partly on an assumption.",
             "Add an item that needs only "
@@ -90,7 +92,10 @@ def _q_matrix(result: SkillReview) -> Iterator[Finding]:
 
 
 def _items(result: SkillReview) -> Iterator[Finding]:
-    pairs = result.item_pairs[result.item_pairs["flagged"]]
+    pairs, checked = result.item_pairs, result.q_validation
+    # A wrong row of the Q-matrix accounts for its item's pairs, and has its own finding.
+    accounted = pairs[["item", "other"]].isin(list(checked["item"][checked["changed"]])).any(axis=1)
+    pairs = pairs[pairs["flagged"] & ~accounted]
     if len(pairs):
         cases = (f"{row.item} with {row.other} {row.residual:+.2f}" for row in pairs.itertuples())
         yield Finding(
@@ -125,6 +130,19 @@ def _items(result: SkillReview) -> Iterator[Finding]:
 
 
 def _skills(result: SkillReview) -> Iterator[Finding]:
+    persons = result.persons[result.persons["responses"] > 0]
+    success = (persons["raw_score"] / persons["responses"]).astype(float)
+    mastery = persons[[f"p_{skill}" for skill in result.q.skills]].set_axis(result.q.skills, axis=1)
+    together = mastery.mul(success - success.mean(), axis=0).mean()
+    if len(persons) >= _ENOUGH_LEARNERS and len(adrift := together.index[together < 0]):
+        yield Finding(
+            PROBLEM,
+            "skills",
+            "Some skills came out more common among weaker learners",
+            f"So the data do not pin down {named(adrift)}, and those verdicts mean little.",
+            "Try `--model dina` or `--population higher-order`, or add items that need such a "
+            "skill alone.",
+        )
     rates = result.classification[result.classification["level"] == "skill"]
     if len(low := rates[rates["accuracy"] < _LOW_ACCURACY]):
         yield Finding(

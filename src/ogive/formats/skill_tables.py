@@ -23,7 +23,10 @@ from ogive.formats.tables import NamedTable
 Hierarchy: TypeAlias = SideSource | Iterable[tuple[str, str]]
 
 # People mark a Q-matrix with crosses as often as with ones.
-_MARKS: dict[float | str, bool] = {1.0: True, "X": True, 0.0: False, **dict.fromkeys(BLANKS, False)}
+_MARKS: dict[float | str, bool] = {
+    **dict.fromkeys((1.0, "X", "Y", "YES"), True),
+    **dict.fromkeys((0.0, "N", "NO", *BLANKS), False),
+}
 
 
 def _marks(table: NamedTable, columns: Sequence[str]) -> Flags:
@@ -74,7 +77,16 @@ def read_q(source: SideSource, items: Sequence[str] = ()) -> QMatrix:
     return _q_matrix(table, key, [name for name in names if name != key])
 
 
-def _q_matrix(table: NamedTable, key: str, skills: Sequence[str]) -> QMatrix:
+def _is_remark(table: NamedTable, column: str) -> bool:
+    """Whether a column holds words, such as the items' text, and no mark at all."""
+    values = {parse_value(text) for text in table.texts(column, required=False)} - BLANKS
+    return bool(values) and all(
+        isinstance(v, str) and len(v) > 2 and v not in _MARKS for v in values
+    )
+
+
+def _q_matrix(table: NamedTable, key: str, columns: Sequence[str]) -> QMatrix:
+    skills = [column for column in columns if not _is_remark(table, column)]
     return QMatrix(
         tuple(table.texts(key)), tuple(skills), _marks(table, skills), table.table.source
     )
