@@ -92,6 +92,11 @@ def build_responses(table: Table, layout: Layout) -> Responses:
         source=table.source,
         place=table.place,
         id_field=id_field,
+        excluded=tuple(
+            fields
+            if layout.items is not None
+            else select_names(layout.exclude or (), table.names, "exclude", table.source)
+        ),
         items_were_inferred=layout.items is None and layout.known_items is None,
         weights=_weights(table, named),
         weights_are_counts="frequencies" in named,

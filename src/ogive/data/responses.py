@@ -31,6 +31,8 @@ class Responses:
     id_field: str | None = None
     # False if the user or a bank picked the items, so that a field may be an unpicked item.
     items_were_inferred: bool = True
+    # The fields that the user set aside, as opposed to those that did not look like items.
+    excluded: tuple[str, ...] = ()
     weights: Floats | None = None
     weights_are_counts: bool = False
     categories: tuple[int, int] | None = None

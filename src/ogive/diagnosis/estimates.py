@@ -173,7 +173,7 @@ class SkillEstimates(Result):
 
 
 def diagnose(data: Responses, q: QMatrix, settings: Settings) -> SkillEstimates:
-    q = q.for_items(data.items, list(data.fields.columns))
+    q = q.for_items(data.items, data.excluded)
     classes = make_classes(q, settings.model, settings.item_models, settings.hierarchy)
     require_right_or_wrong(data, np.ones(len(data.items), bool))
     scored = data.scored()
@@ -227,7 +227,7 @@ def diagnose(data: Responses, q: QMatrix, settings: Settings) -> SkillEstimates:
     )
     bank = SkillBank(q.skills, tuple(entries), tuple(population.tolist()), scored.rules, persons)
 
-    count = run.items.slopes(state.chances).shape[1] + run.population.n_parameters
+    count = run.items.n_parameters + run.population.n_parameters
     deviance, converged = -2 * expected.log_likelihood, bool(run.gain < tolerance)
     summary = data.describe(scored, []) | identification_summary(q, classes)
     summary |= {

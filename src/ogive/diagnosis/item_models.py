@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -183,21 +183,30 @@ class ItemModels:
             chances[part.groups] = part.fit(right[part.groups], seen[part.groups])
         return chances.clip(EDGE, 1 - EDGE)
 
-    def slopes(self, chances: Floats) -> Floats:
-        """(groups, parameters): how the chances move with each parameter that can occur."""
-        occurring = (
-            self.classes.group_sums(np.broadcast_to(self.classes.sizes, self.classes.group.shape))
-            > 0
-        )
-        columns = [np.eye(len(chances))[:, self.saturated & occurring]]
-        for part in self.additive:
-            # A basis of what the design can do, since NIDA's may have spare columns.
+    @cached_property
+    def _free(self) -> tuple[Ints, list[Floats]]:
+        """The saturated groups that can occur, and a basis of what each design can do there."""
+        classes = self.classes
+        occurring = classes.group_sums(np.broadcast_to(classes.sizes, classes.group.shape)) > 0
+        bases = []
+        for part in self.additive:  # NIDA's design may have spare columns
             basis, strengths, _ = np.linalg.svd(
                 part.design * occurring[part.groups, None], full_matrices=False
             )
-            own = np.zeros((len(chances), int((strengths > 1e-9).sum())))
-            own[part.groups] = (
-                basis[:, : own.shape[1]] * link(part.kind, chances[part.groups])[1][:, None]
-            )
-            columns.append(own)
-        return np.hstack(columns)
+            bases.append(basis[:, strengths > 1e-9])
+        return np.flatnonzero(self.saturated & occurring), bases
+
+    @property
+    def n_parameters(self) -> int:
+        groups, bases = self._free
+        return len(groups) + sum(basis.shape[1] for basis in bases)
+
+    def slopes(self, chances: Floats) -> Floats:
+        """(groups, parameters): how the chances move with each parameter."""
+        groups, bases = self._free
+        slopes, first = np.zeros((len(chances), self.n_parameters)), len(groups)
+        slopes[groups, np.arange(first)] = 1
+        for part, basis in zip(self.additive, bases, strict=True):
+            own = slice(first, first := first + basis.shape[1])
+            slopes[part.groups, own] = basis * link(part.kind, chances[part.groups])[1][:, None]
+        return slopes

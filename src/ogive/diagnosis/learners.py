@@ -59,7 +59,9 @@ def classify(bank: SkillBank, patterns: Patterns) -> Classified:
         # The odds hold the prior and are floored, so the likelihoods are worked out afresh.
         involved, place = np.unique_inverse(np.vstack([best, flipped]))
         logs = (likelihoods[involved] @ block.features)[place, columns]
-        support = np.where(bank.prior[profile ^ bits] > 0, logs[0] - logs[1:], 1)
+        support = logs[0] - logs[1:]
+        # Where the answers are silent on a skill, a prerequisite may still settle it.
+        support[(bank.prior[profile ^ bits] == 0) & (np.abs(support) <= _NO_EVIDENCE)] = 1
         lean = np.sign(support) * (np.abs(support) > _NO_EVIDENCE) * np.where(profile & bits, 1, -1)
         answered = patterns.answered(block.features)
         tested = (needs[:, :1] + 1 if patterns.complete else needs) @ answered > 0
