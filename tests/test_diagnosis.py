@@ -355,3 +355,39 @@ def test_a_tiny_class_gets_a_whole_report(seed, model, persons, population):
     )
     assert np.isfinite(result.persons.filter(regex="^p_")).all(axis=None)
     assert ">nan<" not in result.report().split('id="specs"')[0]
+
+
+@pytest.mark.parametrize("persons", [28, 1000])
+def test_a_skill_that_everyone_has_is_never_denied_to_those_who_show_it(persons):
+    frame, q, _, _ = sample(11, persons=persons, items=9, skills=3)
+    own = ["q1", "q4", "q7"]
+    frame[own] = (np.random.default_rng(0).random((persons, 3)) < 0.88).astype(int)
+    verdicts = ogive.diagnose(frame, q).persons["verdict_s1"]
+    assert "not yet" not in set(verdicts[frame[own].all(axis=1)])
+
+
+def test_twin_skills_a_backward_item_and_skills_not_reached():
+    frame, q, _, _ = sample(12, persons=1000, items=9, skills=3)
+    twins = ogive.diagnose(frame, q.assign(twin=q["s1"]))
+    assert twins.summary["indistinguishable_skills"] == ["s1", "twin"]
+    assert not (
+        (twins.persons["verdict_s1"] == "mastered") & (twins.persons["verdict_twin"] == "not yet")
+    ).any()
+    titles = set(ogive.diagnose(frame.assign(q1=1 - frame["q1"]), q).findings["title"])
+    assert "q1 runs against the other items" in titles
+
+    answers = frame[["q1", "q4", "q7", "q2", "q5", "q8", "q3", "q6", "q9"]].astype(float)
+    answers.iloc[:60, 6:] = np.nan
+    answers["class"] = [1] * 60 + [2] * 940
+    result = ogive.diagnose(answers, q, key=dict.fromkeys(frame, 1))
+    assert set(result.persons["verdict_s3"][:60]) == {"not tested"}
+    assert list(result.groups["skill"][result.groups["group"] == "1"]) == ["s1", "s2"]
+    assert "Mastery by class" in result.report()
+
+
+def test_rows_that_list_their_prerequisites_are_left_alone():
+    frame, q, mastery, _ = sample(13, persons=4000, items=14, skills=3)
+    ordered = (np.diff(mastery.astype(int)) <= 0).all(axis=1)
+    result = ogive.diagnose(frame[ordered], q, hierarchy="s1>s2>s3")
+    assert not result.q_validation["changed"].any()
+    assert result.chances["chance"][result.chances["group"] == "01"].isna().all()

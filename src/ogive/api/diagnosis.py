@@ -86,7 +86,7 @@ def diagnose(
     )
     for name in others:
         require_choice("compare", name, MODELS)
-    responses = as_responses(data, reading, [group])
+    responses = as_responses(data, reading, [group or "class"])
     matrix = read_q(q, responses.items)
     own, edges = _structure(matrix, item_models, hierarchy)
     settings = Settings(

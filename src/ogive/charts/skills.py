@@ -99,14 +99,17 @@ def skill_map(result: SkillReview) -> Chart:
     """A heat map of mastery: by group if there is one, by learner in a class, else by raw score."""
     skills, persons = list(result.q.skills), result.persons[result.persons["responses"] > 0]
     mastery = persons[[f"p_{skill}" for skill in skills]].set_axis(skills, axis=1)
+    mastery = mastery.mask(
+        persons[[f"verdict_{skill}" for skill in skills]].to_numpy() == "not tested"
+    )
     if len(persons) <= _MOST_ROWS:
         rows, unit = mastery.set_axis(persons["person"].astype("str")), "learner"
     elif result.groups["group"].nunique() > 1:
         largest = result.groups.groupby("group")["persons"].first().nlargest(_MOST_ROWS).index
         rows, unit = (
-            result.groups.pivot(index="group", columns="skill", values="mastery").loc[
-                largest, skills
-            ],
+            result.groups.pivot(index="group", columns="skill", values="mastery").reindex(
+                index=largest, columns=skills
+            ),
             str(result.group),
         )
     else:
@@ -128,6 +131,7 @@ def skill_map(result: SkillReview) -> Chart:
         "skill": rows.columns[column],
         "mastery": rows.to_numpy().ravel(),
     }
+    shown = pd.DataFrame(cells).dropna()
     y, row_names = _named_axis("row", rows.index.tolist())
     x, column_names = _named_axis("column", skills, orient="top", labelAngle=-40)
     colour = {
@@ -139,9 +143,9 @@ def skill_map(result: SkillReview) -> Chart:
     ink = {"condition": {"test": "datum.mastery > 0.55", "value": "white"}, "value": INK}
     tips = tooltip(who="Who", skill="Skill", mastery="Probability")
     layers = [
-        layer(cells, {"type": "rect", "stroke": "white"}, x=x, y=y, color=colour, tooltip=tips),
+        layer(shown, {"type": "rect", "stroke": "white"}, x=x, y=y, color=colour, tooltip=tips),
         layer(
-            cells,
+            shown,
             {"type": "text", "fontSize": {"expr": f"min(11, width / {2.6 * len(skills)})"}},
             x=x,
             y=y,
@@ -176,7 +180,7 @@ def item_success(result: SkillReview, items: Names | None = None) -> Chart:
     """An item's chance of success for each combination of its skills, with 95% intervals."""
     table, menu = _by_item(
         result,
-        result.chances,
+        result.chances.dropna(subset="chance"),
         items,
         result.items["item"][np.abs(result.q.entries.sum(axis=1) - 2.4).argmin()],
     )

@@ -28,12 +28,18 @@ class QMatrix:
                 "each doubles the profiles. It needs a row for each item and a column for each "
                 "skill; if it has that, merge skills or split the test."
             )
+        if "person" in self.skills:
+            raise self.error(
+                "a skill is named person, which names the learners' column. Rename it."
+            )
         if twice := repeats(self.items):
             raise self.error(f"{listing(twice)} has more than one row.", twice)
         if idle := [self.items[j] for j in np.flatnonzero(self.entries.sum(axis=1) == 0)]:
             raise self.error(f"{listing(idle)} needs no skill. Give it one, or leave it out.", idle)
         if unused := [self.skills[k] for k in np.flatnonzero(self.entries.sum(axis=0) == 0)]:
-            raise self.error(f"no item needs the skill {listing(unused)}. Remove that column.")
+            raise self.error(
+                f"no item needs the skill {listing(unused)}. Remove that column, or keep its items."
+            )
 
     def error(self, message: str, items: Sequence[str] = ()) -> InputError:
         return InputError(f"{self.source}: {message}", items=items)

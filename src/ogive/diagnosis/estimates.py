@@ -99,7 +99,7 @@ class SkillEstimates(Result):
             {
                 "item": np.array(self.q.items)[run.items.item_of_group],
                 "group": [label for rule in classes.rules for label in rule.labels()],
-                "chance": run.state.chances,
+                "chance": np.where(classes.occurring, run.state.chances, np.nan),
                 "se": np.nan if self.covariance is None else np.sqrt(self.covariance.diagonal()),
                 "persons": classes.group_sums(self.expected.seen),
             }
@@ -258,13 +258,7 @@ def diagnose(data: Responses, q: QMatrix, settings: Settings) -> SkillEstimates:
         ]
         * (not converged),
     }
-    learners = learner_table(
-        bank,
-        data.persons,
-        scored.scoring,
-        settings.certainty,
-        patterns if scored.scoring is matrix else None,
-    )
+    learners = learner_table(bank, data.persons, scored, settings.certainty, patterns)
     return SkillEstimates(
         _item_table(bank, run, matrix, covariance),
         learners,

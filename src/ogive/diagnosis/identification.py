@@ -63,9 +63,7 @@ def identification_summary(q: QMatrix, classes: Classes) -> dict[str, Any]:
     def counted_for(own: Classes) -> dict[str, Any]:
         return {
             "distinguishable_profiles": int(np.count_nonzero(own.sizes)),
-            "indistinguishable_skills": [
-                q.skills[k] for k in np.flatnonzero(own.mixed.sum(axis=0))
-            ],
+            "indistinguishable_skills": [q.skills[k] for k in np.flatnonzero(own.doubtful_skills)],
         }
 
     return {
@@ -80,6 +78,11 @@ def identification_sentence(summary: Mapping[str, Any]) -> str:
     case = summary if certain else summary["if_all_skills_are_needed"]
     if not case["indistinguishable_skills"]:
         return f"The items can tell all {summary['profiles']:,} profiles apart."
+    if case["distinguishable_profiles"] == summary["profiles"]:
+        return (
+            f"The same items need {listing(case['indistinguishable_skills'], 16)}, so these are "
+            "indistinguishable."
+        )
     return (
         f"{'The' if certain else 'Unless part of the skills of an item already helps, the'} "
         f"{summary['profiles']:,} profiles fall into only {case['distinguishable_profiles']:,} "

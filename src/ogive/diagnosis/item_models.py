@@ -186,8 +186,7 @@ class ItemModels:
     @cached_property
     def _free(self) -> tuple[Ints, list[Floats]]:
         """The saturated groups that can occur, and a basis of what each design can do there."""
-        classes = self.classes
-        occurring = classes.group_sums(np.broadcast_to(classes.sizes, classes.group.shape)) > 0
+        occurring = self.classes.occurring
         bases = []
         for part in self.additive:  # NIDA's design may have spare columns
             basis, strengths, _ = np.linalg.svd(

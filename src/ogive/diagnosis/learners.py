@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ogive.arrays import Flags, Floats, Ints
+from ogive.data.blanks import Scored
 from ogive.data.generated import Generated, Sitting
 from ogive.data.matrix import ScoreMatrix
 from ogive.data.responses import Responses, data_overview
@@ -19,20 +20,23 @@ from ogive.results import Result
 CERTAINTY = 0.8
 VERDICTS = ("mastered", "not yet", "undecided", "not tested")
 _NO_EVIDENCE = 1e-9
+# The log of how much likelier the answers must be with a verdict than with its opposite.
+_CLEAR_EVIDENCE = np.log(2)
 
 
 @dataclass(frozen=True, eq=False)
 class Classified:
-    """By pattern. mastery, lean, tested: (skills, patterns).
+    """By pattern. mastery, lean, known, tested: (skills, patterns).
 
     lean: 1 or -1 where the learner's own answers favour having or lacking the skill, given the
-    rest of the likeliest profile; 0 where they are silent.
+    rest of the likeliest profile; 0 unless they do so clearly. known: they say anything at all.
     """
 
     profile: Ints
     probability: Floats
     mastery: Floats
     lean: Ints
+    known: Flags
     tested: Flags
 
 
@@ -46,6 +50,7 @@ def classify(bank: SkillBank, patterns: Patterns) -> Classified:
     needs = np.array(
         [[skill in item.skills for item in bank.items] for skill in bank.skills], float
     )
+    alone = needs * (needs.sum(axis=0) == 1)
     bits, likelihoods = (
         1 << np.arange(n_skills)[::-1, None],
         patterns.coefficients(bank.chances, 0.0),
@@ -60,17 +65,25 @@ def classify(bank: SkillBank, patterns: Patterns) -> Classified:
         involved, place = np.unique_inverse(np.vstack([best, flipped]))
         logs = (likelihoods[involved] @ block.features)[place, columns]
         support = logs[0] - logs[1:]
-        # Where the answers are silent on a skill, a prerequisite may still settle it.
-        support[(bank.prior[profile ^ bits] == 0) & (np.abs(support) <= _NO_EVIDENCE)] = 1
-        lean = np.sign(support) * (np.abs(support) > _NO_EVIDENCE) * np.where(profile & bits, 1, -1)
-        answered = patterns.answered(block.features)
+        has, answered = (profile & bits) > 0, patterns.answered(block.features)
         tested = (needs[:, :1] + 1 if patterns.complete else needs) @ answered > 0
+        # Where the answers are silent on a skill, a prerequisite may still settle it.
+        implied = (bank.prior[profile ^ bits] == 0) & (np.abs(support) < _CLEAR_EVIDENCE)
+        known = (implied | (np.abs(support) > _NO_EVIDENCE)) & tested & ~classes.mixed[best].T
+        known &= classes.twins @ has.astype(float) % classes.twins.sum(axis=1, keepdims=True) == 0
+        # No fitted model overrules a learner who got all of a skill's own items right, or wrong.
+        right = alone @ block.features[: patterns.n_items]
+        asked = alone.sum(axis=1, keepdims=True) if patterns.complete else alone @ answered
+        lean = np.sign(np.where(implied, 1, support)) * np.where(has, 1, -1)
+        denied = (asked > 0) & (right == np.where(lean > 0, 0, asked))
+        lean *= known & ~denied & (implied | (np.abs(support) >= _CLEAR_EVIDENCE))
         mastery = masters @ block.odds / block.totals
         return (
             profile,
             joint[best, columns] / block.totals,
             mastery,
-            (lean * ~classes.mixed[best].T * tested).astype(np.int8),
+            lean.astype(np.int8),
+            known,
             tested,
         )
 
@@ -86,14 +99,16 @@ def check_certainty(certainty: float) -> None:
 def learner_table(
     bank: SkillBank,
     persons: pd.Index,
-    matrix: ScoreMatrix,
+    scored: Scored,
     certainty: float,
     patterns: Patterns | None = None,
 ) -> pd.DataFrame:
-    patterns = patterns or Patterns(matrix)
+    """patterns: those of the calibration responses, if they are at hand."""
+    matrix, same = scored.scoring, scored.scoring is scored.calibration
+    patterns = patterns if patterns and same else Patterns(matrix)
     found, rows, silent = classify(bank, patterns), patterns.of_person, matrix.lengths == 0
     # A profile and its unknown skills as one number, so that each text is made once.
-    unknown = (found.lean == 0).T @ (1 << np.arange(len(bank.skills))[::-1])
+    unknown = ~found.known.T @ (1 << np.arange(len(bank.skills))[::-1])
     numbers, distinct = pd.factorize(((found.profile & ~unknown) << len(bank.skills)) + unknown)
     texts = spell(*(bank.classes.profiles[part] for part in np.divmod(distinct, len(bank.prior))))
     cases = [
@@ -101,10 +116,12 @@ def learner_table(
         (found.mastery >= certainty) & (found.lean > 0),
         (found.mastery <= 1 - certainty) & (found.lean < 0),
     ]
-    verdicts, kinds = (
-        np.select(cases, [3, 0, 1], 2).astype(np.int8),
-        pd.CategoricalDtype(list(VERDICTS)),
-    )
+    verdicts = np.select(cases, [3, 0, 1], 2).astype(np.int8)[:, rows]
+    kinds = pd.CategoricalDtype(list(VERDICTS))
+    if not same:  # an item that was not reached costs a point, but tests no skill
+        for own, skill in zip(verdicts, bank.skills, strict=True):
+            needing = np.array([int(skill in item.skills) for item in bank.items])
+            own[scored.calibration.item_totals(needing) == 0] = VERDICTS.index("not tested")
     columns = {
         "person": persons,
         "raw_score": pd.arrays.IntegerArray(matrix.raw_scores.astype(np.int64), silent),
@@ -116,7 +133,7 @@ def learner_table(
             for skill, own in zip(bank.skills, found.mastery, strict=True)
         },
         **{
-            f"verdict_{skill}": pd.Categorical.from_codes(own[rows], dtype=kinds)
+            f"verdict_{skill}": pd.Categorical.from_codes(own, dtype=kinds)
             for skill, own in zip(bank.skills, verdicts, strict=True)
         },
     }
@@ -152,11 +169,12 @@ class SkillScores(Result):
         return {"persons": self.persons}
 
     def overview(self) -> list[tuple[str, str]]:
+        verdicts = {skill: self.persons[f"verdict_{skill}"] for skill in self.summary["skills"]}
         shares = (
-            f"{s} {(self.persons[f'verdict_{s}'] == 'mastered').mean():.0%}"
-            for s in self.summary["skills"]
+            f"{skill} {(own == 'mastered').sum():,} of {(own != 'not tested').sum():,}"
+            for skill, own in verdicts.items()
         )
-        return [*data_overview(self.summary), ("Mastered", ", ".join(shares))]
+        return [*data_overview(self.summary), ("Mastered", f"{', '.join(shares)} tested")]
 
     def preview(self) -> pd.DataFrame:
         return self.persons[["person", "raw_score", "profile", "profile_probability"]]
@@ -169,10 +187,15 @@ def score(as_read: Responses, bank: SkillBank, certainty: float) -> SkillScores:
     require_right_or_wrong(data, positions >= 0)
     scored = data.scored(bank.blank_rules)
     matrix = scored.scoring.renumber(positions, len(bank.items))
+    reached = (
+        matrix
+        if scored.calibration is scored.scoring
+        else scored.calibration.renumber(positions, len(bank.items))
+    )
     notes = data.mismatch_notes(bank.names)
     if bank.population is None:
         notes.append("The bank has no population, so every profile is taken as equally likely.")
-    if (mixed := bank.classes.mixed.any(axis=0)).any():
+    if (mixed := bank.classes.doubtful_skills).any():
         notes.append(
             f"The items cannot always tell {listing(np.array(bank.skills)[mixed], 16)}; it is "
             "then undecided."
@@ -184,7 +207,9 @@ def score(as_read: Responses, bank: SkillBank, certainty: float) -> SkillScores:
         "responses": len(matrix.scores),
     }
     summary |= {"skills": list(bank.skills), "certainty": certainty, "notes": notes}
-    return SkillScores(learner_table(bank, data.persons, matrix, certainty), summary)
+    return SkillScores(
+        learner_table(bank, data.persons, Scored(reached, matrix), certainty), summary
+    )
 
 
 def draw_answers(
@@ -212,5 +237,9 @@ def generate(
         if isinstance(persons, pd.Series)
         else rng.choice(len(bank.prior), len(sitting.persons), p=bank.prior)
     )
+    if not bank.prior[profiles].all():
+        raise InputError(
+            "--persons has profiles that the bank's hierarchy rules out. Correct them."
+        )
     truth = dict(zip(bank.skills, bank.classes.profiles[profiles].T.astype(np.int8), strict=True))
     return sitting.result(draw_answers(bank, sitting.pattern, profiles, rng), truth, {})

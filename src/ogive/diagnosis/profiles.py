@@ -127,3 +127,21 @@ class Classes:
             [self.class_sums(1.0 * (own & self.possible)) for own in self.profiles.T]
         )
         return np.asarray((masters > 0) & (masters < self.sizes[:, None]))
+
+    @cached_property
+    def occurring(self) -> Flags:
+        """For each group: whether any possible profile is in it."""
+        return self.group_sums(np.broadcast_to(self.sizes, self.group.shape)) > 0
+
+    @cached_property
+    def twins(self) -> Flags:
+        """(skills, skills): needed by the very same items, so that their names could be swapped."""
+        needs = np.array(
+            [[k in rule.skills for rule in self.rules] for k in range(self.profiles.shape[1])]
+        )
+        return np.asarray((needs[:, None] == needs).all(axis=2))
+
+    @property
+    def doubtful_skills(self) -> Flags:
+        """Those that no answers can decide for some learners."""
+        return np.asarray((self.mixed.sum(axis=0) > 0) | (self.twins.sum(axis=0) > 1))

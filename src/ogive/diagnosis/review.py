@@ -63,22 +63,18 @@ class SkillReview(SkillEstimates):
 
     @cached_property
     def groups(self) -> pd.DataFrame:
-        """Each group's mean probability of mastering each skill."""
+        """Each group's mean probability of mastery, among those tested on the skill."""
         if self.group is None:
             return pd.DataFrame(columns=["group", "skill", "persons", "mastery"])
         numbers, labels = self.data.classes(self.group)
-        weights = (
-            (numbers >= 0)
-            * (self.persons["responses"].to_numpy() > 0)
-            * (1.0 if self.data.weights is None else self.data.weights)
-        )
-        sizes, rows = np.bincount(numbers + 1, weights, len(labels) + 1)[1:], []
+        rows = []
         for skill in self.q.skills:
-            sums = np.bincount(
-                numbers + 1,
-                weights * self.persons[f"p_{skill}"].fillna(0).to_numpy(),
-                len(labels) + 1,
-            )[1:]
+            tested = (self.persons[f"verdict_{skill}"] != "not tested").to_numpy()
+            weights = tested * (1.0 if self.data.weights is None else self.data.weights)
+            sizes, sums = (
+                np.bincount(numbers + 1, weights * term, len(labels) + 1)[1:]
+                for term in (1, self.persons[f"p_{skill}"].fillna(0).to_numpy())
+            )
             rows += [
                 (label, skill, size, total / size)
                 for label, size, total in zip(labels, sizes, sums, strict=True)

@@ -55,6 +55,14 @@ def _candidates(current: Flags) -> Flags:
     return np.asarray(rows[rows.sum(axis=1) > 0])
 
 
+def _implied(row: Flags, result: SkillEstimates) -> Flags:
+    """With all its prerequisites, which a row may list or leave out to the same effect."""
+    row, hierarchy = row.copy(), result.settings.hierarchy
+    for first, then in hierarchy * len(hierarchy):
+        row[first] |= row[then]
+    return row
+
+
 def validate(result: SkillEstimates) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Each item's current and suggested skills; and, for mesa plots, its best row of each size."""
     run, q, expected = result.run, result.q, result.expected
@@ -89,6 +97,8 @@ def validate(result: SkillEstimates) -> tuple[pd.DataFrame, pd.DataFrame]:
                     if sizes[n] < sizes[now] and pvaf[n] >= max(pvaf[now] - _SPARE, ENOUGH)
                 )
                 chosen = next((n for n in spare if not (rows[n] & ~current).any()), now)
+        if (_implied(rows[chosen], result) == _implied(current, result)).all():
+            chosen = now
         named = [", ".join(skills[rows[n]]) for n in (now, chosen)]
         verdicts.append(
             (

@@ -16,6 +16,7 @@ from ogive.findings.wording import (
     not_converged,
     subject,
 )
+from ogive.results import figure
 
 _WEAK_ITEM = 0.2
 _LOW_ACCURACY = 0.85
@@ -46,13 +47,14 @@ def _estimation(result: SkillReview) -> Iterator[Finding]:
         )
     if (persons := result.bank.persons or 0) < 3 * summary["parameters"]:
         yield Finding(
-            CAUTION,
+            PROBLEM if persons < summary["parameters"] else CAUTION,
             "estimation",
             "The sample is small for this model",
             f"{counted(persons, 'person')} estimate "
             f"{counted(summary['parameters'], 'parameter')}, so the items look better, and the "
             "verdicts surer, than they are.",
-            "Collect more responses, or try `--model dina` or `--population higher-order`.",
+            "Collect more responses, or score these learners on a bank from a larger sample."
+            + " A simpler model needs fewer: `--model dina`." * (summary["model"] != "dina"),
         )
 
 
@@ -95,7 +97,20 @@ def _items(result: SkillReview) -> Iterator[Finding]:
     pairs, checked = result.item_pairs, result.q_validation
     # A wrong row of the Q-matrix accounts for its item's pairs, and has its own finding.
     accounted = pairs[["item", "other"]].isin(list(checked["item"][checked["changed"]])).any(axis=1)
-    pairs = pairs[pairs["flagged"] & ~accounted]
+    opposed = pairs[pairs["flagged"] & (pairs["observed"] < 0)]
+    times = pd.concat([opposed["item"], opposed["other"]]).value_counts()
+    if backward := tuple(times.index[times >= max(2, 0.6 * times.max())]) if len(times) else ():
+        yield Finding(
+            PROBLEM,
+            "fit",
+            subject(backward, "runs against the other items", "run against the other items"),
+            "Learners who get it right tend to get related items wrong.",
+            "Check its key and its scoring.",
+            backward,
+        )
+    pairs = pairs[
+        pairs["flagged"] & ~accounted & ~pairs[["item", "other"]].isin(backward).any(axis=1)
+    ]
     if len(pairs):
         cases = (f"{row.item} with {row.other} {row.residual:+.2f}" for row in pairs.itertuples())
         yield Finding(
@@ -122,7 +137,7 @@ def _items(result: SkillReview) -> Iterator[Finding]:
                 "barely separate masters from others",
             ),
             "Gap between their chances of success: "
-            + named(f"{item} {gap:.2f}" for item, gap in weak.items())
+            + named(f"{item} {figure(gap)}" for item, gap in weak.items())
             + ".",
             "Check the key and the skills of such an item. If both are right, replace it.",
             tuple(weak.index),
@@ -142,6 +157,17 @@ def _skills(result: SkillReview) -> Iterator[Finding]:
             f"So the data do not pin down {named(adrift)}, and those verdicts mean little.",
             "Try `--model dina` or `--population higher-order`, or add items that need such a "
             "skill alone.",
+        )
+    table = result.skills
+    if len(open_ := table[table["undecided"] > table["mastered"] + table["not_yet"]]):
+        yield Finding(
+            PROBLEM,
+            "skills",
+            "Most learners get no verdict on some skills",
+            f"The answers say little about {named(open_['skill'])}, so the prevalence means "
+            "little too.",
+            "If nearly everyone gets those items right, or wrong, the skill does not vary here. "
+            "Otherwise add better items.",
         )
     rates = result.classification[result.classification["level"] == "skill"]
     if len(low := rates[rates["accuracy"] < _LOW_ACCURACY]):

@@ -64,7 +64,9 @@ def read_q(source: SideSource, items: Sequence[str] = ()) -> QMatrix:
     table = NamedTable(source, "the Q-matrix", (), ["item"])
     names = table.table.names
     first = table.texts(names[0], required=False)
-    if len(match_names(names[1:], items)) > max(len(names[1:]) / 2, len(match_names(first, items))):
+    if names[0].casefold() in ("skill", "attribute") or len(match_names(names[1:], items)) > max(
+        len(names[1:]) / 2, len(match_names(first, items))
+    ):
         raise table.table.error(
             "its columns are the items, so it is transposed. It needs a row for each item, and a "
             "column for each skill."
@@ -104,7 +106,10 @@ def read_skill_bank_table(source: SideSource) -> SkillBank:
     """DINA items: item, guess, slip, and a 0/1 column for each skill."""
     table = named_table(source, "the bank", ("item", "guess", "slip"), 3)
     if table.has("model"):
-        raise table.table.error("this table of results is not a bank. Use the bank.json beside it.")
+        raise table.table.error(
+            "a plain table holds DINA items, and has no column model. For other models, use "
+            "bank.json."
+        )
     q = _q_matrix(
         table,
         "item",
@@ -142,7 +147,7 @@ def read_hierarchy(source: Hierarchy) -> list[tuple[str, str]]:
 def read_item_models(source: SideSource) -> dict[str, str]:
     table = named_table(source, "the item models", ("item", "model"), 2)
     return {
-        item: model.casefold()
+        item: model.casefold().replace("-", "").replace("reduced ", "r")
         for item, model in zip(table.texts("item"), table.texts("model"), strict=True)
     }
 
