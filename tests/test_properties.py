@@ -131,4 +131,5 @@ def test_95_percent_intervals_cover(tops, model, missing, weighted):
             found = getattr(result, table)
             covered[table, value, error].append(abs(found[value] - truth) < 1.96 * found[error])
     for key, hits in covered.items():
+        print(f"{key[1]} covered {np.mean(hits):.1%}")
         assert 0.93 <= np.mean(hits) <= 0.97, key
