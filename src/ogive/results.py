@@ -2,6 +2,7 @@
 
 import textwrap
 from abc import ABC, abstractmethod
+from dataclasses import dataclass
 from html import escape
 from typing import Any, ClassVar
 
@@ -84,6 +85,19 @@ class Result(ABC):
                 border=0,
             )
         return html
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class PersonResult(Result):
+    """What `ogive.score` gives on a bank of either kind."""
+
+    command: ClassVar[str] = "score"
+
+    persons: pd.DataFrame
+    summary: dict[str, Any]
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return {"persons": self.persons}
 
 
 def figure(value: float, decimals: int = 2) -> str:

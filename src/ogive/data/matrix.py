@@ -113,10 +113,17 @@ class ScoreMatrix:
         """A number for each person, shared by those who answered the same items."""
         if self.is_complete:
             return np.zeros(self.n_persons, np.int64)
-        # Sums of random 64-bit tags: among a million different item sets, the chance that
-        # any two collide is 3 in 100 million.
-        tags = np.random.default_rng(0).integers(0, 2**64, self.n_items, np.uint64)
-        return pd.factorize(run_sums(tags.take(self.items), self.starts))[0]
+        return self.number_rows(self.items, self.n_items)
+
+    def number_rows(self, values: Ints, n_values: int) -> Ints:
+        """A number for each person, shared by those whose responses have the same values."""
+        # Sums of random 64-bit tags: among a million different sets, the chance that any two
+        # collide is 3 in 100 million.
+        tags = np.random.default_rng(0).integers(0, 2**64, n_values, np.uint64)
+        return pd.factorize(run_sums(tags.take(values), self.starts))[0]
+
+    def person_of(self, response: int) -> int:
+        return int(np.searchsorted(self.starts, response, "right")) - 1
 
     def persons_of_responses(self) -> Ints:
         return np.repeat(np.arange(self.n_persons, dtype=np.int32), self.lengths)

@@ -1,7 +1,7 @@
 """Each learner's profile, chance of mastery and verdict for every skill."""
 
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,7 +15,7 @@ from ogive.diagnosis.bank import SkillBank
 from ogive.diagnosis.patterns import Patterns, Posterior
 from ogive.diagnosis.profiles import spell
 from ogive.errors import InputError, listing
-from ogive.results import Result
+from ogive.results import PersonResult
 
 CERTAINTY = 0.8
 VERDICTS = ("mastered", "not yet", "undecided", "not tested")
@@ -146,7 +146,7 @@ def require_right_or_wrong(data: Responses, items: Flags) -> None:
         first = int(((matrix.scores < 0) | (matrix.scores > 1)).argmax())
         name, row = (
             data.items[matrix.items[first]],
-            int(np.searchsorted(matrix.starts, first, "right")) - 1,
+            matrix.person_of(first),
         )
         raise data.error(
             f"item {name}, {data.place(row)} holds {matrix.scores[first]}, but skills are "
@@ -156,17 +156,8 @@ def require_right_or_wrong(data: Responses, items: Flags) -> None:
         )
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class SkillScores(Result):
+class SkillScores(PersonResult):
     """The result of `ogive.score` on a bank of skills."""
-
-    command: ClassVar[str] = "score"
-
-    persons: pd.DataFrame
-    summary: dict[str, Any]
-
-    def tables(self) -> dict[str, pd.DataFrame]:
-        return {"persons": self.persons}
 
     def overview(self) -> list[tuple[str, str]]:
         verdicts = {skill: self.persons[f"verdict_{skill}"] for skill in self.summary["skills"]}

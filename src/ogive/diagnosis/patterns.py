@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
-from ogive.arrays import Floats, add_up, run_sums, totals
+from ogive.arrays import Floats, add_up, totals
 from ogive.data.matrix import ScoreMatrix
 from ogive.threads import in_threads
 
@@ -49,11 +48,7 @@ class Patterns:
 
     def __init__(self, matrix: ScoreMatrix, weights: Floats | None = None) -> None:
         self.n_items, self.complete = matrix.n_items, matrix.is_complete
-        # Sums of random 64-bit tags, as for `ScoreMatrix.forms`.
-        tags = np.random.default_rng(0).integers(0, 2**64, 2 * matrix.n_items, np.uint64)
-        self.of_person = pd.factorize(
-            run_sums(tags.take(2 * matrix.items + matrix.scores), matrix.starts)
-        )[0]
+        self.of_person = matrix.number_rows(2 * matrix.items + matrix.scores, 2 * matrix.n_items)
         member = np.empty(self.of_person.max() + 1, np.intp)
         member[self.of_person] = np.arange(matrix.n_persons)
         self.weights = totals(

@@ -29,9 +29,7 @@ def _once(compute: Callable[[Estimates], _Value]) -> Callable[[Estimates], _Valu
 
 
 def model(result: Estimates) -> ItemModel:
-    """Fit is judged before any bias correction."""
-    correction = result.solution.correction
-    return correction.model if correction else result.solution.model
+    return result.solution.uncorrected
 
 
 @_once

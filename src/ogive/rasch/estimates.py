@@ -219,7 +219,7 @@ def _persons(
     problem: Problem, solution: Solution, groups: ScoreGroups, coded: ScoreMatrix, estimator: str
 ) -> tuple[dict[str, Measures], pd.DataFrame]:
     correction, units = solution.correction, problem.settings.units
-    fit_model = correction.model if correction else solution.model
+    fit_model = solution.uncorrected
     measures, at = reported_measures(
         solution, groups, solution.populations, problem.populations_of(groups)
     )

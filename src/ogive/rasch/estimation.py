@@ -45,6 +45,11 @@ class Solution:
     notes: list[str]
     correction: Correction | None = None
 
+    @property
+    def uncorrected(self) -> ItemModel:
+        """Persons' fit and residuals are judged before any bias correction."""
+        return self.correction.model if self.correction else self.model
+
 
 def estimate(problem: Problem) -> Solution:
     return _marginal(problem) if problem.plan.method == "mml" else _joint(problem)

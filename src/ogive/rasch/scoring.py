@@ -1,8 +1,5 @@
 """Measuring persons on a bank. A person's result never depends on who else is in the file."""
 
-from dataclasses import dataclass
-from typing import Any, ClassVar
-
 import numpy as np
 import pandas as pd
 
@@ -16,20 +13,11 @@ from ogive.rasch.fit import person_fit
 from ogive.rasch.groups import ScoreGroups
 from ogive.rasch.person_table import measure_columns, person_table
 from ogive.rasch.persons import ESTIMATORS, measure_groups
-from ogive.results import Result, figure
+from ogive.results import PersonResult, figure
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Scores(Result):
+class Scores(PersonResult):
     """The result of `ogive.score`."""
-
-    command: ClassVar[str] = "score"
-
-    persons: pd.DataFrame
-    summary: dict[str, Any]
-
-    def tables(self) -> dict[str, pd.DataFrame]:
-        return {"persons": self.persons}
 
     def overview(self) -> list[tuple[str, str]]:
         measure, error = (figure(self.persons[name].mean()) for name in ("measure", "se"))
@@ -123,7 +111,7 @@ def _check_codes(data: Responses, bank: Bank) -> None:
     low, high = bank.column_codes[name]
     if name in data.reversed:
         value, low, high = (data.reversed[name] - code for code in (value, high, low))
-    row = int(np.searchsorted(matrix.starts, first, "right")) - 1
+    row = matrix.person_of(first)
     hint = (
         "--categories if the scale really has that category"
         if widening
