@@ -1,7 +1,12 @@
+import os
+
 import pytest
 from hypothesis import settings
 
 from ogive.cli.main import main
+
+# The tests run in several processes, whose matrix threads would only get in each other's way.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
