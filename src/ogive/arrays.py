@@ -53,3 +53,17 @@ def holm(p: Floats) -> Floats:
 def ratio(numerator: Floats | float, denominator: Floats | Ints | float) -> Floats:
     """A quotient that is NaN wherever the denominator is not positive."""
     return np.asarray(numerator / np.where(np.greater(denominator, 0), denominator, np.nan))
+
+
+def first_best(values: Floats) -> Ints:
+    """In each row, the first of the values that are the largest but for rounding error."""
+    largest = values.max(axis=1, keepdims=True)
+    return np.asarray((values >= largest - (1e-9 * np.abs(largest) + 1e-13)).argmax(axis=1))
+
+
+def normalised(logs: Floats) -> Floats:
+    """Rows of probabilities from rows of logs. The floor keeps slow subnormal numbers out."""
+    odds = logs - logs.max(axis=1, keepdims=True)
+    np.exp(np.maximum(odds, -200, out=odds), out=odds)
+    odds *= 1 / odds.sum(axis=1, keepdims=True)
+    return np.asarray(odds)

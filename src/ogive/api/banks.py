@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from numbers import Integral
-from typing import Unpack
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
@@ -13,11 +13,12 @@ from ogive.arrays import Floats
 from ogive.data.generated import Generated
 from ogive.diagnosis import learners
 from ogive.diagnosis.bank import SkillBank
+from ogive.diagnosis.verdicts import CERTAINTY
 from ogive.errors import InputError, listing, refuse_options
 from ogive.formats.side_tables import SideSource, read_measures
 from ogive.formats.skill_tables import read_profiles
 from ogive.rasch import generation, scoring
-from ogive.rasch.bank import Population
+from ogive.rasch.bank import Bank, Population
 from ogive.rasch.settings import check_population
 
 
@@ -45,9 +46,7 @@ def score(
     if isinstance(bank, SkillBank):
         refuse_options("a bank of skills", estimator=estimator, reverse=reading.get("reverse"))
         responses = as_responses(data, reading, known_items=bank.names)
-        return learners.score(
-            responses, bank, learners.CERTAINTY if certainty is None else certainty
-        )
+        return learners.score(responses, bank, CERTAINTY if certainty is None else certainty)
     refuse_options("a Rasch bank", certainty=certainty)
     return scoring.score(
         as_responses(data, reading, known_items=list(bank.column_codes)), bank, estimator or "wle"
@@ -90,8 +89,8 @@ def generate(
         )
         if persons is None or isinstance(persons, Integral | int):
             return learners.generate(bank, persons and int(persons), pattern, seed)
-        return learners.generate(bank, read_profiles(persons, bank.skills), pattern, seed)
-    units, population = bank.units, bank.population or Population()
+        return learners.generate(bank, read_truth(bank, persons, "persons"), pattern, seed)
+    units, population = bank.units, bank.known_population
     mean = None if population_mean is None else units.logit(population_mean)
     variance = None if population_variance is None else population_variance / units.unit**2
     check_population(mean, variance)
@@ -102,12 +101,26 @@ def generate(
         return generation.generate(bank, persons and int(persons), pattern, population, seed)
     if mean is not None or variance is not None:
         raise InputError("A population does not apply when --persons gives the measures.")
-    if isinstance(persons, np.ndarray | Sequence) and not isinstance(persons, str):
-        persons = pd.DataFrame({"person": np.arange(1, len(persons) + 1), "measure": persons})
-    measures = read_measures(persons, units)
+    return generation.generate(
+        bank, read_truth(bank, persons, "persons"), pattern, population, seed
+    )
+
+
+def read_truth(bank: Bank | SkillBank, source: Any, option: str) -> pd.Series:
+    """Profile numbers or logits by person, from the list or table that an option gives."""
+    if isinstance(bank, SkillBank):
+        profiles = read_profiles(source, bank.skills, option)
+        if not bank.prior[profiles].all():
+            raise InputError(
+                f"--{option} has profiles that the bank's hierarchy rules out. Correct them."
+            )
+        return profiles
+    if isinstance(source, np.ndarray | Sequence) and not isinstance(source, str):
+        source = pd.DataFrame({"person": np.arange(1, len(source) + 1), "measure": source})
+    measures = read_measures(source, bank.units)
     if measures.isna().any():
         raise InputError(
-            f"--persons has no measure for {listing(measures.index[measures.isna()])}. Fill them "
+            f"--{option} has no measure for {listing(measures.index[measures.isna()])}. Fill them "
             "in, or remove those rows."
         )
-    return generation.generate(bank, measures, pattern, population, seed)
+    return measures

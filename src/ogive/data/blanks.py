@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from ogive.arrays import Flags
+from ogive.arrays import Flags, Ints
 from ogive.data.matrix import ScoreMatrix
 from ogive.errors import InputError, listing, require_choice
 
@@ -61,6 +61,12 @@ class Scored:
     scoring: ScoreMatrix
     rules: BlankRules | None = None
     blanks: Mapping[str, int] = field(default_factory=dict)
+
+    def renumbered(self, numbers: Ints, n_items: int) -> Self:
+        scoring = self.scoring.renumber(numbers, n_items)
+        same = self.calibration is self.scoring
+        calibration = scoring if same else self.calibration.renumber(numbers, n_items)
+        return replace(self, calibration=calibration, scoring=scoring)
 
 
 def score_blanks(

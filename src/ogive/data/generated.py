@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from numbers import Integral
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -13,6 +14,15 @@ from ogive.errors import InputError, counted
 from ogive.results import Result
 
 MOST_CELLS = 500_000_000
+
+
+def settled_seed(seed: int | None) -> int:
+    """The seed that was given, or a new one that the results can record."""
+    if seed is None:
+        return int(np.random.default_rng().integers(2**31))
+    if not isinstance(seed, Integral) or not 0 <= seed < 2**63:
+        raise InputError("--seed must be a whole number that is 0 or more, and below 2^63.")
+    return int(seed)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -34,7 +44,7 @@ class Generated(Result):
 
 
 @dataclass(frozen=True, eq=False)
-class Sitting:
+class Plan:
     """Who is simulated, on which of a bank's items. shown: the items that get a column."""
 
     persons: pd.Index
@@ -44,16 +54,14 @@ class Sitting:
     seed: int
 
     @classmethod
-    def plan(
+    def of(
         cls,
         items: Sequence[str],
         persons: int | pd.Index | None,
         like: Responses | None,
         seed: int | None,
     ) -> Self:
-        if seed is not None and seed < 0:
-            raise InputError("--seed must be a whole number that is 0 or more.")
-        seed = int(np.random.default_rng().integers(2**31)) if seed is None else seed
+        seed = settled_seed(seed)
         if persons is None and like is None:
             raise InputError("Say whom to simulate: --persons N, --persons FILE, or --like FILE.")
         count = (

@@ -9,7 +9,7 @@ from ogive.arrays import Flags
 from ogive.data.table import match_names, repeats
 from ogive.errors import InputError, listing
 
-MOST_SKILLS = 16
+MOST_SKILLS = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +73,7 @@ def prerequisites(
     found = match_names(names, skills)
     if unknown := [name for name in names if name not in found]:
         raise InputError(
-            f"--hierarchy names {listing(unknown)}, but the skills are {listing(skills, 16)}."
+            f"--hierarchy names {listing(unknown)}, but the skills are {listing(skills, 20)}."
         )
     edges = tuple(dict.fromkeys((skills.index(found[a]), skills.index(found[b])) for a, b in pairs))
     leads = np.zeros((len(skills), len(skills)), bool)

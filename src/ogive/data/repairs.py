@@ -88,9 +88,9 @@ class Repairs:
         columns = {
             n: c for n, c in zip(data.items, matrix.columns(), strict=True) if n not in self.dropped
         }
-        for name, merged in self.collapsed.items():
+        for name in self.collapsed:
             rows, scores = columns[name]
-            columns[name] = rows, scores - np.searchsorted(merged, scores, "right")
+            columns[name] = rows, self.collapse(name, scores)
         for name, parts in self.testlets.items():
             rows, scores = (np.concatenate([columns[part][k] for part in parts]) for k in (0, 1))
             whole = np.flatnonzero(np.bincount(rows) == len(parts))
@@ -142,6 +142,9 @@ class Repairs:
             (item for item, split in self.splits.items() if name in split.names(item)), name
         )
         return self.testlets.get(name, (name,))
+
+    def collapse(self, name: str, codes: Ints) -> Ints:
+        return np.asarray(codes - np.searchsorted(self.collapsed.get(name, ()), codes, "right"))
 
     def uncollapse(self, name: str, scores: Ints) -> Ints:
         """The lowest original code of each collapsed score."""

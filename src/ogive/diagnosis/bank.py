@@ -7,6 +7,7 @@ import numpy as np
 
 from ogive.arrays import Floats
 from ogive.data.blanks import BlankRules
+from ogive.diagnosis.lattice import Lattice
 from ogive.diagnosis.patterns import EDGE
 from ogive.diagnosis.profiles import Classes, Rule
 from ogive.errors import counted, listing
@@ -34,7 +35,7 @@ class SkillBank:
     persons: float | None = None
 
     def __repr__(self) -> str:
-        return f"SkillBank({counted(len(self.items), 'item')} on {listing(self.skills, 16)})"
+        return f"SkillBank({counted(len(self.items), 'item')} on {listing(self.skills, 20)})"
 
     @cached_property
     def names(self) -> tuple[str, ...]:
@@ -48,14 +49,32 @@ class SkillBank:
         return np.asarray(weights / weights.sum())
 
     @cached_property
+    def log_prior(self) -> Floats:
+        return np.log(self.prior, where=self.prior > 0, out=np.full(len(self.prior), -np.inf))
+
+    @cached_property
+    def rules(self) -> list[Rule]:
+        return [Rule(item.model, tuple(map(self.skills.index, item.skills))) for item in self.items]
+
+    @cached_property
     def classes(self) -> Classes:
-        rules = [
-            Rule(item.model, tuple(map(self.skills.index, item.skills))) for item in self.items
-        ]
-        return Classes(rules, len(self.skills), self.prior > 0)
+        return Classes(self.rules, len(self.skills), self.prior > 0)
+
+    @cached_property
+    def lattice(self) -> Lattice:
+        return Lattice(self.rules, len(self.skills))
+
+    @cached_property
+    def group_chances(self) -> Floats:
+        """Of a right answer, for each group of each item in turn."""
+        return np.array([p for item in self.items for p in item.chances]).clip(EDGE, 1 - EDGE)
+
+    @cached_property
+    def log_chances(self) -> Floats:
+        """(2, groups): of a wrong and of a right answer."""
+        return np.log([1 - self.group_chances, self.group_chances])
 
     @cached_property
     def chances(self) -> Floats:
         """(items, classes)"""
-        by_group = np.concatenate([item.chances for item in self.items]).clip(EDGE, 1 - EDGE)
-        return np.asarray(by_group[self.classes.group])
+        return np.asarray(self.group_chances[self.classes.group])

@@ -21,8 +21,6 @@ from ogive.diagnosis.identification import (
     skill_coverage,
 )
 from ogive.diagnosis.learners import (
-    CERTAINTY,
-    check_certainty,
     learner_table,
     require_right_or_wrong,
 )
@@ -30,6 +28,7 @@ from ogive.diagnosis.patterns import Expected, Patterns
 from ogive.diagnosis.populations import POPULATIONS, smoothed
 from ogive.diagnosis.profiles import MODEL_NAMES, spell
 from ogive.diagnosis.uncertainty import MOST_GROUPS, chance_covariance
+from ogive.diagnosis.verdicts import CERTAINTY, check_certainty
 from ogive.errors import InputError, counted, listing, require_choice
 from ogive.results import Result, figure
 

@@ -8,13 +8,27 @@ import pandas as pd
 
 from ogive.data.q_matrix import QMatrix
 from ogive.data.table import match_names
-from ogive.diagnosis.profiles import MODELS, MOST_SKILLS_PER_ITEM, Classes, Rule, possible_profiles
+from ogive.diagnosis.profiles import (
+    MODELS,
+    MOST_CELLS,
+    MOST_FITTED_SKILLS,
+    MOST_SKILLS_PER_ITEM,
+    Classes,
+    Rule,
+    possible_profiles,
+)
 from ogive.errors import InputError, listing, require_choice
 
 
 def make_classes(
     q: QMatrix, model: str, item_models: Mapping[str, str], hierarchy: Sequence[tuple[int, int]]
 ) -> Classes:
+    if len(q.skills) > MOST_FITTED_SKILLS or len(q.items) << len(q.skills) > MOST_CELLS:
+        raise q.error(
+            f"{len(q.items):,} items on {len(q.skills)} skills are over the limit for estimation: "
+            f"{MOST_FITTED_SKILLS} skills, and {MOST_CELLS:,} items times profiles. Merge skills, "
+            "or split the test."
+        )
     found = match_names(item_models, q.items)
     if unknown := [name for name in item_models if name not in found]:
         raise InputError(
@@ -80,12 +94,12 @@ def identification_sentence(summary: Mapping[str, Any]) -> str:
         return f"The items can tell all {summary['profiles']:,} profiles apart."
     if case["distinguishable_profiles"] == summary["profiles"]:
         return (
-            f"The same items need {listing(case['indistinguishable_skills'], 16)}, so these are "
+            f"The same items need {listing(case['indistinguishable_skills'], 20)}, so these are "
             "indistinguishable."
         )
     return (
         f"{'The' if certain else 'Unless part of the skills of an item already helps, the'} "
         f"{summary['profiles']:,} profiles fall into only {case['distinguishable_profiles']:,} "
         "classes; within a class they are indistinguishable. For some learners no answers can "
-        f"then decide {listing(case['indistinguishable_skills'], 16)}."
+        f"then decide {listing(case['indistinguishable_skills'], 20)}."
     )

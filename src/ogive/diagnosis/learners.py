@@ -1,99 +1,100 @@
 """Each learner's profile, chance of mastery and verdict for every skill."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ogive.arrays import Flags, Floats, Ints
+from ogive.arrays import Flags, Ints, first_best, normalised
 from ogive.data.blanks import Scored
-from ogive.data.generated import Generated, Sitting
+from ogive.data.generated import Generated, Plan
 from ogive.data.matrix import ScoreMatrix
 from ogive.data.responses import Responses, data_overview
 from ogive.diagnosis.bank import SkillBank
 from ogive.diagnosis.patterns import Patterns, Posterior
-from ogive.diagnosis.profiles import spell
-from ogive.errors import InputError, listing
+from ogive.diagnosis.profiles import MOST_CELLS, MOST_FITTED_SKILLS, all_profiles, skill_bits
+from ogive.diagnosis.verdicts import (
+    NOT_TESTED,
+    VERDICTS,
+    Classified,
+    check_certainty,
+    classify_posteriors,
+    weigh,
+)
+from ogive.errors import listing
 from ogive.results import PersonResult
-
-CERTAINTY = 0.8
-VERDICTS = ("mastered", "not yet", "undecided", "not tested")
-_NO_EVIDENCE = 1e-9
-# The log of how much likelier the answers must be with a verdict than with its opposite.
-_CLEAR_EVIDENCE = np.log(2)
-
-
-@dataclass(frozen=True, eq=False)
-class Classified:
-    """By pattern. mastery, lean, known, tested: (skills, patterns).
-
-    lean: 1 or -1 where the learner's own answers favour having or lacking the skill, given the
-    rest of the likeliest profile; 0 unless they do so clearly. known: they say anything at all.
-    """
-
-    profile: Ints
-    probability: Floats
-    mastery: Floats
-    lean: Ints
-    known: Flags
-    tested: Flags
+from ogive.threads import in_threads
 
 
 def classify(bank: SkillBank, patterns: Patterns) -> Classified:
     classes, n_skills = bank.classes, len(bank.skills)
+    if n_skills > MOST_FITTED_SKILLS or len(bank.items) * len(classes) > MOST_CELLS:
+        return _classify_one_by_one(bank, patterns)
     prior = classes.class_sums(bank.prior)
     safe, within = np.maximum(prior, 1e-300), np.lexsort([-bank.prior, classes.of_profile])
     masters = np.array([classes.class_sums(bank.prior * own) for own in classes.profiles.T]) / safe
     likeliest = within[np.unique(classes.of_profile[within], return_index=True)[1]]
     top_share = bank.prior[likeliest] / safe
-    needs = np.array(
-        [[skill in item.skills for item in bank.items] for skill in bank.skills], float
-    )
+    needs = bank.lattice.needs.T.astype(float)
     alone = needs * (needs.sum(axis=0) == 1)
-    bits, likelihoods = (
-        1 << np.arange(n_skills)[::-1, None],
-        patterns.coefficients(bank.chances, 0.0),
-    )
+    bits, likelihoods = skill_bits(n_skills)[:, None], patterns.coefficients(bank.chances, 0.0)
 
-    def judge(block: Posterior) -> tuple[Any, ...]:
+    def judge(block: Posterior) -> Classified:
         joint = block.odds * top_share[:, None]
-        best, columns = joint.argmax(axis=0), np.arange(len(block.totals))
+        best, columns = first_best(joint.T), np.arange(len(block.totals))
         profile = likeliest[best]
-        flipped = classes.of_profile[profile ^ bits]
         # The odds hold the prior and are floored, so the likelihoods are worked out afresh.
-        involved, place = np.unique_inverse(np.vstack([best, flipped]))
+        involved, place = np.unique_inverse(np.vstack([best, classes.of_profile[profile ^ bits]]))
         logs = (likelihoods[involved] @ block.features)[place, columns]
-        support = logs[0] - logs[1:]
-        has, answered = (profile & bits) > 0, patterns.answered(block.features)
+        answered = patterns.answered(block.features)
         tested = (needs[:, :1] + 1 if patterns.complete else needs) @ answered > 0
-        # Where the answers are silent on a skill, a prerequisite may still settle it.
-        implied = (bank.prior[profile ^ bits] == 0) & (np.abs(support) < _CLEAR_EVIDENCE)
-        known = (implied | (np.abs(support) > _NO_EVIDENCE)) & tested & ~classes.mixed[best].T
-        known &= classes.twins @ has.astype(float) % classes.twins.sum(axis=1, keepdims=True) == 0
-        # No fitted model overrules a learner who got all of a skill's own items right, or wrong.
         right = alone @ block.features[: patterns.n_items]
         asked = alone.sum(axis=1, keepdims=True) if patterns.complete else alone @ answered
-        lean = np.sign(np.where(implied, 1, support)) * np.where(has, 1, -1)
-        denied = (asked > 0) & (right == np.where(lean > 0, 0, asked))
-        lean *= known & ~denied & (implied | (np.abs(support) >= _CLEAR_EVIDENCE))
-        mastery = masters @ block.odds / block.totals
-        return (
+        return Classified(
             profile,
             joint[best, columns] / block.totals,
-            mastery,
-            lean.astype(np.int8),
-            known,
+            masters @ block.odds / block.totals,
+            *weigh(bank, profile, logs[0] - logs[1:], tested, right, asked),
             tested,
         )
 
-    parts = zip(*patterns.each_block(bank.chances, prior, judge), strict=True)
-    return Classified(*(np.hstack(part) for part in parts))
+    return Classified.joined(list(patterns.each_block(bank.chances, prior, judge)))
 
 
-def check_certainty(certainty: float) -> None:
-    if not 0.5 < certainty < 1:
-        raise InputError("--certainty must lie between 0.5 and 1.")
+def _classify_one_by_one(bank: SkillBank, patterns: Patterns) -> Classified:
+    """For a bank with too many profiles to tabulate."""
+    sizes = np.diff(bank.lattice.starts)
+
+    def judge(features: Ints) -> Classified:
+        right = features[: len(sizes)].astype(int)
+        answered = np.broadcast_to(patterns.answered(features), len(sizes))
+        by_group = np.choose(right.repeat(sizes), bank.log_chances) * answered.repeat(sizes)
+        posterior = normalised((bank.log_prior + bank.lattice.summed(by_group))[None])
+        items = np.flatnonzero(answered)[:, None]
+        return classify_posteriors(bank, posterior, items, right[items])
+
+    return Classified.joined(list(in_threads(judge, list(patterns.features.T))))
+
+
+def skill_columns(
+    skills: Sequence[str], found: Classified, rows: Ints, verdicts: Ints, silent: Flags | bool
+) -> dict[str, Any]:
+    """rows: each person's pattern. verdicts: (skills, persons). silent: who gave no answer."""
+    kinds = pd.CategoricalDtype(list(VERDICTS))
+    return {
+        "profile": found.spelled().take(rows),
+        "profile_probability": np.where(silent, np.nan, found.probability[rows]),
+        **{
+            f"p_{skill}": np.where(silent, np.nan, own[rows])
+            for skill, own in zip(skills, found.mastery, strict=True)
+        },
+        **{
+            f"verdict_{skill}": pd.Categorical.from_codes(own, dtype=kinds)
+            for skill, own in zip(skills, verdicts, strict=True)
+        },
+    }
 
 
 def learner_table(
@@ -107,35 +108,15 @@ def learner_table(
     matrix, same = scored.scoring, scored.scoring is scored.calibration
     patterns = patterns if patterns and same else Patterns(matrix)
     found, rows, silent = classify(bank, patterns), patterns.of_person, matrix.lengths == 0
-    # A profile and its unknown skills as one number, so that each text is made once.
-    unknown = ~found.known.T @ (1 << np.arange(len(bank.skills))[::-1])
-    numbers, distinct = pd.factorize(((found.profile & ~unknown) << len(bank.skills)) + unknown)
-    texts = spell(*(bank.classes.profiles[part] for part in np.divmod(distinct, len(bank.prior))))
-    cases = [
-        ~found.tested,
-        (found.mastery >= certainty) & (found.lean > 0),
-        (found.mastery <= 1 - certainty) & (found.lean < 0),
-    ]
-    verdicts = np.select(cases, [3, 0, 1], 2).astype(np.int8)[:, rows]
-    kinds = pd.CategoricalDtype(list(VERDICTS))
+    verdicts = found.verdicts(certainty)[:, rows]
     if not same:  # an item that was not reached costs a point, but tests no skill
-        for own, skill in zip(verdicts, bank.skills, strict=True):
-            needing = np.array([int(skill in item.skills) for item in bank.items])
-            own[scored.calibration.item_totals(needing) == 0] = VERDICTS.index("not tested")
+        for own, needing in zip(verdicts, bank.lattice.needs.T, strict=True):
+            own[scored.calibration.item_totals(needing.astype(int)) == 0] = NOT_TESTED
     columns = {
         "person": persons,
         "raw_score": pd.arrays.IntegerArray(matrix.raw_scores.astype(np.int64), silent),
         "responses": matrix.lengths,
-        "profile": pd.array(texts, "str").take(numbers[rows]),
-        "profile_probability": np.where(silent, np.nan, found.probability[rows]),
-        **{
-            f"p_{skill}": np.where(silent, np.nan, own[rows])
-            for skill, own in zip(bank.skills, found.mastery, strict=True)
-        },
-        **{
-            f"verdict_{skill}": pd.Categorical.from_codes(own, dtype=kinds)
-            for skill, own in zip(bank.skills, verdicts, strict=True)
-        },
+        **skill_columns(bank.skills, found, rows, verdicts, silent),
     }
     return pd.DataFrame(columns, index=pd.RangeIndex(len(persons)), copy=False)
 
@@ -171,45 +152,42 @@ class SkillScores(PersonResult):
         return self.persons[["person", "raw_score", "profile", "profile_probability"]]
 
 
-def score(as_read: Responses, bank: SkillBank, certainty: float) -> SkillScores:
-    check_certainty(certainty)
+def on_bank(as_read: Responses, bank: SkillBank) -> tuple[Responses, Scored]:
+    """The data in the bank's spelling, and their scores with the items in the bank's order."""
     data = as_read.as_in_bank(bank.names, {})
     positions = data.positions_in(bank.names)
     require_right_or_wrong(data, positions >= 0)
-    scored = data.scored(bank.blank_rules)
-    matrix = scored.scoring.renumber(positions, len(bank.items))
-    reached = (
-        matrix
-        if scored.calibration is scored.scoring
-        else scored.calibration.renumber(positions, len(bank.items))
-    )
+    return data, data.scored(bank.blank_rules).renumbered(positions, len(bank.items))
+
+
+def score(as_read: Responses, bank: SkillBank, certainty: float) -> SkillScores:
+    check_certainty(certainty)
+    data, scored = on_bank(as_read, bank)
     notes = data.mismatch_notes(bank.names)
     if bank.population is None:
         notes.append("The bank has no population, so every profile is taken as equally likely.")
     if (mixed := bank.classes.doubtful_skills).any():
         notes.append(
-            f"The items cannot always tell {listing(np.array(bank.skills)[mixed], 16)}; it is "
+            f"The items cannot always tell {listing(np.array(bank.skills)[mixed], 20)}; it is "
             "then undecided."
         )
-    used = [bank.names[i] for i in positions if i >= 0]
+    used = [bank.names[i] for i in data.positions_in(bank.names) if i >= 0]
     summary = data.describe(scored, []) | {
         "items": len(used),
         "item_names": used,
-        "responses": len(matrix.scores),
+        "responses": len(scored.scoring.scores),
     }
     summary |= {"skills": list(bank.skills), "certainty": certainty, "notes": notes}
-    return SkillScores(
-        learner_table(bank, data.persons, Scored(reached, matrix), certainty), summary
-    )
+    return SkillScores(learner_table(bank, data.persons, scored, certainty), summary)
 
 
 def draw_answers(
     bank: SkillBank, pattern: ScoreMatrix, profiles: Ints, rng: np.random.Generator
 ) -> ScoreMatrix:
-    chances = bank.chances.astype(np.float32)[
-        pattern.items,
-        np.repeat(bank.classes.of_profile[profiles].astype(np.int32), pattern.lengths),
-    ]
+    groups = bank.lattice.groups(
+        pattern.items, np.repeat(profiles.astype(np.int32), pattern.lengths)
+    )
+    chances = bank.group_chances.astype(np.float32)[groups]
     return replace(
         pattern, scores=(rng.random(len(chances), np.float32) < chances).astype(np.int16)
     )
@@ -219,18 +197,16 @@ def generate(
     bank: SkillBank, persons: int | pd.Series | None, like: Responses | None, seed: int | None
 ) -> Generated:
     """persons: how many to draw from the population, or profile numbers indexed by person."""
-    sitting = Sitting.plan(
+    plan = Plan.of(
         bank.names, persons.index if isinstance(persons, pd.Series) else persons, like, seed
     )
-    rng = np.random.default_rng(sitting.seed)
+    rng = np.random.default_rng(plan.seed)
     profiles = (
         persons.to_numpy(int)
         if isinstance(persons, pd.Series)
-        else rng.choice(len(bank.prior), len(sitting.persons), p=bank.prior)
+        else rng.choice(len(bank.prior), len(plan.persons), p=bank.prior)
     )
-    if not bank.prior[profiles].all():
-        raise InputError(
-            "--persons has profiles that the bank's hierarchy rules out. Correct them."
-        )
-    truth = dict(zip(bank.skills, bank.classes.profiles[profiles].T.astype(np.int8), strict=True))
-    return sitting.result(draw_answers(bank, sitting.pattern, profiles, rng), truth, {})
+    truth = dict(
+        zip(bank.skills, all_profiles(len(bank.skills))[profiles].T.astype(np.int8), strict=True)
+    )
+    return plan.result(draw_answers(bank, plan.pattern, profiles, rng), truth, {})

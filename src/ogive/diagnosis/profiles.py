@@ -13,7 +13,6 @@ import numpy as np
 import pandas as pd
 
 from ogive.arrays import Flags, Floats, Ints, starts_of, totals
-from ogive.errors import InputError
 
 MODELS = ("gdina", "dina", "dino", "acdm", "llm", "rrum", "nida")
 MODEL_NAMES = dict(
@@ -21,17 +20,23 @@ MODEL_NAMES = dict(
 )
 # Any model but DINA and DINO has a chance for each combination of an item's skills.
 MOST_SKILLS_PER_ITEM = 8
-_MOST_CELLS = 50_000_000
+# Up to these sizes, every item can be tabulated against every profile, as estimation needs.
+MOST_FITTED_SKILLS, MOST_CELLS = 16, 50_000_000
+
+
+def skill_bits(n_skills: int) -> Ints:
+    return 1 << np.arange(n_skills)[::-1]
 
 
 @cache
 def all_profiles(n_skills: int) -> Flags:
     """(profiles, skills)"""
-    return np.asarray((np.arange(2**n_skills)[:, None] >> np.arange(n_skills)[::-1]) & 1, bool)
+    numbers = np.arange(2**n_skills)
+    return np.array([numbers & bit > 0 for bit in skill_bits(n_skills)]).T
 
 
 def profile_numbers(mastery: Flags) -> Ints:
-    return np.asarray(mastery @ (1 << np.arange(mastery.shape[-1])[::-1]))
+    return np.asarray(mastery @ skill_bits(mastery.shape[-1]))
 
 
 def possible_profiles(n_skills: int, hierarchy: Sequence[tuple[int, int]]) -> Flags:
@@ -85,25 +90,25 @@ class Classes:
     """of_profile: (profiles,). group: (items, classes), numbered through all the items."""
 
     def __init__(self, rules: Sequence[Rule], n_skills: int, possible: Flags | None = None) -> None:
-        if len(rules) << n_skills > _MOST_CELLS:
-            raise InputError(
-                f"{len(rules):,} items times {2**n_skills:,} profiles is over the limit of "
-                f"{_MOST_CELLS:,}. Merge skills, or split the test."
-            )
         self.rules, self.profiles = rules, all_profiles(n_skills)
         self.possible = np.ones(2**n_skills, bool) if possible is None else possible
         self.starts = starts_of(np.array([rule.n_groups for rule in rules]))
-        numbers = np.zeros(2**n_skills, np.int64)
-        for rule in dict.fromkeys(rules):
-            numbers = pd.factorize(numbers * rule.n_groups + rule.groups(self.profiles))[0]
-        self.of_profile: Ints = numbers
-        members = self.profiles[np.unique(numbers, return_index=True)[1]]
-        self.group: Ints = (
-            np.array([rule.groups(members) for rule in rules]) + self.starts[:-1, None]
-        )
+        self.of_profile: Ints = np.arange(2**n_skills)
+        if len({rule.skills for rule in rules if len(rule.skills) == 1}) < n_skills:
+            # Sums of random tags, as in `ScoreMatrix.number_rows`.
+            rng, sums = np.random.default_rng(0), np.zeros(2**n_skills, np.uint64)
+            for rule in dict.fromkeys(rules):
+                sums += rng.integers(0, 2**64, rule.n_groups, np.uint64)[rule.groups(self.profiles)]
+            self.of_profile = pd.factorize(sums)[0]
+        self._count = int(self.of_profile.max()) + 1
 
     def __len__(self) -> int:
-        return int(self.group.shape[1])
+        return self._count
+
+    @cached_property
+    def group(self) -> Ints:
+        members = self.profiles[np.unique(self.of_profile, return_index=True)[1]]
+        return np.array([rule.groups(members) for rule in self.rules]) + self.starts[:-1, None]
 
     def of_item(self, item: int) -> slice:
         """Where an item's groups lie among all the groups."""
@@ -123,6 +128,8 @@ class Classes:
     @cached_property
     def mixed(self) -> Flags:
         """(classes, skills): whether the class's possible profiles differ in the skill."""
+        if len(self) == len(self.profiles):
+            return np.zeros(self.profiles.shape, bool)
         masters = np.column_stack(
             [self.class_sums(1.0 * (own & self.possible)) for own in self.profiles.T]
         )
@@ -136,9 +143,9 @@ class Classes:
     @cached_property
     def twins(self) -> Flags:
         """(skills, skills): needed by the very same items, so that their names could be swapped."""
-        needs = np.array(
-            [[k in rule.skills for rule in self.rules] for k in range(self.profiles.shape[1])]
-        )
+        needs = np.zeros((self.profiles.shape[1], len(distinct := set(self.rules))), bool)
+        for column, rule in enumerate(distinct):
+            needs[rule.skills, column] = True
         return np.asarray((needs[:, None] == needs).all(axis=2))
 
     @property

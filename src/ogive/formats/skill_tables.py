@@ -152,13 +152,13 @@ def read_item_models(source: SideSource) -> dict[str, str]:
     }
 
 
-def read_profiles(source: Any, skills: Sequence[str]) -> pd.Series:
+def read_profiles(source: Any, skills: Sequence[str], option: str) -> pd.Series:
     """Profile numbers by person, from a table or an array with a 0/1 column for each skill."""
     if isinstance(source, np.ndarray | list):
         if np.ndim(source) != 2 or np.shape(source)[1] != len(skills):
             raise InputError(
-                "--persons needs a row for each person, and a column for each of "
-                f"{listing(skills, 16)}."
+                f"--{option} needs a row for each person, and a column for each of "
+                f"{listing(skills, 20)}."
             )
         source = pd.DataFrame(source, columns=list(skills))
     table = named_table(source, "the profiles", tuple(skills), len(skills))

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ogive.arrays import Floats
+from ogive.arrays import Floats, Ints
 from ogive.data.blanks import BlankRules
 from ogive.data.repairs import Repairs
 from ogive.errors import InputError, counted, listing
@@ -94,6 +94,11 @@ class Bank:
     def names(self) -> tuple[str, ...]:
         return tuple(item.name for item in self.items)
 
+    @property
+    def known_population(self) -> Population:
+        """The standard normal stands in if the bank has none."""
+        return self.population or Population()
+
     @cached_property
     def column_codes(self) -> dict[str, tuple[int, int]]:
         """The columns that the bank can score, with the ends of their codes once reversed."""
@@ -113,6 +118,16 @@ class Bank:
         lowest = np.array([item.categories[0] for item in self.items])
         active = np.array([not item.extrapolated for item in self.items])
         return ItemModel(Categories(lowest, used, active), steps)
+
+    def as_answered(self, items: Ints, scores: Ints) -> Ints:
+        """Scores from 0 in the codes of real data, which scoring reverses and collapses again."""
+        codes = self.model.categories.lowest[:, None] + np.arange(len(self.model.categories.used))
+        for own, name in zip(codes, self.names, strict=True):
+            if name in self.repairs.collapsed:
+                own[:] = self.repairs.uncollapse(name, own)
+            if name in self.reversed:
+                own[:] = self.reversed[name] - own
+        return np.asarray(codes.astype(np.int16)[items, scores])
 
 
 def as_populations(populations: Sequence[Population]) -> Populations:

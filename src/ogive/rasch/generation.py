@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ogive.arrays import Floats
-from ogive.data.generated import Generated, Sitting
+from ogive.data.generated import Generated, Plan
 from ogive.data.matrix import ScoreMatrix
 from ogive.data.responses import Responses
 from ogive.rasch.bank import Bank, Population
@@ -38,21 +38,14 @@ def generate(
 ) -> Generated:
     """persons: how many to draw from the population, or logits indexed by person."""
     given = persons.index if isinstance(persons, pd.Series) else persons
-    sitting = Sitting.plan(bank.names, given, like, seed)
-    rng, units, more = np.random.default_rng(sitting.seed), bank.units, {}
+    plan = Plan.of(bank.names, given, like, seed)
+    rng, units, more = np.random.default_rng(plan.seed), bank.units, {}
     if isinstance(persons, pd.Series):
         measures = persons.to_numpy(float)
     else:
-        measures = rng.normal(population.mean, np.sqrt(population.variance), len(sitting.persons))
+        measures = rng.normal(population.mean, np.sqrt(population.variance), len(plan.persons))
         more["population_mean"] = units.mean + units.unit * population.mean
         more["population_variance"] = units.unit**2 * population.variance
-    drawn = draw_scores(bank.model, sitting.pattern, measures, rng)
-    codes = drawn.scores + bank.model.categories.lowest.astype(np.int16).take(drawn.items)
-    # In the codes of real data, which scoring will reverse and collapse again.
-    for i, name in enumerate(bank.names):
-        if name in bank.repairs.collapsed:
-            codes[drawn.items == i] = bank.repairs.uncollapse(name, codes[drawn.items == i])
-    pivots = {i: bank.reversed[name] for i, name in enumerate(bank.names) if name in bank.reversed}
-    return sitting.result(
-        replace(drawn, scores=codes).reverse(pivots), {"measure": units.measure(measures)}, more
-    )
+    drawn = draw_scores(bank.model, plan.pattern, measures, rng)
+    codes = bank.as_answered(drawn.items, drawn.scores)
+    return plan.result(replace(drawn, scores=codes), {"measure": units.measure(measures)}, more)

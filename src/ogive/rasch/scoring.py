@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from ogive.arrays import Ints
+from ogive.data.blanks import Scored
 from ogive.data.repairs import Repairs
 from ogive.data.responses import Responses, data_overview
 from ogive.data.table import match_names
@@ -38,8 +39,8 @@ class Scores(PersonResult):
         return self.persons[["person", "raw_score", "max_score", "measure", "se", "status"]]
 
 
-def score(as_read: Responses, bank: Bank, estimator: str) -> Scores:
-    require_choice("estimator", estimator, ESTIMATORS)
+def on_bank(as_read: Responses, bank: Bank) -> tuple[Responses, Scored, Repairs, list[str]]:
+    """The data and scores once reversed and repaired as the bank's were; the repairs; notes."""
     # Items that the user reverses though the bank did not, as for a bank that is a plain table.
     also = match_names(as_read.reversed, list(bank.column_codes)).values()
     pivots = {name: sum(bank.column_codes[name]) for name in also} | dict(bank.reversed)
@@ -50,6 +51,12 @@ def score(as_read: Responses, bank: Bank, estimator: str) -> Scores:
         given.scored(bank.blank_rules),
     )
     data, scored = repairs.apply(given, before)
+    return data, scored, repairs, repairs.lost_responses(before, scored, given.items, data.items)
+
+
+def score(as_read: Responses, bank: Bank, estimator: str) -> Scores:
+    require_choice("estimator", estimator, ESTIMATORS)
+    data, scored, repairs, losses = on_bank(as_read, bank)
     positions, model = data.positions_in(bank.names), bank.model
     coded = scored.scoring.renumber(positions, len(bank.items))
 
@@ -77,7 +84,7 @@ def score(as_read: Responses, bank: Bank, estimator: str) -> Scores:
         ],
     }
     notes += [f"{words}: {listing(items)}." for words, items in lists.items() if items]
-    notes += repairs.lost_responses(before, scored, given.items, data.items)
+    notes += losses
     used = [name for name, i in zip(data.items, positions, strict=True) if i >= 0]
     summary = data.describe(scored, repairs.describe()) | {
         "items": len(used),
@@ -128,7 +135,7 @@ def _populations(
     data: Responses, bank: Bank, estimator: str
 ) -> tuple[list[Population], Ints | None, list[str]]:
     """The priors for EAP, the whole population first; each person's; and notes."""
-    populations, notes = [bank.population or Population(), *bank.groups], []
+    populations, notes = [bank.known_population, *bank.groups], []
     field, labels = data.find_field(bank.group_field), None
     if bank.population is None:
         notes.append("The bank has no population, so EAP assumes mean 0 and SD 1 logit.")
