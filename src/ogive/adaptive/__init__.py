@@ -1,0 +1,1 @@
+"""Adaptive testing: one engine for skill banks and Rasch banks, simulated or live."""

@@ -1,0 +1,134 @@
+"""How well simulated tests recover the truth. Each `_se` is a Monte Carlo standard error."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ogive.adaptive.batch import Record
+from ogive.arrays import Floats, ratio
+from ogive.diagnosis.bank import SkillBank
+from ogive.diagnosis.profiles import skill_bits
+from ogive.diagnosis.verdicts import MASTERED, NOT_TESTED, NOT_YET, UNDECIDED, Classified
+from ogive.rasch.bank import Bank
+
+_BIN_LOGITS = 0.5
+_MOST_EXACT_LEVELS = 41
+
+
+def mean_with_error(name: str, values: Any) -> dict[str, float]:
+    mean = float(np.mean(values)) if len(values) else np.nan
+    variance = mean * (1 - mean) if values.dtype == bool or not len(values) else np.var(values)
+    return {name: mean, f"{name}_se": float(np.sqrt(ratio(variance, len(values) - 1)))}
+
+
+def _root_mean_square(errors: Floats) -> dict[str, float]:
+    square, error = mean_with_error("square", errors**2).values()
+    return {"rmse": square**0.5, "rmse_se": float(ratio(error, 2 * square**0.5))}
+
+
+def _errors(record: Record, bank: Bank, position: int = -1) -> Floats:
+    return np.asarray(bank.units.unit * (record.estimates[position] - record.examinees.truth))
+
+
+def recovery(record: Record, position: int = -1) -> dict[str, float]:
+    """Had every test stopped after this many items at most."""
+    bank = record.engine.bank
+    if isinstance(bank, SkillBank):
+        wrong = np.bitwise_count(record.estimates[position] ^ record.examinees.truth)
+        return {
+            **mean_with_error("pattern_recovery", wrong == 0),
+            **mean_with_error("attribute_recovery", 1 - wrong / len(bank.skills)),
+        }
+    errors = _errors(record, bank, position)
+    return _root_mean_square(errors) | mean_with_error("bias", errors)
+
+
+def difference(record: Record, first: Record) -> dict[str, float]:
+    """In pattern recovery or RMSE. The examinees are the same, so it is known more precisely."""
+    bank, truth = record.engine.bank, record.examinees.truth
+    if isinstance(bank, SkillBank):
+        own, other = (r.estimates[-1] == truth for r in (record, first))
+        return mean_with_error("difference", own.astype(np.int8) - other)
+    own, other = (_errors(r, bank) ** 2 for r in (record, first))
+    return mean_with_error(
+        "difference", (own - other) / max(own.mean() ** 0.5 + other.mean() ** 0.5, 1e-300)
+    )
+
+
+def scale_figures(record: Record, bank: Bank) -> dict[str, float]:
+    measures, sds, _ = np.hstack(record.outcomes)[:, record.ending]
+    truth, design = record.examinees.truth, record.engine.design
+    covariance = np.cov(measures, truth, bias=True)
+    figures = {
+        "mean_se": float(bank.units.error(sds).mean()),
+        "reliability": float(
+            ratio(covariance[0, 1] ** 2, covariance[0, 0] * covariance[1, 1] * (np.ptp(truth) > 0))
+        ),
+        **mean_with_error("coverage", np.abs(measures - truth) <= 1.96 * sds),
+    }
+    if design.cut is None:
+        return figures
+    placed, belongs = (bank.units.measure(own) >= design.cut for own in (measures, truth))
+    decisions = record.engine.states.columns(record.outcomes, record.ending)["decision"]
+    return {
+        **figures,
+        **mean_with_error("cut_accuracy", placed == belongs),
+        **mean_with_error("false_pass", placed[~belongs]),
+        **mean_with_error("false_fail", ~placed[belongs]),
+        **mean_with_error("undecided", np.asarray(decisions == "undecided")),
+    }
+
+
+def by_length(record: Record) -> pd.DataFrame:
+    lengths = range(int(record.lengths.max()) + 1)
+    return pd.DataFrame([{"length": length, **recovery(record, length)} for length in lengths])
+
+
+def by_skill(record: Record, bank: SkillBank) -> pd.DataFrame:
+    """The rates by the likeliest profile, as the literature gives them; then by verdict."""
+    verdicts = Classified.joined(record.outcomes).verdicts(record.engine.design.needed_certainty)
+    rows = []
+    for skill, bit, by_ending in zip(
+        bank.skills, skill_bits(len(bank.skills)), verdicts, strict=True
+    ):
+        has, called = record.examinees.truth & bit > 0, record.estimates[-1] & bit > 0
+        verdict = by_ending[record.ending]
+        rows.append(
+            {
+                "skill": skill,
+                "prevalence": has.mean(),
+                **mean_with_error("recovery", has == called),
+                **mean_with_error("false_mastery", called[~has]),
+                **mean_with_error("false_non_mastery", ~called[has]),
+                "not_tested": np.mean(verdict == NOT_TESTED),
+                "undecided": np.mean(verdict == UNDECIDED),
+                **mean_with_error("told_mastered_wrongly", verdict[~has] == MASTERED),
+                **mean_with_error("told_not_yet_wrongly", verdict[has] == NOT_YET),
+            }
+        )
+    return pd.DataFrame(rows)
+
+
+def along_scale(record: Record, bank: Bank) -> pd.DataFrame:
+    """By true measure: at each one if they are few, else in bins of half a logit."""
+    truth, errors = record.examinees.truth, _errors(record, bank)
+    sds = bank.units.error(np.hstack(record.outcomes)[1, record.ending])
+    levels = (
+        truth
+        if len(pd.unique(truth)) <= _MOST_EXACT_LEVELS < len(truth)
+        else np.round(truth / _BIN_LOGITS)
+    )
+    rows = [
+        {
+            "measure": float(bank.units.measure(truth[own]).mean()),
+            "examinees": len(own),
+            **mean_with_error("bias", errors[own]),
+            **_root_mean_square(errors[own]),
+            "sem": errors[own].std(ddof=1) if len(own) > 1 else np.nan,
+            "mean_se": sds[own].mean(),
+            "mean_length": record.lengths[own].mean(),
+        }
+        for own in pd.Series(levels).groupby(levels).indices.values()
+    ]
+    return pd.DataFrame(rows).sort_values("measure", ignore_index=True)

@@ -1,0 +1,130 @@
+"""What a test must contain: bounds on counts of items, and on sums of their properties."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ogive.arrays import Flags, Floats, Ints
+from ogive.errors import InputError
+
+LENGTH, COVER, ENEMIES = "the length", "cover skills", "enemies"
+# The minimums that a test is held to. An examinee who is barred from many items may not allow all.
+EVERYTHING, WITHOUT_COVER, NO_MINIMUMS = range(3)
+_MOST_CELLS = 20_000_000
+_LEAST_WEIGHT = 1e-3
+_ROUNDING = 1e-9
+
+
+@dataclass(frozen=True, eq=False)
+class Constraint:
+    """`amounts`, one for each item of the bank, must add up over a test to within the bounds."""
+
+    family: str
+    name: str
+    amounts: Floats
+    least: float = 0
+    most: float = np.inf
+
+
+def check_size(n_constraints: int, n_items: int) -> None:
+    if n_constraints * n_items > _MOST_CELLS:
+        raise InputError(
+            f"{n_constraints:,} constraints on {n_items:,} items are over the limit of "
+            f"{_MOST_CELLS:,} constraints times items."
+        )
+
+
+class Blueprint:
+    """amounts: (items + 1, constraints); the last row, which -1 picks, stands for no item.
+
+    least: (tiers, constraints). `used` is always (rows, constraints): the sums so far.
+    """
+
+    def __init__(
+        self, constraints: Sequence[Constraint], usable: Flags, shortest: int, longest: int
+    ) -> None:
+        self.longest = min(longest, int(usable.sum()))
+        self.shortest, self.usable = min(shortest, self.longest), usable
+        length = Constraint(LENGTH, LENGTH, np.ones(len(usable)), self.shortest, self.longest)
+        self.constraints = own = [*constraints, length]
+        check_size(len(own), len(usable))
+        self.amounts = np.array([np.append(c.amounts * usable, 0) for c in own]).T.copy()
+        self.families = np.array([c.family for c in own])
+        least, most = np.array([(c.least, c.most) for c in own], float).T
+        self._counts = np.isin(self.amounts, (0, 1)).all(axis=0)
+        self._sums: list[int] = np.flatnonzero(~self._counts).tolist()
+        self._members = (self.amounts * self._counts).T
+        least = np.where(self._counts, np.ceil(least), least * (1 - _ROUNDING))
+        self.most = np.where(self._counts, np.floor(most), most * (1 + _ROUNDING))
+        self.least = np.array([least, least * (self.families != COVER), 0 * least])
+        self._units = np.where(self._counts, 1, self.amounts.std(axis=0) + _ROUNDING)
+        rising, none = np.sort(self.amounts[:-1][usable], axis=0), self.amounts[-1:]
+        self._smallest, self._largest = (
+            np.vstack([none, order[: self.longest].cumsum(axis=0)])
+            for order in (rising, rising[::-1])
+        )
+        self._steering = self._counts & ~np.isin(self.families, (LENGTH, COVER, ENEMIES))
+        groups = (self._counts & (least > 0) & (self.families == f) for f in set(self.families))
+        self._groups = [
+            (group, self._members[group, :-1], self._members[group].sum(axis=0).max())
+            for group in groups
+            if group.sum() > 1
+        ]
+
+    def breaches(self, used: Floats) -> Flags:
+        return self.shortfall(used, self.least[EVERYTHING]) > 0
+
+    def used(self, items: Ints) -> Floats:
+        """items: (answers, rows)"""
+        used = np.zeros((items.shape[1], len(self.constraints)))
+        for given in items:
+            used += self.amounts[given]
+        return used
+
+    def shortfall(self, used: Floats, least: Floats, which: slice | int = slice(None)) -> Floats:
+        """How far each sum lies outside its bounds, in about items."""
+        return np.asarray(
+            np.maximum(least - used, used - self.most[which]).clip(0) / self._units[which]
+        )
+
+    def shortfall_with_each(self, used: Floats, least: Floats) -> Floats:
+        """(rows, items + 1): the total shortfall if that item were added."""
+        now = self.shortfall(used, least) * self._counts
+        total = (self.shortfall(used + 1, least) - now) @ self._members + now.sum(axis=1)[:, None]
+        for c in self._sums:
+            total += self.shortfall(used[:, c, None] + self.amounts[:, c], least[:, c, None], c)
+        return np.asarray(total)
+
+    def hopeless(self, used: Floats, least: Floats, answered: int) -> Flags:
+        """(rows, items) that simple bounds show to leave no way of finishing. Others may too."""
+        more, at_least = max(self.longest - answered - 1, 0), max(self.shortest - answered - 1, 0)
+        needed = least - used - self._largest[more]
+        allowed = self.most - used - self._smallest[at_least]
+        must, must_not = (needed > 0) & self._counts, (allowed < 1) & self._counts
+        closed = (must.astype(float) - must_not) @ self._members[:, :-1] < must.sum(axis=1)[:, None]
+        for c in self._sums:
+            own = self.amounts[:-1, c]
+            closed |= (own < needed[:, c, None]) | (own > allowed[:, c, None])
+        for group, members, most_an_item in self._groups:
+            owed = (least - used)[:, group].clip(0)
+            beyond_reach = owed.sum(axis=1, keepdims=True) - more * most_an_item
+            if beyond_reach.max() > 0:
+                closed |= (owed > 0) @ members < beyond_reach
+        return np.asarray(closed)
+
+    def weights(self, used: Floats, tiers: Ints, answered: int) -> Floats | float:
+        """(rows, items): the factor of the maximum priority index."""
+        logs: Floats | float = 0.0
+        if self._steering.any():
+            used_here, most = used[:, self._steering], self.most[self._steering]
+            owed = (self.least[EVERYTHING, self._steering] - used_here).clip(0)
+            inside = np.log((1 - used_here / most.clip(1)).clip(_LEAST_WEIGHT))
+            outside = np.log((1 - owed / max(self.longest - answered, 1)).clip(_LEAST_WEIGHT))
+            logs = (inside - outside) @ self._members[self._steering, :-1]
+            logs -= np.max(logs, axis=1, keepdims=True)
+        if tiers.any() and (cover := self.families == COVER).any():
+            # Where the length does not allow every skill, each item should bring in a new one.
+            nothing_new = (used[:, cover] == 0) @ self._members[cover, :-1] == 0
+            logs = logs + 2 * np.log(_LEAST_WEIGHT) * (nothing_new & (tiers > 0)[:, None])
+        return np.exp(logs)

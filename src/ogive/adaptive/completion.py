@@ -1,0 +1,176 @@
+"""Whether a test can still be completed within its blueprint.
+
+The proof is a *form*: a whole test that meets the blueprint and begins with the items given so
+far, padded with -1. One exchange nearly always mends a form for the next item. A short search
+comes next, and integer programming settles what is left, so the answer never depends on the form.
+"""
+
+from functools import lru_cache, partial
+
+import numpy as np
+import pandas as pd
+from scipy.optimize import Bounds, LinearConstraint, milp
+
+from ogive.adaptive.blueprint import EVERYTHING, NO_MINIMUMS, WITHOUT_COVER, Blueprint
+from ogive.adaptive.paths import Paths
+from ogive.arrays import Flags, Floats, Ints
+from ogive.errors import InputError, listing
+
+_MOST_SECONDS = 20
+_REMEMBERED_VALUES = 4_000_000
+_MOST_TO_SINGLE_OUT = 60
+_SWEEPS = 2
+
+
+class Completer:
+    """kinds: a number for each item, shared by those that the blueprint cannot tell apart."""
+
+    def __init__(self, blueprint: Blueprint) -> None:
+        self.blueprint = blueprint
+        self.kinds = pd.factorize(
+            np.array([row.tobytes() for row in blueprint.amounts[:-1]], object)
+        )[0]
+        self._amounts = blueprint.amounts[np.unique(self.kinds, return_index=True)[1]].T
+        remembered = _REMEMBERED_VALUES // sum(self._amounts.shape)
+        self._counts = lru_cache(remembered)(partial(_feasible_counts, self._amounts))
+        for self.tier in (EVERYTHING, WITHOUT_COVER):
+            if (
+                form := self._solve(np.zeros(0, int), None, blueprint.least[self.tier])
+            ) is not None:
+                self._form = form
+                return
+        raise InputError(
+            f"No test of {self._lengths()} can meet the blueprint. These cannot hold together: "
+            f"{listing(self._conflict(), 12)}. Loosen one, change the length, or add items."
+        )
+
+    def _lengths(self) -> str:
+        ends = dict.fromkeys((self.blueprint.shortest, self.blueprint.longest))
+        return f"{' to '.join(map(str, ends))} items from this bank"
+
+    def _conflict(self) -> list[str]:
+        """Constraints that cannot hold together, and could if any one of them were dropped."""
+        blueprint = self.blueprint
+        kept = np.ones(len(blueprint.constraints), bool)
+
+        def drop_if_idle(these: Flags) -> None:
+            rest = kept & ~these
+            least, most = (
+                blueprint.least[WITHOUT_COVER] * rest,
+                np.where(rest, blueprint.most, np.inf),
+            )
+            if self._solve(np.zeros(0, int), None, least, most) is None:
+                kept[these] = False
+
+        for family in dict.fromkeys(blueprint.families):
+            drop_if_idle(blueprint.families == family)
+        for c in np.flatnonzero(kept) if kept.sum() <= _MOST_TO_SINGLE_OUT else ():
+            drop_if_idle(np.arange(len(kept)) == c)
+        return [
+            f"{c.name} ({c.least:g} to {c.most:g})".replace(" to inf", " or more")
+            for c, needed in zip(blueprint.constraints, kept, strict=True)
+            if needed
+        ]
+
+    def first_forms(self, paths: Paths) -> tuple[Ints, Ints]:
+        """A form for each row, and the strictest tier of minimums that the row allows."""
+        start = np.tile(self._form, (len(paths), 1))
+        taken = (start == paths.items[:, :, None]).any(axis=0)
+        if paths.barred is not None:
+            taken |= np.take_along_axis(paths.barred, start, axis=1)
+        start[taken] = -1
+        start[:, : paths.answered] = paths.items.T
+        forms, tiers = start.copy(), np.full(len(paths), self.tier)
+        rows = np.arange(len(paths))
+        while len(rows := rows[tiers[rows] < NO_MINIMUMS]):
+            forms[rows], done = self._mended(start[rows], paths.answered, paths, rows, tiers[rows])
+            tiers[rows := rows[~done]] += 1
+        forms[tiers == NO_MINIMUMS, paths.answered :] = -1
+        return forms, tiers
+
+    def with_next(self, paths: Paths, rows: Ints, items: Ints) -> tuple[Ints, Flags]:
+        """These rows' forms with these items next, and which of them meet the blueprint."""
+        assert paths.forms is not None
+        assert paths.tiers is not None
+        blueprint, forms, now = self.blueprint, paths.forms[rows], paths.answered
+        planned, tiers, each = forms[:, now:], paths.tiers[rows], np.arange(len(rows))
+        exchanged = (
+            blueprint.used(forms.T) + blueprint.amounts[items] - blueprint.amounts[planned.T]
+        )
+        costs = blueprint.shortfall(exchanged, blueprint.least[tiers]).sum(axis=2).T
+        giving_way = np.where(planned == items[:, None], -1, costs).argmin(axis=1)
+        planned[each, giving_way] = planned[:, 0]
+        planned[:, 0] = items
+        return self._mended(forms, now + 1, paths, rows, tiers)
+
+    def _mended(
+        self, forms: Ints, fixed: int, paths: Paths, rows: Ints, tiers: Ints
+    ) -> tuple[Ints, Flags]:
+        blueprint, least = self.blueprint, self.blueprint.least[tiers]
+        used = blueprint.used(forms.T)
+        done: Flags = np.asarray(~blueprint.shortfall(used, least).any(axis=1))
+        if done.all():
+            return forms, done
+        barred = None if paths.barred is None else paths.barred[rows]
+        open_rows = np.flatnonzero(~done)
+        free = range(fixed, blueprint.longest)
+        for turn, place in enumerate([*free] * (_SWEEPS if len(free) > 1 else 1)):
+            if not len(open_rows):
+                break
+            used[open_rows] -= blueprint.amounts[forms[open_rows, place]]
+            forms[open_rows, place] = -1
+            costs = blueprint.shortfall_with_each(used[open_rows], least[open_rows])
+            nothing = costs[:, -1].copy()
+            costs[np.arange(len(costs)), forms[open_rows].T] = np.inf
+            np.copyto(
+                costs[:, :-1],
+                np.inf,
+                where=~blueprint.usable | (barred is not None and barred[open_rows]),
+            )
+            costs[:, -1] = nothing
+            # Equal costs fall differently at each turn, which lets the search cross a plateau.
+            costs += (costs > 0) * 1e-6 * np.sin(np.arange(costs.shape[1]) * (turn + 1.0)) ** 2
+            best = costs.argmin(axis=1)
+            forms[open_rows, place] = np.where(best == len(self.kinds), -1, best)
+            used[open_rows] += blueprint.amounts[best]
+            done[open_rows] = ~blueprint.shortfall(used[open_rows], least[open_rows]).any(axis=1)
+            open_rows = open_rows[~done[open_rows]]
+        # With one place to fill, the search has tried everything.
+        for row in open_rows.tolist() if len(free) > 1 else ():
+            own = None if barred is None else barred[row]
+            if (form := self._solve(forms[row, :fixed], own, least[row])) is not None:
+                forms[row], done[row] = form, True
+        return forms, done
+
+    def _solve(
+        self, given: Ints, barred: Flags | None, least: Floats, most: Floats | None = None
+    ) -> Ints | None:
+        blueprint = self.blueprint
+        available = blueprint.usable & (True if barred is None else ~barred)
+        available[given] = False
+        used, most = blueprint.amounts[given].sum(axis=0), blueprint.most if most is None else most
+        stock = np.bincount(self.kinds[available], minlength=self._amounts.shape[1])
+        counts = self._counts(stock.tobytes(), np.array([least - used, most - used]).tobytes())
+        if counts is None:
+            return None
+        chosen = [
+            np.flatnonzero(available & (self.kinds == k))[: counts[k]] for k in counts.nonzero()[0]
+        ]
+        return np.concatenate([given, *chosen, np.full(blueprint.longest, -1)])[: blueprint.longest]
+
+
+def _feasible_counts(amounts: Floats, stock: bytes, bounds: bytes) -> Ints | None:
+    """How many of each kind bring every sum within its bounds. Bytes, so as to be remembered."""
+    found = milp(
+        np.zeros(amounts.shape[1]),
+        integrality=1,
+        bounds=Bounds(0, np.frombuffer(stock, np.intp)),
+        constraints=LinearConstraint(amounts, *np.frombuffer(bounds).reshape(2, -1)),
+        options={"time_limit": _MOST_SECONDS},
+    )
+    if found.status == 1:
+        raise InputError(
+            f"The blueprint is so tight that {_MOST_SECONDS} seconds did not show whether it can "
+            "be met. Widen its bounds."
+        )
+    return None if found.x is None else np.asarray(found.x.round(), int)

@@ -1,0 +1,129 @@
+"""Who sits a simulated test: persons with known truth, or real persons' recorded responses."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from ogive.adaptive.chance import Keys, answer_keys, uniform
+from ogive.adaptive.design import AnyBank
+from ogive.adaptive.skill_states import SUREST_PRIOR
+from ogive.adaptive.states import States
+from ogive.arrays import Flags, Floats, Ints
+from ogive.data.matrix import ScoreMatrix
+from ogive.data.responses import Responses
+from ogive.diagnosis import learners
+from ogive.diagnosis.bank import SkillBank
+from ogive.diagnosis.patterns import Patterns
+from ogive.diagnosis.profiles import profile_numbers
+from ogive.errors import counted
+from ogive.rasch import scoring
+from ogive.rasch.bank import as_populations
+from ogive.rasch.groups import ScoreGroups
+from ogive.rasch.model import tails
+from ogive.rasch.persons import measure_groups
+
+_PIECE = 1 << 15
+
+
+@dataclass(frozen=True, eq=False)
+class Examinees:
+    """truth: profile numbers or logits. recorded: (persons, items) 1 + score, if they are real.
+
+    priors: a row for each, as `States.own_log_priors` takes them. seen: (persons, items).
+    """
+
+    persons: pd.Index
+    truth: Any
+    seed: int
+    recorded: sparse.csr_array | None = None
+    priors: Floats | None = None
+    seen: sparse.csr_array | None = None
+    notes: tuple[str, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.persons)
+
+    @classmethod
+    def drawn(cls, bank: AnyBank, count: int, seed: int) -> Self:
+        rng = np.random.default_rng(seed)
+        truth: Any
+        if isinstance(bank, SkillBank):
+            truth = rng.choice(len(bank.prior), count, p=bank.prior)
+        else:
+            population = bank.known_population
+            truth = rng.normal(population.mean, population.variance**0.5, count)
+        return cls(pd.RangeIndex(1, count + 1), truth, seed)
+
+    @classmethod
+    def drawn_from_priors(cls, bank: AnyBank, persons: pd.Index, priors: Floats, seed: int) -> Self:
+        rng = np.random.default_rng(seed)
+        if not isinstance(bank, SkillBank):
+            return cls(persons, rng.normal(*priors.T), seed, priors=priors)
+        truth, rows = np.zeros(len(priors), int), np.arange(len(priors))
+        while len(rows):  # until the hierarchy allows every profile
+            rates = priors[rows].clip(1 - SUREST_PRIOR, SUREST_PRIOR)
+            truth[rows] = profile_numbers(rng.random(rates.shape) < rates)
+            rows = rows[bank.prior[truth[rows]] == 0]
+        return cls(persons, truth, seed, priors=priors)
+
+    @classmethod
+    def real(cls, bank: AnyBank, as_read: Responses, seed: int) -> Self:
+        """The estimate from all of a person's responses stands in for the truth."""
+        matrix: ScoreMatrix
+        if isinstance(bank, SkillBank):
+            data, scored = learners.on_bank(as_read, bank)
+            matrix = scored.scoring
+        else:
+            data, scored, _, _ = scoring.on_bank(as_read, bank)
+            coded = scored.scoring.renumber(data.positions_in(bank.names), len(bank.items))
+            matrix = bank.model.categories.recode(coded)
+        answering, notes = np.flatnonzero(matrix.lengths), data.mismatch_notes(bank.names)
+        if not len(answering):
+            raise data.error("nobody answered an item of the bank.")
+        if silent := len(data) - len(answering):
+            notes.append(f"Left out, having no responses: {counted(silent, 'person')}.")
+        matrix = matrix.take(answering)
+        if isinstance(bank, SkillBank):
+            patterns = Patterns(matrix)
+            truth: Any = learners.classify(bank, patterns).profile[patterns.of_person]
+        else:
+            groups = ScoreGroups(matrix, bank.model.categories)
+            prior = as_populations([bank.known_population])
+            truth = measure_groups(bank.model, groups, prior, groups.label)["eap"].values[
+                groups.of_person
+            ]
+        recorded = matrix.as_sparse(matrix.scores + 1)
+        return cls(data.persons[answering], truth, seed, recorded, notes=tuple(notes))
+
+    @cached_property
+    def are_alike(self) -> bool:
+        """Whether they all start from the same position."""
+        return self.priors is None and self.seen is None and not self._lack_items
+
+    @cached_property
+    def _lack_items(self) -> bool:
+        return self.recorded is not None and self.recorded.nnz < np.prod(self.recorded.shape)
+
+    def barred(self, who: Ints) -> Flags | None:
+        barred = None if self.seen is None else self.seen[who].toarray() > 0
+        if self.recorded is None or not self._lack_items:
+            return barred
+        return np.asarray((self.recorded[who].toarray() == 0) | (barred is not None and barred))
+
+    @cached_property
+    def _keys(self) -> Keys:
+        return answer_keys(self.seed, np.arange(len(self)))
+
+    def answers(self, states: States[Any], who: Ints, items: Ints) -> Ints:
+        if self.recorded is not None:
+            return np.asarray(self.recorded[who, items] - 1, np.intp)
+        scores = np.empty(len(who), np.intp)
+        for first in range(0, len(who), _PIECE):
+            own, given = who[first : first + _PIECE], items[first : first + _PIECE]
+            passing = tails(states.chances(given, self.truth[own]))
+            scores[first : first + _PIECE] = (uniform(self._keys[own], given) < passing).sum(axis=0)
+        return scores

@@ -1,0 +1,315 @@
+"""A test given one item at a time. To the engine, it is a batch of one."""
+
+import hashlib
+import threading
+from collections.abc import Iterable, Mapping
+from contextlib import nullcontext
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
+from numbers import Real
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
+
+from ogive.adaptive.blueprint import NO_MINIMUMS
+from ogive.adaptive.engine import STOP_REASONS, Engine
+from ogive.adaptive.exposure import Exposure
+from ogive.adaptive.paths import NO_ANSWER, NO_ITEM
+from ogive.adaptive.priors import checked_priors, prior_columns, prior_values
+from ogive.data.generated import settled_seed
+from ogive.data.table import match_names
+from ogive.diagnosis.bank import SkillBank
+from ogive.errors import InputError, counted, listing
+from ogive.results import Result, figure
+
+STATE_VERSION = 1
+# The only ending that does not follow from a sitting's own answers.
+_BY_CAP = STOP_REASONS.index("exposure cap allows no more")
+
+
+class AdaptiveTest:
+    """What `ogive.adaptive_test` gives. Its sittings share nothing but `exposure`, under a cap."""
+
+    def __init__(self, engine: Engine) -> None:
+        self.engine, self.bank, self.design = engine, engine.bank, engine.design
+        self.positions = {name: i for i, name in enumerate(engine.bank.names)}
+        self.exposure = (
+            Exposure(0, np.zeros(len(self.positions), int)) if self.design.max_exposure else None
+        )
+        self.lock = threading.Lock()
+
+    def __repr__(self) -> str:
+        return f"AdaptiveTest({self.design.rule}; {self.design.in_words()}; {self.bank!r})"
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """It changes with anything that could change a sitting."""
+        bank, design = self.bank, self.design
+        options = [
+            (f.name, value)
+            for f in fields(design)
+            if (value := getattr(design, f.name)) != f.default
+        ]
+        content: Any = (
+            (
+                bank.skills,
+                bank.population,
+                [(i.name, i.model, i.skills, i.chances) for i in bank.items],
+            )
+            if isinstance(bank, SkillBank)
+            else (
+                bank.known_population,
+                bank.units,
+                [(i.name, i.categories, i.steps) for i in bank.items],
+            )
+        )
+        bounds = [(c.amounts.tolist(), c.least, c.most) for c in self.engine.constraints]
+        return hashlib.sha256(repr((content, sorted(options), bounds)).encode()).hexdigest()[:16]
+
+    def start(
+        self,
+        *,
+        prior: Mapping[str, float] | None = None,
+        seen: Iterable[str] | str = (),
+        seed: int | None = None,
+    ) -> "Sitting":
+        """Begin one examinee's test.
+
+        Args:
+            prior: {skill: probability} or {"measure": x, "se": y}, in place of the design's.
+            seen: Items that this examinee must not be offered.
+            seed: For a design with random selection. The state records one that was drawn.
+        """
+        sitting = self._begin(prior, [seen] if isinstance(seen, str) else seen, seed)
+        if self.exposure:
+            with self.lock:
+                self.exposure.started += 1
+        return sitting
+
+    def _begin(
+        self, prior: Mapping[str, float] | None, seen: Iterable[str], seed: int | None
+    ) -> "Sitting":
+        own = None if prior is None else prior_values(self.bank, prior)
+        sitting = Sitting(self, own, self.named(seen), settled_seed(seed))
+        if sitting.seen and sitting.lacks_blueprint():
+            raise InputError("Without the items already seen, no test can meet the blueprint.")
+        return sitting
+
+    def named(self, items: Iterable[str]) -> list[str]:
+        """In the bank's spelling."""
+        names = list(dict.fromkeys(map(str, items)))
+        found = match_names(names, self.bank.names) if names else {}
+        if unknown := [name for name in names if name not in found]:
+            raise InputError(f"The bank has no item {listing(unknown)}.", items=unknown)
+        return [found[name] for name in names]
+
+    def resume(self, state: Mapping[str, Any]) -> "Sitting":
+        """Carry on from `Sitting.state()`, in this process or another."""
+        return self._restore(state, replaying=False)
+
+    def replay(self, state: Mapping[str, Any]) -> "Sitting":
+        """Like `resume`, but choose every item again, and refuse a record that departs from that.
+
+        Under an exposure cap the choices depended on other sittings, and are taken as recorded.
+        """
+        return self._restore(state, replaying=not self.exposure)
+
+    def _restore(self, state: Mapping[str, Any], replaying: bool) -> "Sitting":
+        try:
+            if state["version"] != STATE_VERSION or state["test"] != self.fingerprint:
+                raise InputError(
+                    "This state is from a test with another bank, design or blueprint."
+                )
+            sitting = self._begin(state.get("prior"), state.get("seen", ()), state["seed"])
+            for name, code in state["answers"]:
+                sitting.restore_offer(name, replaying)
+                sitting.skip() if code is None else sitting.answer(code)
+            if state["offered"] is not None:
+                sitting.restore_offer(state["offered"], replaying)
+            elif state.get("stopped_by_cap") and self.exposure:
+                sitting.restore_stop_by_cap()
+        except InputError:
+            raise
+        except (LookupError, TypeError, ValueError, AttributeError) as error:
+            raise InputError(f"This is not the state of a sitting ({error!r}).") from None
+        return sitting
+
+
+class Sitting:
+    """One examinee's test. `answers` lists each item with its score, or None if it was skipped."""
+
+    def __init__(
+        self, test: AdaptiveTest, prior: dict[str, float] | None, seen: list[str], seed: int
+    ) -> None:
+        self.test, self.prior, self.seen, self.seed = test, prior, seen, seed
+        self.answers: list[tuple[str, int | None]] = []
+        self.overexposed: list[str] = []
+        self._offered: int | None = None
+        self._reason = 0
+        priors = None
+        if prior is not None:
+            row = [prior.get(name, np.nan) for name in prior_columns(test.bank)]
+            priors = checked_priors(test.bank, np.array([row]))
+        self._engine = test.engine.for_priors(priors)
+        barred = np.isin(test.bank.names, seen)[None] if seen else None
+        self._paths = self._engine.start(np.array([seed], np.uint64), priors, barred)
+
+    def __repr__(self) -> str:
+        return f"Sitting({counted(len(self.answers), 'answer')}; {self.stop_reason or 'under way'})"
+
+    def lacks_blueprint(self) -> bool:
+        self._paths = self._engine.planned(self._paths)
+        return bool(self._engine.constraints) and bool(np.any(self._paths.tiers == NO_MINIMUMS))
+
+    def next_item(self) -> str | None:
+        """The item to show, or None if the test is over. It stays the same until it is answered."""
+        if self._offered is None and not self._reason:
+            self._paths, exposure = self._engine.planned(self._paths), self.test.exposure
+            with self.test.lock if exposure else nullcontext():
+                step = self._engine.step(self._paths, exposure)
+            self._reason = int(step.reasons[0])
+            self._offered = None if step.items[0] == NO_ITEM else int(step.items[0])
+            self.overexposed += [self.test.bank.names[i] for i in step.items[step.overexposed]]
+        return None if self._offered is None else self.test.bank.names[self._offered]
+
+    def restore_offer(self, name: str, choose_again: bool) -> None:
+        paths, item = self._paths, self.test.positions[name]
+        if choose_again and (chosen := self.next_item()) != name:
+            raise InputError(
+                f"The record has {name} as item {paths.answered + 1}, but the test "
+                f"{'has ended' if chosen is None else f'chooses {chosen}'}."
+            )
+        if item in paths.items or paths.answered >= self.test.design.longest:
+            raise InputError(f"The record repeats {name}, or is longer than the test.")
+        if not choose_again:
+            self._offered, self._paths = item, replace(paths, forms=None, tiers=None)
+
+    def restore_stop_by_cap(self) -> None:
+        self._reason = _BY_CAP
+
+    def answer(self, score: int, item: str | None = None) -> None:
+        """Record the score on the item that was offered, in the codes of the calibration data.
+
+        Naming the item guards against an answer that arrives twice, or late.
+        """
+        offered = self._awaiting(item)
+        if not isinstance(score, Real | np.bool_) or float(score) % 1 != 0:
+            raise InputError(
+                f"A score is a whole number, not {score!r}. For no answer, call skip()."
+            )
+        self._record(offered, self._engine.states.score_of(offered, int(score)), int(score))
+
+    def skip(self, item: str | None = None) -> None:
+        """Pass over the item. It counts towards the length, and is not offered again."""
+        self._record(
+            self._awaiting(item), 0 if self.test.design.skips == "wrong" else NO_ANSWER, None
+        )
+
+    def _awaiting(self, item: str | None) -> int:
+        if self._offered is None:
+            raise InputError(
+                "The test is over."
+                if self._reason
+                else "No item awaits an answer. Call next_item() first."
+            )
+        if item is not None and item != (name := self.test.bank.names[self._offered]):
+            raise InputError(f"The item that awaits an answer is {name}, not {item}.")
+        return self._offered
+
+    def _record(self, item: int, score: int, code: int | None) -> None:
+        self._paths = self._paths.extended(
+            self._engine.states, slice(None), np.array([item]), np.array([score])
+        )
+        self.answers.append((self.test.bank.names[item], code))
+        self._offered = None
+
+    @property
+    def stop_reason(self) -> str | None:
+        """Why the test ended; None while it goes on."""
+        if self._offered is None and not self._reason:  # without offering, or counting, an item
+            self._paths = self._engine.planned(self._paths)
+            self._reason = int(self._engine.step(self._paths.take(np.zeros(1, int))).reasons[0])
+        return STOP_REASONS[self._reason] or None
+
+    def state(self) -> dict[str, Any]:
+        """All that `resume` and `replay` need, as plain values for JSON."""
+        optional = {
+            "prior": self.prior and dict(self.prior),
+            "seen": list(self.seen) or None,
+            "stopped_by_cap": self._reason == _BY_CAP or None,
+        }
+        return {
+            "version": STATE_VERSION,
+            "test": self.test.fingerprint,
+            "seed": self.seed,
+            **{name: value for name, value in optional.items() if value is not None},
+            "answers": [list(answer) for answer in self.answers],
+            "offered": None if self._offered is None else self.test.bank.names[self._offered],
+        }
+
+    def result(self) -> "SittingResult":
+        """Where the examinee stands now, whether or not the test is over."""
+        states, paths = self._engine.states, self._paths
+        outcome = states.outcome(paths.posterior, paths.items, paths.scores)
+        columns = states.columns([outcome], np.zeros(1, int))
+        found = {
+            name: own[0].item() if isinstance(own, np.ndarray) else own[0]
+            for name, own in columns.items()
+        }
+        notes = [
+            "Offered beyond the exposure cap, as nothing else would do: "
+            f"{listing(self.overexposed)}."
+        ]
+        summary = {
+            "length": len(self.answers),
+            "stop_reason": self.stop_reason,
+            **found,
+            "notes": notes * bool(self.overexposed),
+        }
+        skills = self.test.bank.skills if isinstance(self.test.bank, SkillBank) else ()
+        return SittingResult(summary, tuple(self.answers), skills)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class SittingResult(Result):
+    """Each entry of `summary` is also an attribute: `profile`, `measure`, `stop_reason`, ..."""
+
+    command: ClassVar[str] = "sitting"
+
+    summary: dict[str, Any]
+    given: tuple[tuple[str, int | None], ...]
+    skill_names: tuple[str, ...]
+
+    def __getattr__(self, name: str) -> Any:
+        try:
+            return vars(self)["summary"][name]
+        except KeyError:
+            raise AttributeError(name) from None
+
+    @property
+    def answers(self) -> pd.DataFrame:
+        return pd.DataFrame(list(self.given), columns=["item", "score"]).astype({"score": "Int64"})
+
+    @property
+    def skills(self) -> pd.DataFrame:
+        rows = [(s, self.summary[f"p_{s}"], self.summary[f"verdict_{s}"]) for s in self.skill_names]
+        return pd.DataFrame(rows, columns=["skill", "probability", "verdict"])
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return {"answers": self.answers} | ({"skills": self.skills} if self.skill_names else {})
+
+    def preview(self) -> pd.DataFrame | None:
+        return self.skills if self.skill_names else None
+
+    def overview(self) -> list[tuple[str, str]]:
+        found = self.summary
+        lines = [
+            ("Test", f"{counted(found['length'], 'item')}; {found['stop_reason'] or 'under way'}")
+        ]
+        if self.skill_names:
+            return [*lines, ("Profile", found["profile"])]
+        lines.append(
+            ("Measure", f"{figure(found['measure'])}, standard error {figure(found['se'])}")
+        )
+        return lines + [("At the cut", found[name]) for name in ["decision"] if name in found]

@@ -1,0 +1,96 @@
+"""Tests under way, a row for each. Examinees who are in the same position share a row."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from ogive.adaptive.chance import Keys
+from ogive.adaptive.states import States
+from ogive.arrays import Flags, Floats, Ints, first_best, normalised
+
+NO_ITEM = NO_ANSWER = -1
+
+
+@dataclass(frozen=True, eq=False)
+class Paths:
+    """logs: (rows, states) prior times likelihood. items, scores: (answers so far, rows).
+
+    tags: equal for rows that are in the same position.
+    keys: for random selection. The tags begin as the keys.
+    barred: (rows, items) that may not be offered.
+    forms, tiers: under a blueprint, a way to complete each test and how strictly; see `Completer`.
+    """
+
+    logs: Floats
+    items: Ints
+    scores: Ints
+    tags: Keys
+    keys: Keys
+    began_alike: bool
+    barred: Flags | None = None
+    forms: Ints | None = None
+    tiers: Ints | None = None
+
+    def __len__(self) -> int:
+        return len(self.tags)
+
+    @property
+    def answered(self) -> int:
+        return len(self.items)
+
+    @cached_property
+    def posterior(self) -> Floats:
+        return normalised(self.logs)
+
+    def _rows(self, rows: Any) -> Self:
+        optional = (
+            None if own is None else own[rows] for own in (self.barred, self.forms, self.tiers)
+        )
+        own = (self.items[:, rows], self.scores[:, rows], self.tags[rows], self.keys[rows])
+        return type(self)(self.logs[rows], *own, self.began_alike, *optional)
+
+    def take(self, rows: Ints | Flags | slice) -> Self:
+        taken = self._rows(rows)
+        if "posterior" in vars(self):
+            vars(taken)["posterior"] = self.posterior[rows]
+        return taken
+
+    def extended(self, states: States[Any], rows: Ints | slice, items: Ints, scores: Ints) -> Self:
+        """These rows after one more answer each."""
+        before, logs = self._rows(rows), states.log_likelihood(items, scores.clip(0))
+        logs[scores == NO_ANSWER] = 0
+        logs += before.logs
+        return replace(
+            before,
+            logs=logs,
+            items=np.vstack([before.items, items]),
+            scores=np.vstack([before.scores, scores]),
+            tags=before.tags + states.tags[scores, items],
+        )
+
+    def close(self, priorities: Floats, usable: Flags) -> Floats:
+        """Give no priority at all to the items that a row has had, or cannot have."""
+        priorities[np.arange(len(self)), self.items] = -np.inf
+        if not usable.all():
+            priorities[:, ~usable] = -np.inf
+        if self.barred is not None:
+            np.putmask(priorities, self.barred, -np.inf)
+        return priorities
+
+
+def best_open(priorities: Floats) -> Ints:
+    """Each row's first item of the highest priority, or NO_ITEM if all are closed."""
+    items = first_best(priorities)
+    return np.where(priorities[np.arange(len(items)), items] > -np.inf, items, NO_ITEM)
+
+
+def best_few(priorities: Floats, count: int) -> tuple[Ints, Ints]:
+    """The rows and items of each row's best few."""
+    left, found = priorities.copy(), []
+    for _ in range(count):
+        found.append(best_open(left))
+        left[np.arange(len(left)), found[-1]] = -np.inf
+    places, rows = np.nonzero((items := np.array(found)) != NO_ITEM)
+    return rows, items[places, rows]

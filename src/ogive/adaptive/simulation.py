@@ -1,0 +1,201 @@
+"""Several selection rules on the same examinees, and the tables that compare them."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import pandas as pd
+
+from ogive.adaptive import accuracy, usage
+from ogive.adaptive.batch import Record, administer
+from ogive.adaptive.blueprint import WITHOUT_COVER
+from ogive.adaptive.design import AnyBank, Design
+from ogive.adaptive.engine import Engine
+from ogive.adaptive.examinees import Examinees
+from ogive.diagnosis.bank import SkillBank
+from ogive.errors import counted, listing
+from ogive.results import Result, figure
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Simulated(Result):
+    """Each table begins with the column `rule`, and is made when it is first asked for."""
+
+    command: ClassVar[str] = "simulate"
+
+    records: dict[str, Record]
+    summary: dict[str, Any]
+
+    @classmethod
+    def run(
+        cls, engines: Sequence[Engine], examinees: Examinees, together: int, source: str
+    ) -> Self:
+        records = {e.design.rule: administer(e, examinees, together) for e in engines}
+        first, bank, figures = next(iter(records.values())), engines[0].bank, {}
+        for rule, record in records.items():
+            figures[rule] = accuracy.recovery(record)
+            if len(records) > 1:
+                figures[rule] |= accuracy.difference(record, first)
+            if not isinstance(bank, SkillBank):
+                figures[rule] |= accuracy.scale_figures(record, bank)
+            figures[rule] |= usage.figures(record)
+        design = engines[0].design
+        summary: dict[str, Any] = {
+            "source": source,
+            "items": len(bank.items),
+            "examinees": len(examinees),
+            "responses": "simulated" if examinees.recorded is None else "recorded",
+            "seed": examinees.seed,
+            "rule": design.rule,
+            **{
+                name: value
+                for name, value in figures[design.rule].items()
+                if "difference" not in name
+            },
+            "rules": figures,
+            "design": {name: value for name, value in asdict(design).items() if value is not None},
+            "notes": _notes(engines[0], examinees),
+        }
+        if examinees.priors is not None:
+            summary["design"]["prior"] = "each examinee's own"
+        return cls(records, summary)
+
+    @property
+    def engine(self) -> Engine:
+        """That of the first rule."""
+        return self.records[self.summary["rule"]].engine
+
+    @property
+    def design(self) -> Design:
+        return self.engine.design
+
+    @property
+    def has_skills(self) -> bool:
+        return isinstance(self.engine.bank, SkillBank)
+
+    def _for_each_rule(self, make: Callable[[Record], pd.DataFrame]) -> pd.DataFrame:
+        tables = [make(record) for record in self.records.values()]
+        rules = np.repeat(np.arange(len(tables)), [len(table) for table in tables])
+        table = pd.concat(tables, ignore_index=True)
+        table.insert(0, "rule", pd.Index(list(self.records)).take(rules))
+        return table
+
+    @cached_property
+    def rules(self) -> pd.DataFrame:
+        return pd.DataFrame([{"rule": rule, **own} for rule, own in self.summary["rules"].items()])
+
+    @cached_property
+    def examinees(self) -> pd.DataFrame:
+        return self._for_each_rule(usage.examinees)
+
+    @cached_property
+    def exposure(self) -> pd.DataFrame:
+        return self._for_each_rule(usage.exposure)
+
+    @cached_property
+    def lengths(self) -> pd.DataFrame:
+        return self._for_each_rule(usage.lengths)
+
+    @cached_property
+    def by_length(self) -> pd.DataFrame:
+        return self._for_each_rule(accuracy.by_length)
+
+    @cached_property
+    def skills(self) -> pd.DataFrame | None:
+        if not isinstance(bank := self.engine.bank, SkillBank):
+            return None
+        return self._for_each_rule(lambda record: accuracy.by_skill(record, bank))
+
+    @cached_property
+    def conditional(self) -> pd.DataFrame | None:
+        if isinstance(bank := self.engine.bank, SkillBank):
+            return None
+        return self._for_each_rule(lambda record: accuracy.along_scale(record, bank))
+
+    @cached_property
+    def blueprint(self) -> pd.DataFrame | None:
+        if not (completer := self.engine.completer):
+            return None
+        return self._for_each_rule(lambda record: usage.constraints(record, completer.blueprint))
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        names = (
+            "rules",
+            "examinees",
+            "exposure",
+            "skills",
+            "conditional",
+            "by_length",
+            "lengths",
+            "blueprint",
+        )
+        return {name: table for name in names if (table := getattr(self, name)) is not None}
+
+    def overview(self) -> list[tuple[str, str]]:
+        summary, bank = self.summary, self.engine.bank
+        kind = (
+            f"on {counted(len(bank.skills), 'skill')}" if isinstance(bank, SkillBank) else "(Rasch)"
+        )
+        lines = [
+            ("Bank", f"{summary['source']}: {counted(summary['items'], 'item')} {kind}"),
+            (
+                "Examinees",
+                f"{summary['examinees']:,} with {summary['responses']} responses; seed "
+                f"{summary['seed']}",
+            ),
+            ("Test", f"{self.design.in_words()}; prior: {summary['design']['prior']}"),
+        ]
+        for rule, own in summary["rules"].items():
+            if self.has_skills:
+                words = (
+                    f"profiles {own['pattern_recovery']:.1%} right (SE "
+                    f"{figure(100 * own['pattern_recovery_se'], 1)}), skills "
+                    f"{own['attribute_recovery']:.1%}"
+                )
+            else:
+                words = (
+                    f"RMSE {figure(own['rmse'], 3)} (SE {figure(own['rmse_se'], 3)}), bias "
+                    f"{figure(own['bias'], 3)}"
+                )
+                words += (
+                    f", {own['cut_accuracy']:.1%} on the right side of the cut"
+                    if "cut_accuracy" in own
+                    else ""
+                )
+            used = f"{own['items_used']:,} items used, highest exposure {own['max_exposure']:.2f}"
+            length = f"; mean length {own['mean_length']:.1f}" * (
+                own["mean_length"] != self.design.length
+            )
+            lines.append((f"Rule {rule}", f"{words}{length}; {used}"))
+        return lines
+
+
+def _notes(engine: Engine, examinees: Examinees) -> list[str]:
+    bank: AnyBank = engine.bank
+    notes = list(examinees.notes)
+    if examinees.recorded is not None:
+        notes.append(
+            "The estimate from all of a person's responses stands in for the truth. It rests on "
+            "the same answers as the short test, so the agreement flatters the test."
+        )
+    if bank.population is None:
+        usual = (
+            "every profile as equally likely"
+            if isinstance(bank, SkillBank)
+            else "mean 0 and SD 1 logit"
+        )
+        notes.append(f"The bank has no population, so where one is needed Ogive takes {usual}.")
+    if left_out := [bank.names[i] for i in np.flatnonzero(~engine.states.usable)]:
+        notes.append(
+            f"Never offered, being extreme when calibrated or split by group: {listing(left_out)}."
+        )
+    if engine.design.shortest > engine.n_usable:
+        notes.append(f"The bank runs out after {counted(engine.n_usable, 'item')}.")
+    if engine.completer and engine.completer.tier == WITHOUT_COVER:
+        notes.append(
+            "No test of this design can ask about every skill, so each asks about as many as it "
+            "can."
+        )
+    return notes

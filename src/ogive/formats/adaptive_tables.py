@@ -1,0 +1,247 @@
+"""The small tables of an adaptive test: item content, blueprints, priors and items seen."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from ogive.adaptive.blueprint import ENEMIES, Constraint, check_size
+from ogive.adaptive.design import AnyBank
+from ogive.adaptive.priors import checked_priors, prior_columns
+from ogive.arrays import Floats, Ints
+from ogive.data.columns import BLANKS, parse_value
+from ogive.data.table import match_names, repeats
+from ogive.diagnosis.bank import SkillBank
+from ogive.errors import InputError, listing
+from ogive.formats.side_tables import SideSource, named_table
+from ogive.formats.tables import NamedTable
+
+_EACH, _TOTAL = ("EACH", "*", "ALL"), ("TOTAL", "SUM")
+_SEVERAL = re.compile(r"\s*[|;]\s*")
+
+
+class Content:
+    """What is known of each of a bank's items, in the bank's order."""
+
+    def __init__(self, source: SideSource | None, bank: AnyBank) -> None:
+        self.bank, self.table, self.properties = (
+            bank,
+            None,
+            ["item", *["skill"] * isinstance(bank, SkillBank)],
+        )
+        if source is None:
+            return
+        self.table = table = named_table(source, "the content", ("item", "area"), 1)
+        self.listed = table.texts("item")
+        if twice := repeats(self.listed):
+            raise table.table.error(f"{listing(twice)} has more than one row.", twice)
+        found, row_of = (
+            match_names(bank.names, self.listed),
+            {n: r for r, n in enumerate(self.listed)},
+        )
+        if absent := [name for name in bank.names if name not in found]:
+            raise table.table.error(
+                f"it has no row for the bank's items {listing(absent)}. Items are matched by name.",
+                absent,
+            )
+        self.rows = [row_of[found[name]] for name in bank.names]
+        self.properties = [*table.table.names, *(n for n in self.properties if not table.has(n))]
+
+    def values(self, name: str) -> list[Sequence[str]]:
+        """Each item's values of a property: none, one, or several parted by | or ;."""
+        if name.casefold() == "item":
+            return [[item] for item in self.bank.names]
+        if self.table is None or not self.table.has(name):
+            assert isinstance(self.bank, SkillBank)
+            return [item.skills for item in self.bank.items]
+        texts = self.table.texts(name, required=False)
+        return [
+            [v for v in _SEVERAL.split(texts[row]) if parse_value(v) not in BLANKS]
+            for row in self.rows
+        ]
+
+    def amounts(self, name: str) -> Floats:
+        if self.table is None or not self.table.has(name):
+            raise InputError(f"The blueprint asks for a total of {name}, which is not a number.")
+        amounts = self.table.numbers(name)[self.rows]
+        if (odd := ~(amounts >= 0)).any():
+            raise self.table.error(
+                self.rows[odd.argmax()], f"needs a number of 0 or more under {name}, to add up."
+            )
+        return amounts
+
+    def enemies(self) -> Iterator[Constraint]:
+        if self.table is None or not self.table.has(ENEMIES):
+            return
+        names = self.bank.names
+        position = {name.casefold(): -1 for name in self.listed} | {
+            n.casefold(): i for i, n in enumerate(names)
+        }
+        position |= {name: i for i, name in enumerate(names)}
+        pairs = set()
+        for item, cell in enumerate(self.values(ENEMIES)):
+            for name in (
+                p.strip() for v in cell for p in ([v] if v.casefold() in position else v.split(","))
+            ):
+                if (other := position.get(name, position.get(name.casefold()))) is None:
+                    raise self.table.error(
+                        self.rows[item],
+                        f"has the enemy {name!r}, which is no item. List enemies by name, parted "
+                        "by |.",
+                    )
+                if other not in (-1, item):
+                    pairs.add((min(item, other), max(item, other)))
+        check_size(len(pairs), len(names))
+        for pair in sorted(pairs):
+            both = np.zeros(len(names))
+            both[list(pair)] = 1
+            yield Constraint(
+                ENEMIES, f"enemies {names[pair[0]]} and {names[pair[1]]}", both, most=1
+            )
+
+
+def read_constraints(
+    bank: AnyBank, blueprint: SideSource | None, content: SideSource | None
+) -> list[Constraint]:
+    known = Content(content, bank)
+    constraints = [
+        *(() if blueprint is None else _read_blueprint(blueprint, known)),
+        *known.enemies(),
+    ]
+    if content is not None and blueprint is None and not constraints:
+        raise InputError(
+            "--content has no effect without a --blueprint, or a column named enemies."
+        )
+    return constraints
+
+
+def _as_rows(bounds: Mapping[Any, Any]) -> pd.DataFrame:
+    """From {property: {value: (min, max)}}; a pair alone has no value, and a number is exact."""
+    rows = []
+    for name, own in bounds.items():
+        for value, ends in (own if isinstance(own, Mapping) else {None: own}).items():
+            pair = tuple(ends) if pd.api.types.is_list_like(ends) else (ends, ends)
+            if len(pair) != 2:
+                raise InputError(
+                    f"the blueprint: the bounds of {name} must be (min, max), not {ends!r}."
+                )
+            rows.append((name, value, *pair))
+    return pd.DataFrame(rows, columns=["property", "value", "min", "max"], dtype=object)
+
+
+def _read_blueprint(source: SideSource, content: Content) -> Iterator[Constraint]:
+    table = named_table(
+        _as_rows(source) if isinstance(source, Mapping) else source,
+        "the blueprint",
+        ("property",),
+        1,
+    )
+    known = ("property", "value", "min", "max")
+    if odd := [
+        n
+        for n in table.table.names
+        if n.casefold() not in known and n.casefold().startswith(("min", "max", "val"))
+    ]:
+        raise table.table.error(
+            f"its columns must be named {', '.join(known)}, not {listing(odd)}."
+        )
+    values = table.texts("value", required=False) if table.has("value") else [""] * len(table.rows)
+    rows = zip(
+        table.texts("property"), values, table.numbers("min"), table.numbers("max"), strict=True
+    )
+    for row, (given, value, least, most) in enumerate(rows):
+        name = match_names([given], content.properties).get(given)
+        if name is None:
+            hint = (
+                "Check its spelling."
+                if content.table
+                else "Give the items' properties with --content."
+            )
+            raise table.error(
+                row,
+                f"has the property {given!r}, but the items have "
+                f"{listing(content.properties, 12)}. {hint}",
+            )
+        if np.isnan(least) and np.isnan(most):
+            raise table.error(row, "has neither a min nor a max.")
+        least, most = float(np.nan_to_num(least)), np.inf if np.isnan(most) else float(most)
+        if not 0 <= least <= most:
+            raise table.error(row, "needs a min of 0 or more that is not above its max.")
+        for label, amounts in _amounts(table, row, content, name, value):
+            if not label.startswith("total ") and (least % 1 or (most < np.inf and most % 1)):
+                raise table.error(
+                    row, "counts items, so its min and max must be whole numbers, not shares."
+                )
+            yield Constraint(name, label, amounts, least, most)
+
+
+def _amounts(
+    table: NamedTable, row: int, content: Content, name: str, value: str
+) -> Iterator[tuple[str, Floats]]:
+    """What each item adds to each of the sums that one row of a blueprint bounds."""
+    members: dict[Any, tuple[str, list[int]]] = {}
+    for item, own in enumerate(content.values(name)):
+        for text in own:
+            members.setdefault(parse_value(text), (text, []))[1].append(item)
+    wanted = parse_value(value)
+    if wanted in members:
+        members = {wanted: members[wanted]}
+    elif wanted in _TOTAL:
+        yield f"total {name}", content.amounts(name)
+        return
+    elif not value and all(isinstance(key, float) for key in members):
+        raise table.error(
+            row,
+            f"has no value, and {name} holds numbers. Write total to bound their sum, or each to "
+            "bound the count of each one.",
+        )
+    elif value and wanted not in _EACH:
+        choices = listing(text for text, _ in members.values())
+        raise table.error(row, f"has the {name} {value!r}, which no item has. They have {choices}.")
+    check_size(len(members), len(content.bank.names))
+    for text, items in members.values():
+        yield f"{name} {text}", np.isin(np.arange(len(content.bank.names)), items).astype(float)
+
+
+def read_priors(source: SideSource, bank: AnyBank) -> tuple[pd.Index, Floats]:
+    """From the columns that `persons.csv` has."""
+    columns = prior_columns(bank)
+    table = named_table(source, "the priors", tuple(columns), len(columns))
+    values = np.column_stack([table.numbers(name) for name in columns])
+    try:
+        return table.persons(), checked_priors(bank, values)
+    except InputError as error:
+        raise table.table.error(str(error)) from None
+
+
+def positions_of(wanted: pd.Index, persons: pd.Index, option: str) -> Ints:
+    """Where each wanted person stands among these; -1 if nowhere."""
+    names = pd.Index(persons.astype("str"))
+    if not names.is_unique:
+        raise InputError(
+            f"--{option} needs each person once, not {listing(names[names.duplicated()].unique())}."
+        )
+    return np.asarray(names.get_indexer(wanted.astype("str")))
+
+
+def read_seen(source: SideSource, bank: AnyBank, persons: pd.Index) -> sparse.csr_array:
+    """(persons, items) from rows of person and item."""
+    table = named_table(source, "the items seen", ("person", "item"), 2)
+    rows, items = positions_of(table.persons(), persons, "seen"), table.texts("item")
+    if (rows < 0).any():
+        raise table.error(
+            int(rows.argmin()),
+            f"has a person who is not among the examinees ({listing(persons[:9])}).",
+        )
+    found = match_names(dict.fromkeys(items), bank.names)
+    if unknown := [row for row, name in enumerate(items) if name not in found]:
+        raise table.error(
+            unknown[0], f"has the item {items[unknown[0]]!r}, which is not in the bank."
+        )
+    columns = pd.Index(bank.names).get_indexer(pd.Index([found[name] for name in items]))
+    return sparse.csr_array(
+        (np.ones(len(rows), bool), (rows, columns)), (len(persons), len(bank.names))
+    )
