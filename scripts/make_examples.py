@@ -60,9 +60,40 @@ def skills(rng):
     return table, pd.DataFrame(needs, pd.Index(items, name="item"), names).reset_index()
 
 
+def pool(rng):
+    """A bank of DINA items, what else is known of them, and a blueprint."""
+    count, names = 120, ["borrow", "simplify", "convert", "separate", "reduce"]
+    needs = rng.random((count, 5)).argsort() < 1 + np.arange(count)[:, None] % 3
+    items = [f"d{n:03d}" for n in range(1, count + 1)]
+    guess, slip = rng.uniform(0.05, 0.25, (2, count)).round(3)
+    bank = pd.DataFrame({"item": items, "guess": guess, "slip": slip})
+    content = {
+        "item": items,
+        "format": rng.choice(["computation", "story", "picture"], count, p=[0.5, 0.3, 0.2]),
+        "key": rng.choice(list("ABCD"), count),
+        "seconds": 5 * rng.integers(4, 14, count),
+        "enemies": [items[j + 1] if j % 10 == 0 else "" for j in range(count)],
+    }
+    rows = [
+        ("format", "story", 2, 4),
+        ("format", "picture", 1, ""),
+        ("key", "each", 1, 4),
+        ("seconds", "total", "", 420),
+    ]
+    blueprint = pd.DataFrame(rows, columns=["property", "value", "min", "max"])
+    return (
+        bank.join(pd.DataFrame(needs.astype(int), columns=names)),
+        pd.DataFrame(content),
+        blueprint,
+    )
+
+
 if __name__ == "__main__":
     answers, key = quiz(np.random.default_rng(2))
     tables = {"survey": survey(np.random.default_rng(1)), "quiz": answers, "quiz.key": key}
     tables["skills"], tables["skills.q"] = skills(np.random.default_rng(3))
+    tables["pool"], tables["pool.content"], tables["pool.blueprint"] = pool(
+        np.random.default_rng(4)
+    )
     for name, table in tables.items():
         table.to_csv(FOLDER / f"simulated-{name}.csv", index=False, lineterminator="\n")

@@ -31,7 +31,6 @@ HOSTILE = [
     "{=A1}",
     "http://a.b",
 ]
-SKILL_CHARTS = ["common_profiles", "item_success", "mesa", "prevalence", "skill_map"]
 
 
 def hostile():
@@ -71,6 +70,45 @@ CASES = {
 }
 
 
+def simulated_skills():
+    return ogive.simulate(
+        hostile_skills().bank,
+        rule="mi,kl",
+        stop_decided=True,
+        max_length=9,
+        cover_skills=True,
+        max_exposure=0.5,
+        seed=1,
+    )
+
+
+def simulated_scale():
+    return ogive.simulate(CASES["hostile"]().bank, stop_se=0.6, cut=0, seed=1)
+
+
+def study():
+    populations = {name: {"correlation": 0.1 * n} for n, name in enumerate(HOSTILE)}
+    design = {
+        "title": HOSTILE[0],
+        "bank": {"skills": 3},
+        "populations": populations,
+        "test": {"length": [3, 6]},
+    }
+    return ogive.study(design, replications=2, examinees=50)
+
+
+CHARTED = {
+    **dict.fromkeys(
+        ["common_profiles", "item_success", "mesa", "prevalence", "skill_map"], hostile_skills
+    ),
+    **dict.fromkeys(
+        ["exposure", "length_distribution", "recovery_by_length", "skill_errors"], simulated_skills
+    ),
+    "conditional_error": simulated_scale,
+    "study_results": study,
+}
+
+
 @pytest.fixture(scope="module")
 def browser():
     program = next(
@@ -83,7 +121,7 @@ def browser():
 
 
 @contextlib.contextmanager
-def opened(browser, result, tmp_path, width):
+def opened(browser, result, tmp_path, width, figures=5):
     """The report, drawn, with no complaint or request before or while it is used."""
     ogive.save(result, tmp_path)
     address, trouble, requests = (tmp_path / "report.html").as_uri(), [], []
@@ -95,9 +133,9 @@ def opened(browser, result, tmp_path, width):
         page.on("request", lambda request: requests.append(request.url))
         page.goto(address)
         page.wait_for_selector("body[data-drawn]")
-        assert page.locator(".chart svg.marks").count() == page.locator("figure").count() >= 5
+        assert page.locator(".chart svg.marks").count() == page.locator("figure").count() >= figures
         assert page.evaluate("document.documentElement.scrollWidth") <= width
-        assert page.locator("h2").last.inner_text() == "Methods"
+        assert page.locator("h2").last.inner_text() in ("Methods", "This run")
         yield page
     assert (trouble, requests) == ([], [address])
 
@@ -137,6 +175,15 @@ def test_the_report_of_a_diagnosis_works_offline(tmp_path, browser, width):
         assert page.locator("main img, main script").count() == 0
 
 
+@pytest.mark.parametrize(
+    ("make", "figures"), [(simulated_skills, 4), (simulated_scale, 4), (study, 1)]
+)
+def test_the_other_reports_work_offline_on_a_phone(tmp_path, browser, make, figures):
+    with opened(browser, make(), tmp_path, 375, figures) as page:
+        assert set(HOSTILE) & set(page.locator("td").all_text_contents())
+        assert page.locator("main img, main script").count() == 0
+
+
 def test_the_report_does_not_grow_with_the_persons():
     sizes = [len(ogive.calibrate(simulate(5, n, (1,) * 20)[0]).report()) for n in (1000, 60_000)]
     assert abs(sizes[1] - sizes[0]) < 5000 < sizes[0] < 2_000_000
@@ -144,7 +191,7 @@ def test_the_report_does_not_grow_with_the_persons():
 
 @pytest.mark.parametrize("name", sorted(set(charts.__all__) - {"Chart"}))
 def test_every_chart_saves_and_shows_in_a_notebook(tmp_path, name):
-    chart = getattr(charts, name)(hostile_skills() if name in SKILL_CHARTS else CASES["hostile"]())
+    chart = getattr(charts, name)(CHARTED.get(name, CASES["hostile"])())
     for suffix in ("svg", "png", "pdf"):
         chart.save(tmp_path / f"a.{suffix}")
     tags = [node.tag.rpartition("}")[2] for node in ElementTree.parse(tmp_path / "a.svg").iter()]

@@ -12,6 +12,11 @@ from ogive.version import __version__
 if TYPE_CHECKING:
     from ogive import charts as charts
     from ogive import diagnostics as diagnostics
+    from ogive.adaptive.live import AdaptiveTest as AdaptiveTest
+    from ogive.adaptive.live import Sitting as Sitting
+    from ogive.api.adaptive import Simulation as Simulation
+    from ogive.api.adaptive import adaptive_test as adaptive_test
+    from ogive.api.adaptive import simulate as simulate
     from ogive.api.banks import generate as generate
     from ogive.api.banks import score as score
     from ogive.api.calibration import Calibration as Calibration
@@ -25,6 +30,8 @@ if TYPE_CHECKING:
     from ogive.api.storage import load_bank as load_bank
     from ogive.api.storage import save as save
     from ogive.api.storage import save_bank as save_bank
+    from ogive.api.studies import Study as Study
+    from ogive.api.studies import study as study
     from ogive.data.generated import Generated as Generated
     from ogive.data.responses import Responses as Responses
     from ogive.diagnosis.bank import SkillBank as SkillBank
@@ -33,6 +40,9 @@ if TYPE_CHECKING:
     from ogive.rasch.scoring import Scores as Scores
 
 _NAMES = {
+    "adaptive.live": ("AdaptiveTest", "Sitting"),
+    "api.adaptive": ("Simulation", "adaptive_test", "simulate"),
+    "api.studies": ("Study", "study"),
     "api.calibration": ("Calibration",),
     "api.banks": ("generate", "score"),
     "api.diagnosis": ("Diagnosis", "check_q", "compare_models", "diagnose"),

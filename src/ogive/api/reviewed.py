@@ -1,31 +1,29 @@
-"""A result that can judge itself: it has findings, further tables and a report."""
+"""Results that have a report, and those that can also judge themselves."""
 
 from abc import abstractmethod
 from typing import Any
 
 import pandas as pd
 
-from ogive.diagnosis.bank import SkillBank
 from ogive.findings.wording import PROBLEM
-from ogive.rasch.bank import Bank
 from ogive.results import Result
 
 
-class Reviewed(Result):
-    bank: Bank | SkillBank
+class Reported(Result):
+    @abstractmethod
+    def report(self) -> str:
+        """The report as one HTML page that needs no network."""
 
+
+class Reviewed(Reported):
     @property
     @abstractmethod
     def findings(self) -> pd.DataFrame:
         """What is wrong and what to do about it, problems first."""
 
-    @abstractmethod
     def diagnostic_tables(self) -> dict[str, pd.DataFrame]:
-        """The evidence for the findings, by file name."""
-
-    @abstractmethod
-    def report(self) -> str:
-        """The report as one HTML page that needs no network."""
+        """The evidence for the findings that is not among `tables`, by file name."""
+        return {}
 
     def diagnostic_summary(self) -> dict[str, Any]:
         return {"findings": self.findings.to_dict("records")}

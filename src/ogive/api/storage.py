@@ -8,8 +8,9 @@ from importlib import resources
 from pathlib import Path
 from typing import TypeAlias
 
-from ogive.api.reviewed import Reviewed
+from ogive.api.reviewed import Reported, Reviewed
 from ogive.diagnosis.bank import SkillBank
+from ogive.diagnosis.estimates import SkillEstimates
 from ogive.errors import InputError, refuse_options
 from ogive.formats.bank_file import dump_bank, read_bank_file
 from ogive.formats.csv_output import write_csv
@@ -20,6 +21,7 @@ from ogive.formats.tables import FilePath
 from ogive.formats.workbook import write_workbook
 from ogive.progress import announce
 from ogive.rasch.bank import Bank, Units
+from ogive.rasch.estimates import Estimates
 from ogive.results import Result
 
 BankSource: TypeAlias = Bank | SkillBank | SideSource
@@ -79,13 +81,13 @@ def save(
     """
     tables, summary = result.tables(), result.summary
     files: dict[str, Writer] = {}
-    if isinstance(result, Reviewed):
+    if isinstance(result, Estimates | SkillEstimates):
         files["bank.json"] = text_writer(dump_bank(result.bank))
-        if diagnostics:
-            tables |= {"findings": result.findings, **result.diagnostic_tables()}
-            summary = summary | result.diagnostic_summary()
-        if diagnostics and report:
-            files["report.html"] = text_writer(result.report())
+    if diagnostics and isinstance(result, Reviewed):
+        tables |= {"findings": result.findings, **result.diagnostic_tables()}
+        summary = summary | result.diagnostic_summary()
+    if diagnostics and report and isinstance(result, Reported):
+        files["report.html"] = text_writer(result.report())
     if xlsx:
         files["results.xlsx"] = partial(write_workbook, tables)
     files |= {f"{name}.csv": partial(write_csv, table) for name, table in tables.items()}
@@ -101,7 +103,7 @@ def copy_examples(out: FilePath) -> list[str]:
         for entry in sorted(
             resources.files("ogive.examples").iterdir(), key=lambda entry: entry.name
         )
-        if entry.name.endswith((".csv", ".md"))
+        if entry.name.endswith((".csv", ".md", ".toml"))
     }
     for name, text in texts.items():
         target = Path(out, name)

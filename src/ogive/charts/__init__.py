@@ -1,5 +1,13 @@
-"""Charts of calibrations and diagnoses. Each shows in a notebook, and saves as SVG, PNG or PDF."""
+"""Charts of every kind of result. Each shows in a notebook, and saves as SVG, PNG or PDF."""
 
+from ogive.charts.adaptive import (
+    conditional_error,
+    exposure,
+    length_distribution,
+    recovery_by_length,
+    skill_errors,
+    study_results,
+)
 from ogive.charts.chart import Chart
 from ogive.charts.checks import dif, fit_map, residual_contrast
 from ogive.charts.curves import category_curves, expected_scores
@@ -10,14 +18,20 @@ __all__ = [
     "Chart",
     "category_curves",
     "common_profiles",
+    "conditional_error",
     "dif",
     "expected_scores",
+    "exposure",
     "fit_map",
     "information",
     "item_success",
+    "length_distribution",
     "mesa",
     "prevalence",
+    "recovery_by_length",
     "residual_contrast",
+    "skill_errors",
     "skill_map",
+    "study_results",
     "wright_map",
 ]

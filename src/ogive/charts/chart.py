@@ -215,3 +215,25 @@ def padded(*values: Any, share: float = 0.06) -> tuple[float, float]:
     low, high = (finite.min(), finite.max()) if len(finite) else (0, 1)
     margin = share * (high - low) or 0.5
     return float(low - margin), float(high + margin)
+
+
+def named_axis(field: str, names: Sequence[str], **axis: object) -> tuple[Spec, Spec]:
+    """Positions 0, 1, ... labelled from a parameter, so any name is safe; and that parameter."""
+    encoding = {
+        "field": field,
+        "type": "ordinal",
+        "title": None,
+        "axis": {"labelExpr": f"{field}_names[datum.value]", "labelLimit": 200, **axis},
+    }
+    return encoding, {"name": f"{field}_names", "value": [shortened(name) for name in names]}
+
+
+def share(field: str, title: str, top: float = 1) -> Spec:
+    return number(field, title, (0, top), axis={"format": ".0%", "tickCount": 5})
+
+
+def series(field: str, names: Sequence[str], colours: Sequence[str] = ()) -> Spec:
+    """A colour for each name, in this order, with a legend if there are several."""
+    scale = {"domain": list(names), "range": list(colours or [*PALETTE, "#8c6d31", "#7f7f7f"])}
+    legend = {"columns": 5, "symbolOpacity": 1} if len(names) > 1 else None
+    return {"field": field, "type": "nominal", "title": None, "scale": scale, "legend": legend}

@@ -1,7 +1,5 @@
 """Charts of a diagnosis of skills."""
 
-from collections.abc import Sequence
-
 import numpy as np
 import pandas as pd
 
@@ -16,8 +14,9 @@ from ogive.charts.chart import (
     chart,
     item_menu,
     layer,
+    named_axis,
     number,
-    shortened,
+    share,
     tooltip,
 )
 from ogive.data.table import Names, select_names
@@ -29,21 +28,6 @@ _COMMON = 15
 _MOST_MENU_ROWS = 4000
 
 
-def _named_axis(field: str, names: Sequence[str], **axis: object) -> tuple[Spec, Spec]:
-    """Positions 0, 1, ... labelled from a parameter, so any name is safe; and that parameter."""
-    encoding = {
-        "field": field,
-        "type": "ordinal",
-        "title": None,
-        "axis": {"labelExpr": f"{field}_names[datum.value]", "labelLimit": 200, **axis},
-    }
-    return encoding, {"name": f"{field}_names", "value": [shortened(name) for name in names]}
-
-
-def _share(field: str, title: str, top: float = 1) -> Spec:
-    return number(field, title, (0, top), axis={"format": ".0%", "tickCount": 5})
-
-
 def prevalence(result: SkillReview) -> Chart:
     """The learners' verdicts on each skill, and the estimated share who have mastered it."""
     skills = result.skills.assign(row=np.arange(len(result.skills)))
@@ -51,7 +35,7 @@ def prevalence(result: SkillReview) -> Chart:
     bars = skills.rename(columns=lambda name: name.replace("_", " ")).melt(
         ["row", "skill"], order, "verdict", "share"
     )
-    y, names = _named_axis("row", result.q.skills)
+    y, names = named_axis("row", result.q.skills)
     colour = {
         "field": "verdict",
         "type": "nominal",
@@ -62,7 +46,7 @@ def prevalence(result: SkillReview) -> Chart:
         layer(
             bars.assign(place=bars["verdict"].map(order.index)),
             "bar",
-            x=_share("share", "Learners (the black mark is the prevalence)"),
+            x=share("share", "Learners (the black mark is the prevalence)"),
             y=y,
             color=colour,
             order={"field": "place"},
@@ -71,7 +55,7 @@ def prevalence(result: SkillReview) -> Chart:
         layer(
             skills[["row", "skill", "prevalence"]],
             {"type": "tick", "color": INK, "thickness": 3, "opacity": 1},
-            x=_share("prevalence", "Learners (the black mark is the prevalence)"),
+            x=share("prevalence", "Learners (the black mark is the prevalence)"),
             y=y,
             tooltip=tooltip(skill="Skill", prevalence="Prevalence"),
         ),
@@ -82,13 +66,11 @@ def prevalence(result: SkillReview) -> Chart:
 def common_profiles(result: SkillReview) -> Chart:
     """The commonest profiles: 1 for a mastered skill, 0 if not, ? if the items cannot tell."""
     table = result.profiles[:_COMMON].assign(row=lambda t: np.arange(len(t)))
-    y, names = _named_axis(
-        "row", table["profile"].tolist(), labelFont="monospace", labelFontSize=13
-    )
+    y, names = named_axis("row", table["profile"].tolist(), labelFont="monospace", labelFontSize=13)
     bars = layer(
         table,
         {"type": "bar", "color": BLUE},
-        x=_share("share", "Share of the population", 1.05 * table["share"].max()),
+        x=share("share", "Share of the population", 1.05 * table["share"].max()),
         y=y,
         tooltip=tooltip(profile="Profile", share="Share"),
     )
@@ -132,8 +114,8 @@ def skill_map(result: SkillReview) -> Chart:
         "mastery": rows.to_numpy().ravel(),
     }
     shown = pd.DataFrame(cells).dropna()
-    y, row_names = _named_axis("row", rows.index.tolist())
-    x, column_names = _named_axis("column", skills, orient="top", labelAngle=-40)
+    y, row_names = named_axis("row", rows.index.tolist())
+    x, column_names = named_axis("column", skills, orient="top", labelAngle=-40)
     colour = {
         "field": "mastery",
         "type": "quantitative",
@@ -205,7 +187,7 @@ def item_success(result: SkillReview, items: Names | None = None) -> Chart:
         "axis": {"labelAngle": -35, "labelLimit": 150, "labelOverlap": True},
     }
     y, shown = (
-        _share("chance", "Chance of a right answer"),
+        share("chance", "Chance of a right answer"),
         table[["n", "has", "place", "chance", "low", "high", "persons"]],
     )
     bars = layer(

@@ -8,6 +8,7 @@ import typer
 import ogive
 from ogive.cli.options import (
     BANK_HELP,
+    BankFile,
     NoReport,
     Out,
     Overwrite,
@@ -15,6 +16,7 @@ from ogive.cli.options import (
     ScaleMean,
     ScaleUnit,
     Xlsx,
+    count_or_file,
     library_options,
     option,
     reads_responses,
@@ -49,7 +51,7 @@ def score(
 )
 def generate(
     context: typer.Context,
-    bank: Annotated[Path, typer.Argument(metavar="BANK", help=BANK_HELP)],
+    bank: BankFile,
     persons: Annotated[
         str | None, option("How many to draw, or a table of measures or profiles.", None, "N|FILE")
     ] = None,
@@ -71,6 +73,5 @@ def generate(
 ) -> None:
     """Simulate responses to a bank's items."""
     options = library_options(context)
-    if persons is not None and persons.removeprefix("-").isdecimal():
-        options["persons"] = int(persons)
+    options["persons"] = count_or_file(persons)
     run(context, lambda: ogive.generate(**options), bank)

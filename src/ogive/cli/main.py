@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 import ogive
-from ogive.cli import banks, diagnosis, rasch
+from ogive.cli import adaptive, banks, diagnosis, rasch
 from ogive.cli.options import option
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -18,6 +18,8 @@ for command in (
     diagnosis.check_q,
     banks.score,
     banks.generate,
+    adaptive.simulate,
+    adaptive.study,
 ):
     app.command(no_args_is_help=True)(command)
 
@@ -35,7 +37,7 @@ def _root(
         typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
     ] = False,
 ) -> None:
-    """Rasch measurement and skill diagnosis for tests and questionnaires."""
+    """Rasch measurement, skill diagnosis and adaptive testing for tests and questionnaires."""
 
 
 @app.command()

@@ -1,6 +1,7 @@
 """Options that several commands share."""
 
 import inspect
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
@@ -21,6 +22,7 @@ ResponsesFile = Annotated[
     ),
 ]
 BANK_HELP = "A bank.json, or a table of item, step, difficulty or of item, guess, slip, skills."
+BankFile = Annotated[Path, typer.Argument(metavar="BANK", help=BANK_HELP)]
 Out = Annotated[
     Path | None,
     option("The folder for the results. Default: named after the input.", "Output", "DIR"),
@@ -117,6 +119,11 @@ def reads_responses(*without: str) -> Callable[[Callable[..., None]], Callable[.
         return command
 
     return decorate
+
+
+def count_or_file(text: str | None) -> int | str | None:
+    digits = re.fullmatch(r"-?(\d{1,18}|\d{1,3}([,_]\d{3}){1,5})", text or "")
+    return int(digits[0].replace(",", "")) if digits else text
 
 
 def library_options(context: typer.Context) -> dict[str, Any]:

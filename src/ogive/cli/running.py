@@ -27,6 +27,12 @@ _FILE_OPTIONS = (
     "q",
     "item_models",
     "hierarchy",
+    "blueprint",
+    "content",
+    "examinees",
+    "responses",
+    "prior",
+    "seen",
 )
 
 
@@ -39,7 +45,7 @@ def run(context: typer.Context, work: Callable[[], "Result"], named_after: Path)
         out = Path(params["out"] or f"{named_after.stem}-{result.command}")
         written = ogive.save(result, out, inputs=inputs, **saving)
     lines = result.lines()
-    if saving.get("diagnostics"):
+    if saving.get("diagnostics", True):
         lines += result.finding_lines()
     main = [name for name in written if not name.endswith(".csv")]
     tables = [name for name in written if name.endswith(".csv")]

@@ -20,10 +20,10 @@ def read_bytes(path: Path, largest: int = LARGEST_FILE) -> bytes:
         raise InputError(f"{path}: cannot read it ({error.strerror}).") from None
 
 
-def read_text(path: Path, encoding: str | None = None) -> str:
+def read_text(path: Path, encoding: str | None = None, largest: int = LARGEST_FILE) -> str:
     allowed = [encoding] if encoding else _USUAL_ENCODINGS
     matches = charset_normalizer.from_bytes(
-        read_bytes(path), cp_isolation=allowed, threshold=math.inf
+        read_bytes(path, largest), cp_isolation=allowed, threshold=math.inf
     )
     # Valid UTF-8 is never an accident, however odd its text looks to the library.
     decoded = max(matches, key=lambda match: match.encoding == "utf_8", default=None)

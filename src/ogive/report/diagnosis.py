@@ -82,7 +82,7 @@ def _learners(result: SkillReview) -> Iterator[Section]:
         "consistency": "Consistency|.0%",
     }
     caption = (
-        f"The digits are {listing(result.q.skills, 16)}, in that order: 1 is mastered, and ? "
+        f"The digits are {listing(result.q.skills, 20)}, in that order: 1 is mastered, and ? "
         "cannot be told."
     )
     yield Section(

@@ -84,17 +84,19 @@ class Section:
 
 @dataclass(frozen=True, eq=False)
 class Report:
-    """findings: with the columns level, topic, title, evidence and advice."""
+    """findings: level, topic, title, evidence and advice; None if none are sought."""
 
     title: str
     subtitle: str
-    findings: pd.DataFrame
+    findings: pd.DataFrame | None
     figures: Mapping[str, str]
     sections: Sequence[Section]
     notes: Sequence[str] = field(default_factory=list)
 
     @property
     def verdict(self) -> str:
+        if self.findings is None:
+            return "Summary"
         problems = int((self.findings["level"] == PROBLEM).sum())
         words = f"{counted(problems, 'problem')} found" if problems else "No problems found"
         if cautions := len(self.findings) - problems:
@@ -106,7 +108,7 @@ class Report:
         charts = [part for part in parts if isinstance(part, Figure)]
         return _template().render(
             report=self,
-            findings=self.findings.to_dict("records"),
+            findings=[] if self.findings is None else self.findings.to_dict("records"),
             section_of={
                 topic: n for n, section in enumerate(self.sections, 1) for topic in section.topics
             },
@@ -121,7 +123,7 @@ def run_section(result: Result) -> Section:
     source = result.summary["source"]
     # A report travels, and the folders on its author's machine should not travel with it.
     facts = {
-        label: text.replace(source, PurePath(source).name, label == "Data")
+        label: text.replace(source, PurePath(source).name, label in ("Data", "Bank", "Study"))
         for label, text in result.overview()
     }
     return Section("This run", [facts], ["estimation"])

@@ -1,0 +1,46 @@
+"""`ogive.study`."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ogive.api.reviewed import Reported
+from ogive.api.storage import load_bank
+from ogive.formats.study_file import read_study
+from ogive.formats.tables import FilePath
+from ogive.studies.factorial import StudyResults
+from ogive.studies.replication import Replicator
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Study(StudyResults, Reported):
+    """`results`, `conditions`, `by_skill` and `by_number` are pandas tables."""
+
+    def report(self) -> str:
+        from ogive.report.study import study_report  # only a report pays for Jinja
+
+        return study_report(self)
+
+
+def study(
+    design: FilePath | Mapping[str, Any],
+    *,
+    replications: int | None = None,
+    examinees: int | None = None,
+    seed: int | None = None,
+) -> Study:
+    """Simulate adaptive tests under every combination of a study's factors.
+
+    Args:
+        design: A TOML file, or a mapping of the same shape.
+        replications: Replaces the design's number of banks and samples for each condition.
+        examinees: Replaces the design's size of a sample.
+        seed: Replaces the design's.
+    """
+    given = {"replications": replications, "examinees": examinees, "seed": seed}
+    plan = read_study(design, {name: value for name, value in given.items() if value is not None})
+    source = "the study" if isinstance(design, Mapping) else os.fspath(design)
+    files = {name: load_bank(Path(source).parent / name) for name in plan.bank.file or ()}
+    return Study.run(Replicator(plan, files), source)

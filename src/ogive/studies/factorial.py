@@ -1,0 +1,169 @@
+"""A factorial study of adaptive tests: every test design on every bank, replicated."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import pandas as pd
+
+from ogive.errors import counted, listing
+from ogive.progress import tracked
+from ogive.results import Result
+from ogive.studies.plan import StudyPlan, combinations
+from ogive.studies.replication import Replicator
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class StudyResults(Result):
+    """results: a row for each condition and replication. descriptions: one for each bank."""
+
+    command: ClassVar[str] = "study"
+
+    plan: StudyPlan
+    results: pd.DataFrame
+    descriptions: pd.DataFrame
+    summary: dict[str, Any]
+
+    @classmethod
+    def run(cls, replicator: Replicator, source: str) -> Self:
+        plan = replicator.plan
+        jobs = [
+            (levels, n)
+            for levels in combinations(plan.bank_levels)
+            for n in range(1, plan.replications + 1)
+        ]
+        results, descriptions = [], []
+        for levels, replication in tracked("Simulating", jobs):
+            rows, description = replicator(levels, replication)
+            results += rows
+            descriptions.append(description)
+        levels = plan.bank_levels | plan.test_levels
+        factors = {name: own for name, own in levels.items() if len(own) > 1}
+        numbers = {tuple(own.values()): n for n, own in enumerate(combinations(levels), 1)}
+        table = pd.DataFrame(
+            [
+                {
+                    "condition": numbers[tuple(chosen.values())],
+                    **{_column(n): chosen[n] for n in factors},
+                    **figures,
+                }
+                for chosen, figures in results
+            ]
+        )
+        summary = {
+            "source": source,
+            "title": plan.title,
+            "simulated": True,
+            "conditions": len(numbers),
+            "replications": plan.replications,
+            "examinees": plan.examinees,
+            "seed": plan.seed,
+            "factors": {_column(name): own for name, own in factors.items()},
+            "fixed": {
+                name: own[0]
+                for name, own in levels.items()
+                if len(own) == 1 and (name != "density" or "complex" in plan.bank.structure)
+            },
+            "populations": replicator.populations,
+        }
+        return cls(
+            plan,
+            table.sort_values(["condition", "replication"], ignore_index=True),
+            pd.DataFrame(descriptions),
+            summary,
+        )
+
+    @property
+    def factors(self) -> list[str]:
+        return list(self.summary["factors"])
+
+    @cached_property
+    def conditions(self) -> pd.DataFrame:
+        """The means over the replications. A standard error covers banks and examinees alike."""
+        groups = self.results.drop(columns="replication").groupby(["condition", *self.factors])
+        means = groups.mean()
+        for name in (n for n in means.columns if self.plan.replications > 1 and f"{n}_se" in means):
+            means[f"{name}_se"] = groups[name].sem()
+        return means.reset_index()
+
+    def _described(self, prefix: str, label: str) -> pd.DataFrame:
+        rows = []
+        for what in ("items", "examinees"):
+            columns = [n for n in self.descriptions if str(n).startswith(f"{what} {prefix} ")]
+            by = (
+                ["file"]
+                if self.plan.bank.file
+                else [
+                    "skills",
+                    *(["items", "structure", "density"] if what == "items" else ["population"]),
+                ]
+            )
+            by = [name for name in by if name in self.factors]
+            for levels, own in self.descriptions.groupby(
+                by or np.zeros(len(self.descriptions)), sort=False
+            ):
+                rows.append(
+                    {
+                        "count_of": what,
+                        "of": _label(by, levels),
+                        **{label + str(n).split()[-1]: own[n].mean() for n in columns},
+                    }
+                )
+        return pd.DataFrame(rows)
+
+    @cached_property
+    def by_skill(self) -> pd.DataFrame:
+        """How many items need, and how many examinees have, each skill."""
+        return self._described("skill", "skill_")
+
+    @cached_property
+    def by_number(self) -> pd.DataFrame:
+        """How many items need, and how many examinees have, each number of skills."""
+        return self._described("number", "with_")
+
+    @property
+    def has_skills(self) -> bool:
+        return "pattern_recovery" in self.results
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        names = ("results", "conditions", *(("by_skill", "by_number") if self.has_skills else ()))
+        return {name: getattr(self, name) for name in names}
+
+    def preview(self) -> pd.DataFrame:
+        main = "pattern_recovery" if self.has_skills else "rmse"
+        return self.conditions[[*self.factors, main, f"{main}_se", "mean_length"]]
+
+    def overview(self) -> list[tuple[str, str]]:
+        summary = self.summary
+        sizes = (
+            counted(summary[f"{noun}s"], noun) for noun in ("condition", "replication", "examinee")
+        )
+        main = self.conditions["pattern_recovery" if self.has_skills else "rmse"]
+        return [
+            ("Study", f"{summary['source']}: {' x '.join(sizes)}; seed {summary['seed']}"),
+            ("Factors", _listed(summary["factors"]) or "none"),
+            ("Fixed", _listed({name: [level] for name, level in summary["fixed"].items()})),
+            (
+                "Profiles right" if self.has_skills else "RMSE",
+                f"{main.min():.3f} to {main.max():.3f}",
+            ),
+        ]
+
+
+def _column(factor: str) -> str:
+    """The highest exposure that came about has the option's name."""
+    return "exposure_cap" if factor == "max_exposure" else factor
+
+
+def _label(factors: Sequence[str], levels: Any) -> str:
+    pairs = zip(factors, levels, strict=True) if factors else ()
+    return (
+        ", ".join(level if isinstance(level, str) else f"{name} {level}" for name, level in pairs)
+        or "all"
+    )
+
+
+def _listed(levels: Mapping[str, Sequence[Any]]) -> str:
+    return "; ".join(f"{name}: {listing(own)}" for name, own in levels.items())

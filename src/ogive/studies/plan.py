@@ -1,0 +1,163 @@
+"""The schema of a study file. A list in [bank] or [test] is a factor, as are the populations."""
+
+from collections.abc import Iterator, Mapping
+from itertools import product
+from math import prod
+from typing import Annotated, Any, Literal, Self, TypeVar
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+from ogive.adaptive.design import RULE_NAMES
+from ogive.data.build import MOST_ITEMS
+from ogive.data.q_matrix import MOST_SKILLS
+
+MOST_RUNS = 100_000
+
+_Level = TypeVar("_Level")
+Levels = Annotated[
+    list[_Level],
+    BeforeValidator(lambda given: list(given) if isinstance(given, list | tuple) else [given]),
+    Field(min_length=1),
+]
+_Share = Annotated[float, Field(gt=0, lt=1)]
+_Chance = Annotated[float, Field(ge=0, lt=1)]
+
+
+class _Model(BaseModel):
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, defer_build=True)
+
+
+class Quality(_Model):
+    """The ranges from which guess and slip are drawn."""
+
+    guess: tuple[_Chance, _Chance]
+    slip: tuple[_Chance, _Chance]
+
+    @model_validator(mode="after")
+    def _sensible(self) -> Self:
+        if (
+            self.guess[0] > self.guess[1]
+            or self.slip[0] > self.slip[1]
+            or self.guess[1] + self.slip[1] > 1
+        ):
+            raise ValueError("each range must rise, and guess plus slip must not pass 1")
+        return self
+
+
+class Population(_Model):
+    mastery: Levels[_Share] = [0.5]
+    correlation: float | None = Field(default=None, ge=0, lt=1)
+    slope: float | None = Field(default=None, ge=0, le=20)
+
+    @model_validator(mode="after")
+    def _one_strength(self) -> Self:
+        if self.correlation is not None and self.slope is not None:
+            raise ValueError("give a correlation or a slope, not both")
+        return self
+
+
+class Banks(_Model):
+    file: Levels[str] | None = None
+    items: Levels[Annotated[int, Field(ge=1, le=MOST_ITEMS)]] = [350]
+    skills: Levels[Annotated[int, Field(ge=1, le=MOST_SKILLS)]] | None = None
+    structure: Levels[Literal["simple", "complex"]] = ["simple"]
+    density: Levels[_Share] = [0.5]
+    quality: Levels[str] = ["high"]
+
+    @model_validator(mode="after")
+    def _one_source(self) -> Self:
+        if (self.file is None) == (self.skills is None) or (
+            self.file and len(self.model_fields_set) > 1
+        ):
+            raise ValueError("give skills, for banks to be generated, or a file and nothing else")
+        if "density" in self.model_fields_set and "complex" not in self.structure:
+            raise ValueError('density applies only to structure = "complex"')
+        return self
+
+
+class Tests(_Model):
+    """As the options of `simulate`. The last factor that varies is the one that charts compare."""
+
+    length: Levels[int] | None = None
+    min_length: Levels[int] | None = None
+    max_length: Levels[int] | None = None
+    stop_probability: Levels[float] | None = None
+    stop_decided: Levels[bool] | None = None
+    stop_se: Levels[float] | None = None
+    cut: Levels[float] | None = None
+    certainty: Levels[float] | None = None
+    max_exposure: Levels[float] | None = None
+    randomesque: Levels[int] | None = None
+    progressive: Levels[bool] | None = None
+    cover_skills: Levels[bool] | None = None
+    prior: Levels[Literal["population", "uniform", "estimated"]] = ["population"]
+    rule: Levels[Annotated[str, Field(pattern=f"^({'|'.join(RULE_NAMES)})$")]] = ["mi"]
+
+
+class Sample(_Model):
+    """The separate sample from which `diagnose` estimates the population."""
+
+    persons: int = Field(default=1000, ge=20, le=1_000_000)
+    items: int = Field(default=40, ge=1, le=1000)
+
+
+_QUALITIES = {
+    "high": {"guess": (0.05, 0.2), "slip": (0.1, 0.3)},
+    "low": {"guess": (0.1, 0.3), "slip": (0.15, 0.4)},
+}
+
+
+class StudyPlan(_Model):
+    title: str | None = None
+    seed: int = Field(1, ge=0, lt=2**63)
+    replications: int = Field(10, ge=1)
+    examinees: int = Field(default=1000, ge=1)
+    bank: Banks
+    qualities: dict[str, Quality] = {}
+    populations: dict[str, Population] = {}
+    test: Tests = Field(default_factory=Tests)
+    sample: Sample = Field(default_factory=Sample)
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.bank.file and (
+            self.populations or self.qualities or "estimated" in self.test.prior
+        ):
+            raise ValueError(
+                "populations, qualities and an estimated prior apply only to generated banks"
+            )
+        self.qualities = {
+            name: Quality.model_validate(own) for name, own in _QUALITIES.items()
+        } | self.qualities
+        self.populations = self.populations or {"independent": Population()}
+        if unknown := set(self.bank.quality) - set(self.qualities):
+            raise ValueError(
+                f"the quality {min(unknown)!r} needs a table [qualities.{min(unknown)}]"
+            )
+        for (name, own), skills in product(self.populations.items(), self.bank.skills or ()):
+            if len(own.mastery) not in (1, skills):
+                raise ValueError(
+                    f"population {name} needs one mastery rate, or one for each of {skills} skills"
+                )
+        levels = self.bank_levels | self.test_levels
+        if repeated := [name for name, own in levels.items() if len(set(own)) < len(own)]:
+            raise ValueError(f"{repeated[0]} lists a level twice")
+        if (runs := self.replications * prod(map(len, levels.values()))) > MOST_RUNS:
+            raise ValueError(
+                f"{runs:,} conditions times replications are over the limit of {MOST_RUNS:,}"
+            )
+        return self
+
+    @property
+    def bank_levels(self) -> dict[str, list[Any]]:
+        if self.bank.file:
+            return {"file": self.bank.file}
+        return self.bank.model_dump(exclude_none=True) | {"population": list(self.populations)}
+
+    @property
+    def test_levels(self) -> dict[str, list[Any]]:
+        return self.test.model_dump(exclude_none=True)
+
+
+def combinations(levels: Mapping[str, list[Any]]) -> Iterator[dict[str, Any]]:
+    return (dict(zip(levels, chosen, strict=True)) for chosen in product(*levels.values()))

@@ -1,0 +1,144 @@
+"""One replication of a study: a bank, its examinees, and every test design on them."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ogive.adaptive import accuracy, usage
+from ogive.adaptive.batch import administer, check_count
+from ogive.adaptive.design import AnyBank, Design
+from ogive.adaptive.engine import Engine
+from ogive.adaptive.examinees import Examinees
+from ogive.data.build import Layout, build_responses
+from ogive.data.q_matrix import QMatrix
+from ogive.data.table import Table
+from ogive.diagnosis import estimates, learners
+from ogive.diagnosis.bank import SkillBank
+from ogive.diagnosis.profiles import skill_bits
+from ogive.errors import InputError
+from ogive.studies.generated_banks import (
+    higher_order,
+    make_bank,
+    mean_correlation,
+    slope_of,
+    with_population,
+)
+from ogive.studies.plan import StudyPlan, combinations
+
+Levels = dict[str, Any]
+_BANK, _EXAMINEES, _SAMPLE = range(3)
+
+
+class Replicator:
+    """A replication's random numbers depend on its number alone, so conditions share them."""
+
+    def __init__(self, plan: StudyPlan, files: Mapping[str, AnyBank]) -> None:
+        self.plan, self.files = plan, files
+        self.populations: list[dict[str, Any]] = []
+        for skills in plan.bank.skills or ():
+            for name, population in plan.populations.items():
+                rates = np.resize(population.mastery, skills)
+                slope = slope_of(population, rates)
+                self.populations.append(
+                    {
+                        "population": name,
+                        "skills": skills,
+                        "mastery": rates.tolist(),
+                        "slope": slope,
+                        "correlation": mean_correlation(rates, slope),
+                    }
+                )
+        if len({type(bank) for bank in files.values()}) > 1:
+            raise InputError("A study's banks must be all of skills, or all Rasch.")
+        for levels in combinations(plan.bank_levels):  # a design is refused before any is run
+            bank = self._bank(levels, 1)
+            for test in combinations(plan.test_levels):
+                check_count(
+                    plan.examinees, min(Engine(bank, _design(test)).design.longest, len(bank.items))
+                )
+
+    def _seed(self, replication: int, purpose: int) -> int:
+        return int(np.random.default_rng([self.plan.seed, replication, purpose]).integers(2**62))
+
+    def _bank(self, levels: Levels, replication: int) -> AnyBank:
+        if "file" in levels:
+            return self.files[levels["file"]]
+        bank = make_bank(
+            np.random.default_rng(self._seed(replication, _BANK)),
+            levels["items"],
+            levels["skills"],
+            levels["density"] if levels["structure"] == "complex" else None,
+            self.plan.qualities[levels["quality"]],
+        )
+        own = next(
+            p
+            for p in self.populations
+            if (p["population"], p["skills"]) == (levels["population"], levels["skills"])
+        )
+        return with_population(bank, higher_order(np.array(own["mastery"]), own["slope"]))
+
+    def __call__(
+        self, levels: Levels, replication: int
+    ) -> tuple[list[tuple[Levels, dict[str, Any]]], dict[str, Any]]:
+        """Each condition with its figures, and a description of the bank and the examinees."""
+        bank, rows = self._bank(levels, replication), []
+        examinees = Examinees.drawn(bank, self.plan.examinees, self._seed(replication, _EXAMINEES))
+        estimated = bank
+        if "estimated" in self.plan.test.prior and isinstance(bank, SkillBank):
+            estimated = self._with_estimated_population(bank, replication)
+        for test in combinations(self.plan.test_levels):
+            record = administer(
+                Engine(estimated if test["prior"] == "estimated" else bank, _design(test)),
+                examinees,
+            )
+            figures: dict[str, Any] = {"replication": replication, **accuracy.recovery(record)}
+            if isinstance(bank, SkillBank):
+                wrong = record.estimates[-1] ^ examinees.truth
+                figures |= {
+                    f"skill_{k}": np.mean(wrong & bit == 0)
+                    for k, bit in enumerate(skill_bits(len(bank.skills)), 1)
+                }
+            else:
+                figures |= accuracy.scale_figures(record, bank)
+            figures |= usage.figures(record)
+            del figures["blueprint_breaches"]
+            rows.append((levels | test, figures))
+        return rows, levels | (_counts(bank, examinees) if isinstance(bank, SkillBank) else {})
+
+    def _with_estimated_population(self, bank: SkillBank, replication: int) -> SkillBank:
+        """Other persons answer a form that favours short items, spread over the skills."""
+        needs, seed = bank.lattice.needs, self._seed(replication, _SAMPLE)
+        turn = (
+            pd.Series(0, range(len(needs)))
+            .groupby(needs @ skill_bits(len(bank.skills)))
+            .cumcount()
+            .to_numpy()
+        )
+        chosen = np.sort(
+            np.argsort(turn + 4 * needs.sum(axis=1), kind="stable")[: self.plan.sample.items]
+        )
+        form = replace(bank, items=tuple(bank.items[j] for j in chosen))
+        answers = learners.generate(form, self.plan.sample.persons, None, seed).responses
+        data = build_responses(Table(answers, "the sample"), Layout(known_items=form.names))
+        q = QMatrix(form.names, bank.skills, needs[chosen], "the sample's form")
+        return replace(
+            bank, population=estimates.diagnose(data, q, estimates.Settings("dina")).bank.population
+        )
+
+
+def _design(test: Levels) -> Design:
+    design = Design(**test)
+    return replace(design, prior="population") if design.prior == "estimated" else design
+
+
+def _counts(bank: SkillBank, examinees: Examinees) -> dict[str, int]:
+    counts: dict[str, int] = {}
+    having = examinees.truth[:, None] & skill_bits(len(bank.skills)) > 0
+    for what, marks in (("items", bank.lattice.needs), ("examinees", having)):
+        counts |= {f"{what} skill {k}": count for k, count in enumerate(marks.sum(axis=0), 1)}
+        sizes = np.bincount(marks.sum(axis=1), minlength=len(bank.skills) + 1)
+        counts |= {f"{what} number {size}": count for size, count in enumerate(sizes)}
+    return counts
