@@ -6,8 +6,11 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import rasch, skills
+from benchmarks import adaptive, paper, rasch, skills
 from benchmarks.running import show
+
+FAMILIES = (rasch, skills, adaptive, paper)
+WORKLOADS = [name for family in FAMILIES for name in family.WORKLOADS]
 
 
 def main():
@@ -16,7 +19,7 @@ def main():
         "names",
         nargs="*",
         metavar="WORKLOAD",
-        help=", ".join([*rasch.WORKLOADS, *skills.WORKLOADS]),
+        help=", ".join(WORKLOADS),
     )
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--scale", type=float, default=1, help="multiplies the number of persons")
@@ -25,13 +28,14 @@ def main():
         default=shutil.which("Rscript"),
         help="an Rscript with TAM, CDM and jsonlite; '' for no peer",
     )
+    parser.add_argument("--mirt", help="a Python that has PyPI's mirt")
     options = parser.parse_args()
     if not options.rscript:
         print("Without --rscript there is no peer, so speed is not judged.")
-    if unknown := set(options.names) - {*rasch.WORKLOADS, *skills.WORKLOADS}:
+    if unknown := set(options.names) - set(WORKLOADS):
         parser.error(f"no such workload: {', '.join(sorted(unknown))}")
     met = []
-    for family in (rasch, skills):
+    for family in FAMILIES:
         if names := [
             name for name in family.WORKLOADS if name in options.names or not options.names
         ]:
