@@ -30,7 +30,7 @@ record <- function(resp, ..., centre = TRUE) {
   first <- 1:25
   list(
     items = colnames(resp), steps = unlist(steps) - shift, deviance = fit$deviance,
-    means = I(as.vector(fit$beta) - shift),
+    means = I(as.vector(fit$beta) - shift * (fit$G > 1 | seq_along(fit$beta) == 1)),
     variances = I(as.vector(if (fit$G > 1) tapply(fit$variance, fit$group, mean) else fit$variance)),
     wle = wle$theta[first] - shift, wle_se = wle$error[first],
     eap = fit$person$EAP[first] - shift, eap_se = fit$person$SD.EAP[first]
@@ -46,5 +46,27 @@ results <- list(
   weights = record(scores, pweights = weight),
   anchors = record(scores, xsi.fixed = cbind(c(1, 2, 5, 6), c(0.5, -0.3, -1, 1)), centre = FALSE),
   variance = record(scores, variance.fixed = cbind(1, 1, 0.8))
+)
+
+# Drawn last, so that the responses above do not depend on them.
+age <- round(12 + 1.5 * (theta + rnorm(n)), 1)
+region <- sample(c("east", "north", "west"), n, TRUE)
+write.csv(data.frame(age, region), "simulated-fields.csv", row.names = FALSE, quote = FALSE)
+results$regression <- record(scores, Y = cbind(age - 12, region == "north", region == "west"))
+
+# One replication of the reliability study: complete responses from the WLEs, all anchored.
+original <- tam.mml(scores, control = control, verbose = FALSE)
+wle <- tam.wle(original, progress = FALSE, conv = 1e-9, Msteps = 100)$theta
+complete <- sapply(seq_along(tops), function(i) {
+  logits <- outer(wle, 0:tops[i]) + rep(original$AXsi[i, 1 + 0:tops[i]], each = n)
+  max.col(logits - log(-log(runif(length(logits)))), "first") - 1
+})
+refit <- tam.mml(complete, xsi.fixed = original$xsi.fixed.estimated, beta.fixed = cbind(1, 1, 0),
+                 variance.fixed = cbind(1, 1, original$variance), control = control, verbose = FALSE)
+recovered <- tam.wle(refit, progress = FALSE, conv = 1e-9, Msteps = 100)
+results$refit <- list(
+  responses = apply(complete, 1, paste, collapse = ""), deviance = refit$deviance,
+  wle = recovered$theta[1:25], wle_se = recovered$error[1:25], eap = refit$person$EAP[1:25],
+  wle_reliability = recovered$WLE.rel[1], eap_reliability = refit$EAP.rel
 )
 jsonlite::write_json(results, "tam.json", digits = 7, auto_unbox = TRUE, pretty = TRUE)

@@ -8,12 +8,12 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from ogive.adaptive.chance import sitting_seeds
 from ogive.adaptive.engine import Engine
 from ogive.adaptive.examinees import Examinees
 from ogive.adaptive.exposure import Exposure
 from ogive.adaptive.paths import NO_ANSWER, NO_ITEM, Paths
 from ogive.arrays import Ints
+from ogive.chance import sitting_seeds
 from ogive.errors import InputError
 from ogive.progress import announce
 
@@ -44,6 +44,7 @@ class Record:
     outcomes: list[Any] = field(default_factory=list)
     overexposures: list[int] = field(default_factory=list)
     n_endings: int = 0
+    watch: Callable[[Paths, Ints], None] | None = None
 
 
 def check_count(count: int, longest: int) -> None:
@@ -54,8 +55,16 @@ def check_count(count: int, longest: int) -> None:
         )
 
 
-def administer(engine: Engine, examinees: Examinees, together: int = TOGETHER) -> Record:
-    """together: under an exposure cap, how many sit the test at the same time, item by item."""
+def administer(
+    engine: Engine,
+    examinees: Examinees,
+    together: int = TOGETHER,
+    watch: Callable[[Paths, Ints], None] | None = None,
+) -> Record:
+    """together: under an exposure cap, how many sit the test at the same time, item by item.
+
+    watch: is shown every position that is reached, with the row of each examinee there.
+    """
     engine = engine.for_priors(examinees.priors)
     design, count, n_items = engine.design, len(examinees), len(engine.states.names)
     longest = min(design.longest, engine.n_usable)
@@ -68,6 +77,7 @@ def administer(engine: Engine, examinees: Examinees, together: int = TOGETHER) -
         np.zeros((longest + 1, count), np.int32 if examinees.truth.dtype.kind == "i" else float),
         *np.zeros((3, count), np.int32),
     )
+    record.watch = watch
     exposure = Exposure(0, np.zeros(n_items, int)) if design.max_exposure else None
     shared = examinees.are_alike and not design.is_random and exposure is None
     # Without constraints or bars, an items-wide array exists for only a block of rows at a time.
@@ -111,6 +121,8 @@ def _advance(
     # Examinees keep their order, so a full span can be written without an index.
     at = slice(who[0], who[-1] + 1) if who[-1] - who[0] == len(who) - 1 else who
     record.estimates[now, at] = states.estimate(paths.posterior)[rows]
+    if record.watch:
+        record.watch(paths, rows)
     step = engine.step(paths, exposure)
     record.overexposures += step.items[step.overexposed].tolist()
     if (ended := step.items == NO_ITEM).any():

@@ -9,7 +9,6 @@ import numpy as np
 
 from ogive.adaptive import look_ahead
 from ogive.adaptive.blueprint import COVER, Blueprint, Constraint
-from ogive.adaptive.chance import Keys
 from ogive.adaptive.completion import Completer
 from ogive.adaptive.design import AnyBank, Design
 from ogive.adaptive.exposure import EVERY_ROW, Exposure, last_served
@@ -19,6 +18,7 @@ from ogive.adaptive.rules import at_random, selection_index
 from ogive.adaptive.skill_states import SkillStates
 from ogive.adaptive.states import States
 from ogive.arrays import Flags, Floats, Ints
+from ogive.chance import Keys
 from ogive.diagnosis.bank import SkillBank
 from ogive.errors import InputError
 

@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ogive.adaptive.chance import Keys, answer_keys, uniform
 from ogive.adaptive.design import AnyBank
 from ogive.adaptive.skill_states import SUREST_PRIOR
 from ogive.adaptive.states import States
 from ogive.arrays import Flags, Floats, Ints
+from ogive.chance import Keys, answer_keys, uniform
 from ogive.data.matrix import ScoreMatrix
 from ogive.data.responses import Responses
 from ogive.diagnosis import learners
@@ -24,7 +24,8 @@ from ogive.rasch import scoring
 from ogive.rasch.bank import as_populations
 from ogive.rasch.groups import ScoreGroups
 from ogive.rasch.model import tails
-from ogive.rasch.persons import measure_groups
+from ogive.rasch.persons import posterior_means
+from ogive.rasch.population import Priors
 
 _PIECE = 1 << 15
 
@@ -93,7 +94,7 @@ class Examinees:
         else:
             groups = ScoreGroups(matrix, bank.model.categories)
             prior = as_populations([bank.known_population])
-            truth = measure_groups(bank.model, groups, prior, groups.label)["eap"].values[
+            truth = posterior_means(bank.model, groups, Priors.alike(prior, len(groups))).values[
                 groups.of_person
             ]
         recorded = matrix.as_sparse(matrix.scores + 1)

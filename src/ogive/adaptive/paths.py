@@ -6,9 +6,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from ogive.adaptive.chance import Keys
 from ogive.adaptive.states import States
 from ogive.arrays import Flags, Floats, Ints, first_best, normalised
+from ogive.chance import Keys
 
 NO_ITEM = NO_ANSWER = -1
 

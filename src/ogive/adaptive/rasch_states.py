@@ -8,10 +8,10 @@ import pandas as pd
 from numpy.polynomial import chebyshev
 from scipy.special import sici
 
-from ogive.adaptive.chance import tags
 from ogive.adaptive.design import Design
 from ogive.adaptive.states import Feature, States
 from ogive.arrays import Flags, Floats, Ints
+from ogive.chance import tags
 from ogive.errors import InputError
 from ogive.rasch.bank import Bank
 from ogive.rasch.curves import expected_and_information
@@ -32,8 +32,7 @@ class RaschStates(States[Floats]):
     def __init__(self, bank: Bank, design: Design, priors: Floats | None = None) -> None:
         """priors: (rows, 2) means and SDs that the nodes must serve in place of the design's."""
         self.bank, self.design, self.names, model = bank, design, bank.names, bank.model
-        by_group = {n for item, split in bank.repairs.splits.items() for n in split.names(item)}
-        self.usable = model.categories.active & ~np.isin(bank.names, list(by_group))
+        self.usable = bank.for_everyone
         if not self.usable.any():
             raise InputError("The bank has no item that everyone can be given.")
         self.possible = model.categories.used
@@ -118,11 +117,11 @@ class RaschStates(States[Floats]):
         weights = (0.5 - beyond / (self.nodes[1] - self.nodes[0])).clip(0, 1)
         return np.asarray(weights / weights.sum(axis=1, keepdims=True))
 
-    def _variance(self, posterior: Floats) -> Floats:
+    def variance(self, posterior: Floats) -> Floats:
         return np.asarray(posterior @ self.nodes**2 - self.estimate(posterior) ** 2).clip(0)
 
     def merit(self, posterior: Floats) -> Floats:
-        return np.asarray(1 - self._variance(posterior) / np.ptp(self.nodes) ** 2 * 4)
+        return np.asarray(1 - self.variance(posterior) / np.ptp(self.nodes) ** 2 * 4)
 
     def _decisions(self, above: Floats) -> Ints:
         certainty = self.design.needed_certainty
@@ -138,7 +137,7 @@ class RaschStates(States[Floats]):
 
     def outcome(self, posterior: Floats, items: Ints, scores: Ints) -> Floats:
         above = np.where((scores >= 0).any(axis=0), (posterior @ self._above).clip(0, 1), np.nan)
-        return np.array([self.estimate(posterior), np.sqrt(self._variance(posterior)), above])
+        return np.array([self.estimate(posterior), np.sqrt(self.variance(posterior)), above])
 
     def columns(self, outcomes: Sequence[Floats], rows: Ints) -> Mapping[str, Any]:
         (mean, sd, above), units = np.hstack(outcomes)[:, rows], self.bank.units

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from ogive.adaptive.chance import derived, uniform
 from ogive.adaptive.paths import Paths
 from ogive.adaptive.states import States
 from ogive.arrays import Floats
+from ogive.chance import derived, uniform
 from ogive.rasch.model import central_moments
 
 

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from ogive.adaptive.chance import tags
 from ogive.adaptive.design import Design
 from ogive.adaptive.states import Feature, States
 from ogive.arrays import Flags, Floats, Ints, Matrix, first_best
+from ogive.chance import tags
 from ogive.diagnosis.bank import SkillBank
 from ogive.diagnosis.learners import skill_columns
 from ogive.diagnosis.profiles import all_profiles

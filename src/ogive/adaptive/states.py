@@ -7,9 +7,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Generic, TypeAlias, TypeVar
 
-from ogive.adaptive.chance import Keys
 from ogive.adaptive.design import Design
 from ogive.arrays import Flags, Floats, Ints
+from ogive.chance import Keys
 
 # From chances (scores, ...) to the values (values, ...) whose posterior means a rule needs.
 Feature: TypeAlias = Callable[[Floats], Floats]

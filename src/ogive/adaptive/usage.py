@@ -11,10 +11,10 @@ import pyarrow.compute as pc
 from ogive.adaptive.accuracy import mean_with_error
 from ogive.adaptive.batch import Record
 from ogive.adaptive.blueprint import COVER, LENGTH, Blueprint
-from ogive.adaptive.chance import sitting_seeds
 from ogive.adaptive.engine import STOP_REASONS
 from ogive.adaptive.rules import mean_divergence
 from ogive.arrays import Floats, Ints, ratio, starts_of
+from ogive.chance import sitting_seeds
 from ogive.diagnosis.bank import SkillBank
 from ogive.diagnosis.profiles import skill_bits, spell
 

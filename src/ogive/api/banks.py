@@ -18,7 +18,7 @@ from ogive.errors import InputError, listing, refuse_options
 from ogive.formats.side_tables import SideSource, read_measures
 from ogive.formats.skill_tables import read_profiles
 from ogive.rasch import generation, scoring
-from ogive.rasch.bank import Bank, Population
+from ogive.rasch.bank import Bank, Population, Units
 from ogive.rasch.settings import check_population
 
 
@@ -27,6 +27,8 @@ def score(
     bank: BankSource,
     *,
     estimator: str | None = None,
+    plausible_values: int | None = None,
+    seed: int | None = None,
     certainty: float | None = None,
     scale_mean: float | None = None,
     scale_unit: float | None = None,
@@ -38,18 +40,31 @@ def score(
         data: `Responses`, or anything that `ogive.read` takes, with its options.
         bank: A bank, or anything that `ogive.load_bank` takes.
         estimator: On a Rasch bank, "wle" (default), "mle" or "eap".
+        plausible_values: On a Rasch bank, how many draws from each posterior to add.
+        seed: For those (default 0).
         certainty: On a bank of skills, the probability that a verdict needs (default 0.8).
         scale_mean: Report in other units than the bank's.
         scale_unit: Reported units per logit.
     """
     bank = load_bank(bank, scale_mean=scale_mean, scale_unit=scale_unit)
+    if plausible_values is None:
+        refuse_options("scoring without --plausible-values", seed=seed)
     if isinstance(bank, SkillBank):
-        refuse_options("a bank of skills", estimator=estimator, reverse=reading.get("reverse"))
+        refuse_options(
+            "a bank of skills",
+            estimator=estimator,
+            plausible_values=plausible_values,
+            reverse=reading.get("reverse"),
+        )
         responses = as_responses(data, reading, known_items=bank.names)
         return learners.score(responses, bank, CERTAINTY if certainty is None else certainty)
     refuse_options("a Rasch bank", certainty=certainty)
     return scoring.score(
-        as_responses(data, reading, known_items=list(bank.column_codes)), bank, estimator or "wle"
+        as_responses(data, reading, known_items=list(bank.column_codes)),
+        bank,
+        estimator or "wle",
+        plausible_values,
+        seed or 0,
     )
 
 
@@ -90,10 +105,8 @@ def generate(
         if persons is None or isinstance(persons, Integral | int):
             return learners.generate(bank, persons and int(persons), pattern, seed)
         return learners.generate(bank, read_truth(bank, persons, "persons"), pattern, seed)
-    units, population = bank.units, bank.known_population
-    mean = None if population_mean is None else units.logit(population_mean)
-    variance = None if population_variance is None else population_variance / units.unit**2
-    check_population(mean, variance)
+    population = bank.known_population
+    mean, variance = given_population(bank.units, population_mean, population_variance)
     population = Population(
         population.mean if mean is None else mean, variance or population.variance
     )
@@ -104,6 +117,16 @@ def generate(
     return generation.generate(
         bank, read_truth(bank, persons, "persons"), pattern, population, seed
     )
+
+
+def given_population(
+    units: Units, mean: float | None, variance: float | None
+) -> tuple[float | None, float | None]:
+    """In logits."""
+    mean = None if mean is None else units.logit(mean)
+    variance = None if variance is None else variance / units.unit**2
+    check_population(mean, variance)
+    return mean, variance
 
 
 def read_truth(bank: Bank | SkillBank, source: Any, option: str) -> pd.Series:

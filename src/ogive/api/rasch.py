@@ -4,9 +4,10 @@ import os
 from dataclasses import replace
 from typing import Unpack
 
+from ogive.api.banks import given_population
 from ogive.api.calibration import Calibration
 from ogive.api.reading import Data, ReadOptions, as_responses
-from ogive.api.storage import BankSource, is_bank, load_bank
+from ogive.api.storage import BankSource, is_bank, load_rasch_bank
 from ogive.data.repairs import Specs, as_specs, plan_repairs
 from ogive.data.table import Names, repeats, select_names
 from ogive.diagnosis.bank import SkillBank
@@ -19,6 +20,7 @@ from ogive.rasch import estimates
 from ogive.rasch.anchors import Anchors
 from ogive.rasch.bank import Bank, Units
 from ogive.rasch.optimise import Stopping
+from ogive.rasch.regression import named_fields
 from ogive.rasch.settings import Settings
 
 
@@ -30,6 +32,8 @@ def calibrate(
     estimator: str | None = None,
     assignment: str | None = None,
     group: str | None = None,
+    regress: Names | None = None,
+    plausible_values: int | None = None,
     scales: SideSource | None = None,
     anchors: BankSource | None = None,
     unanchor: Names | None = None,
@@ -60,6 +64,9 @@ def calibrate(
         estimator: The person measure to report: "wle" (default), "mle" (with "jmle") or "eap".
         assignment: Why persons had different items: "random", "adaptive" or "targeted".
         group: A person field; each of its values gets its own mean and variance.
+        regress: Person fields that predict the measures: "age,sex", or "country=1" for a field of
+            numbered levels with that reference level.
+        plausible_values: How many draws from each person's posterior to add, as pv1, pv2, ...
         scales: Several rating scales: a table of item and scale, or {scale: items}.
         anchors: A bank, a table of item, step and difficulty, or {item: difficulty or steps}.
         unanchor: Items of `anchors` to estimate all the same.
@@ -77,15 +84,18 @@ def calibrate(
         dif: Person fields to test the items across, as "gender" or "gender=male", or "none".
             The default is up to three fields that look like groups.
         cuts: Cut scores in the reported units. They add a level to each person.
-        seed: For the simulations behind the diagnostics.
+        seed: For the plausible values, and the simulations behind the diagnostics.
         max_iterations: Stop here, and say that the estimation did not converge.
         tolerance: Converged when a Newton step would move no parameter by this many logits.
     """
     units, item_anchors, bank = _anchors(anchors, unanchor, scale_mean, scale_unit)
     cut_scores = None if cuts is None else parse_cuts(cuts, units)
     dif = dif if dif is None or isinstance(dif, str) else tuple(dif)
+    regress = regress if regress is None or isinstance(regress, str) else tuple(regress)
     fields = [spec.rpartition(":")[2].strip() for spec in as_specs(split) if ":" in spec]
-    responses = as_responses(data, reading, [group, *fields, *dict(dif_fields(dif or ()))])
+    responses = as_responses(
+        data, reading, [group, *named_fields(regress), *fields, *dict(dif_fields(dif or ()))]
+    )
     comparisons(responses, dif or ())  # a wrong name is refused before any fitting
     if bank:  # its values hold only for items that are coded as they were then
         responses = responses.as_in_bank(list(bank.column_codes), bank.reversed)
@@ -102,19 +112,20 @@ def calibrate(
                 "makes. Leave that option out for them, or release them with --unanchor.",
                 recoded,
             )
+    fixed_mean, fixed_variance = given_population(units, population_mean, population_variance)
     settings = Settings(
         model=model,
         method=method,
         estimator=estimator,
         assignment=assignment,
         group=group,
+        regress=regress,
+        plausible_values=plausible_values,
         scales=None if scales is None else read_scales(scales),
         anchors=item_anchors,
         person_anchors=None if person_anchors is None else _person_anchors(person_anchors, units),
-        population_mean=None if population_mean is None else units.logit(population_mean),
-        population_variance=None
-        if population_variance is None
-        else population_variance / units.unit**2,
+        population_mean=fixed_mean,
+        population_variance=fixed_variance,
         origin=origin,
         units=units,
         bias_correction=bias_correction,
@@ -135,10 +146,7 @@ def _anchors(
             raise InputError("--unanchor needs --anchors.")
         return units, None, None
     if isinstance(source, Bank | SkillBank) or is_bank(source):
-        loaded = load_bank(source, scale_mean=mean, scale_unit=unit)
-        if not isinstance(loaded, Bank):
-            raise InputError("--anchors needs Rasch items, and this is a bank of skills.")
-        bank = loaded
+        bank = load_rasch_bank(source, "--anchors", mean, unit)
         called = str(source) if isinstance(source, str | os.PathLike) else "the bank"
         units, anchors = bank.units, Anchors.from_bank(bank, called)
     else:

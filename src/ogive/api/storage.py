@@ -53,6 +53,14 @@ def load_bank(
     return source if units == source.units else replace(source, units=units)
 
 
+def load_rasch_bank(source: BankSource, user: str, mean: float | None, unit: float | None) -> Bank:
+    """user: what needs it, for the message."""
+    bank = load_bank(source, scale_mean=mean, scale_unit=unit)
+    if not isinstance(bank, Bank):
+        raise InputError(f"{user} needs Rasch items, and this is a bank of skills.")
+    return bank
+
+
 def save_bank(bank: Bank | SkillBank, path: FilePath) -> None:
     """Write a bank as JSON. The file is replaced whole or not at all."""
     write_files(Path(path).parent, {Path(path).name: text_writer(dump_bank(bank))})

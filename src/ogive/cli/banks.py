@@ -12,6 +12,7 @@ from ogive.cli.options import (
     NoReport,
     Out,
     Overwrite,
+    PlausibleValues,
     ResponsesFile,
     ScaleMean,
     ScaleUnit,
@@ -30,6 +31,8 @@ def score(
     file: ResponsesFile,
     bank: Annotated[Path, option(BANK_HELP, None, "FILE")],
     estimator: Annotated[str | None, option("wle (default), mle or eap.", None, "NAME")] = None,
+    plausible_values: PlausibleValues = None,
+    seed: Annotated[int | None, option("For the plausible values. Default: 0.", None, "N")] = None,
     certainty: Annotated[
         float | None,
         option("For skills, the probability that a verdict needs. Default: 0.8.", None, "P"),

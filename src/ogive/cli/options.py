@@ -44,6 +44,36 @@ ScaleMean = Annotated[
 ]
 ScaleUnit = Annotated[float | None, option("Reported units per logit, such as 10.", "Scale", "X")]
 
+PlausibleValues = Annotated[
+    int | None, option("Add this many draws from each person's posterior.", None, "N")
+]
+MODEL_PANEL = "Model and estimation"
+Model = Annotated[
+    str | None,
+    option(
+        "pcm (default): each item has its own thresholds. rsm: they are shared.",
+        MODEL_PANEL,
+        "NAME",
+    ),
+]
+Assignment = Annotated[
+    str | None,
+    option("Why persons had different items: random, adaptive or targeted.", MODEL_PANEL, "WHY"),
+]
+Group = Annotated[
+    str | None,
+    option("A column whose values each get their own mean and variance.", MODEL_PANEL, "NAME"),
+]
+Regress = Annotated[
+    list[str] | None,
+    option(
+        "Columns that predict the measures: age,sex. For numbered levels, name the reference: "
+        "country=1.",
+        MODEL_PANEL,
+        "NAMES",
+    ),
+]
+
 _COLUMNS, _KEYED, _FILE = "Columns and codes", "Raw answers", "File format"
 _READING: dict[str, Any] = {
     "id": Annotated[str | None, option("The column that names the persons.", _COLUMNS, "NAME")],

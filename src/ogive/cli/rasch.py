@@ -7,9 +7,15 @@ import typer
 
 import ogive
 from ogive.cli.options import (
+    MODEL_PANEL,
+    Assignment,
     Diagnostics,
+    Group,
+    Model,
     Out,
     Overwrite,
+    PlausibleValues,
+    Regress,
     Report,
     ResponsesFile,
     ScaleMean,
@@ -21,7 +27,7 @@ from ogive.cli.options import (
 )
 from ogive.cli.running import run
 
-_MODEL, _ANCHORS = "Model and estimation", "Anchors"
+_MODEL, _ANCHORS = MODEL_PANEL, "Anchors"
 _CHECKS, _REPAIRS = "Diagnostics", "Repairs"
 
 
@@ -32,12 +38,7 @@ def calibrate(
     out: Out = None,
     overwrite: Overwrite = False,
     xlsx: Xlsx = False,
-    model: Annotated[
-        str | None,
-        option(
-            "pcm (default): each item has its own thresholds. rsm: they are shared.", _MODEL, "NAME"
-        ),
-    ] = None,
+    model: Model = None,
     scales: Annotated[
         Path | None, option("Several rating scales: a table of item, scale.", _MODEL, "FILE")
     ] = None,
@@ -50,14 +51,10 @@ def calibrate(
             "NAME",
         ),
     ] = None,
-    assignment: Annotated[
-        str | None,
-        option("Why persons had different items: random, adaptive or targeted.", _MODEL, "WHY"),
-    ] = None,
-    group: Annotated[
-        str | None,
-        option("A column whose values each get their own mean and variance.", _MODEL, "NAME"),
-    ] = None,
+    assignment: Assignment = None,
+    group: Group = None,
+    regress: Regress = None,
+    plausible_values: PlausibleValues = None,
     bias_correction: Annotated[
         bool | None, option("With jmle, shrink the measures as Winsteps' STBIAS does.", _MODEL)
     ] = None,
@@ -101,7 +98,7 @@ def calibrate(
         list[str] | None, option("Cut scores in the reported units, comma-separated.", _CHECKS, "X")
     ] = None,
     seed: Annotated[
-        int | None, option("For the simulated cut-offs. Default: 0.", _CHECKS, "N")
+        int | None, option("For simulated cut-offs and plausible values. Default: 0.", _CHECKS, "N")
     ] = None,
     drop: Annotated[list[str] | None, option("Items to leave out.", _REPAIRS, "NAMES")] = None,
     collapse: Annotated[

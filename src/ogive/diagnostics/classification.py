@@ -14,6 +14,7 @@ from ogive.rasch.curves import expected_and_information
 from ogive.rasch.estimates import Estimates, reported_measures
 from ogive.rasch.generation import draw_scores
 from ogive.rasch.groups import ScoreGroups
+from ogive.rasch.population import Priors
 
 Cuts: TypeAlias = str | float | Iterable[float]
 
@@ -107,7 +108,7 @@ def decisions(result: Estimates, cuts: Cuts) -> pd.DataFrame:
             draw_scores(model, pattern, true, rng), model.categories, labels=labels
         )
         found = reported_measures(
-            result.solution, groups, result.solution.populations, groups.label
+            result.solution, groups, Priors(result.solution.populations, groups.label)
         )[0]
         return np.searchsorted(
             values,

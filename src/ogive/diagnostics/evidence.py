@@ -35,7 +35,7 @@ def model(result: Estimates) -> ItemModel:
 @_once
 def measures(result: Estimates) -> Floats:
     """Each group's MLE on the responses that calibrated the items."""
-    return likeliest_measures(model(result), result.problem.groups)
+    return likeliest_measures(model(result), result.problem.groups).values
 
 
 @_once

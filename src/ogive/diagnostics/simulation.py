@@ -22,7 +22,7 @@ from ogive.rasch.mml import MarginalLikelihood, fit_marginal
 from ogive.rasch.model import ItemModel, tails
 from ogive.rasch.optimise import Stopping
 from ogive.rasch.parameters import StepIndex
-from ogive.rasch.persons import Measures, likeliest_measures, measure_groups
+from ogive.rasch.persons import Measures, likeliest_measures, posterior_means
 from ogive.rasch.population import Populations
 from ogive.rasch.problem import Problem
 
@@ -95,7 +95,8 @@ def draw_measures(result: Estimates, rows: Ints, rng: np.random.Generator) -> Fl
 
 def _generating(result: Estimates) -> tuple[ItemModel, Measures]:
     """The items, and each group's posterior. JMLE's own are too spread out to serve."""
-    problem, model, populations = result.problem, result.solution.model, result.solution.populations
+    problem, model = result.problem, result.solution.model
+    priors = result.solution.priors(problem, problem.groups)
     groups, labels = problem.groups, problem.populations_of(problem.groups)
     if problem.plan.method == "jmle" and problem.settings.assignment != "targeted":
         likelihood = MarginalLikelihood(
@@ -114,11 +115,8 @@ def _generating(result: Estimates) -> tuple[ItemModel, Measures]:
             False,
             Stopping(30, 1e-3),
         )
-        model, populations = (
-            problem.index.model(optimum.terms),
-            likelihood.populations(optimum.terms),
-        )
-    return model, measure_groups(model, groups, populations, labels)["eap"]
+        model, priors = problem.index.model(optimum.terms), likelihood.priors(optimum.terms)
+    return model, posterior_means(model, groups, priors)
 
 
 def _observed(groups: ScoreGroups, index: StepIndex, included: Flags | None = None) -> Floats:
@@ -205,9 +203,9 @@ class _Refit:
             step = self.curvature.solve(parameters.transposed @ point.gradient)
             terms = terms + parameters.design @ step.clip(-1, 1)
         model = index.model(terms)
-        measures = likeliest_measures(model, groups)
+        measures = likeliest_measures(model, groups).values
         if isinstance(likelihood, MarginalLikelihood):
-            fit = item_fit(model, [likelihood.points(model, likelihood.populations(terms))])
+            fit = item_fit(model, [likelihood.points(model, likelihood.priors(terms))])
         else:
             fit = item_fit(model, points_at(groups, measures, included))
         return model, measures, fit.sums.columns()

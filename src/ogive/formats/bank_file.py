@@ -12,7 +12,7 @@ from ogive.diagnosis.bank import SkillBank, SkillItem
 from ogive.errors import InputError
 from ogive.formats.bank_schema import FORMAT_VERSION, RaschBankFile, SkillBankFile
 from ogive.formats.files import read_bytes
-from ogive.rasch.bank import Bank, BankItem, Population, Units
+from ogive.rasch.bank import Bank, BankItem, Population, Regression, Term, Units
 from ogive.version import __version__
 
 _LARGEST_BANK = 200 * 2**20
@@ -56,6 +56,12 @@ def read_bank_file(path: Path) -> Bank | SkillBank:
         items = tuple(SkillItem(**dict(item)) for item in model.items)
         return SkillBank(model.skills, items, model.population, rules, model.persons)
     splits = {name: Split(**dict(split)) for name, split in model.repairs.splits.items()}
+    regression = None
+    if model.regression:
+        regression = Regression(
+            tuple(Term(**dict(term)) for term in model.regression.terms),
+            tuple(Population(**dict(own)) for own in model.regression.residuals),
+        )
     return Bank(
         tuple(BankItem(**dict(item)) for item in model.items),
         Population(**dict(model.population)) if model.population else None,
@@ -67,4 +73,5 @@ def read_bank_file(path: Path) -> Bank | SkillBank:
         replace(Repairs(**dict(model.repairs)), splits=splits),
         model.method,
         model.persons,
+        regression,
     )

@@ -53,6 +53,22 @@ class PopulationEntry(_Model):
     group: str | None = None
 
 
+class TermEntry(_Model):
+    """x is the field's number, or 1 for this level. A prior moves by coefficient * (x - centre)."""
+
+    field: str
+    level: str | None = None
+    centre: float = 0
+    coefficient: float = 0
+
+
+class RegressionEntry(_Model):
+    terms: tuple[TermEntry, ...] = Field(min_length=1)
+    residuals: tuple[PopulationEntry, ...] = Field(
+        min_length=1, description="For a person at the centre of every term."
+    )
+
+
 class UnitsEntry(_Model):
     """Reported measure = mean + unit * logit."""
 
@@ -110,6 +126,7 @@ class RaschBankFile(_BankFile):
     population: PopulationEntry | None = None
     group_field: str | None = None
     groups: tuple[PopulationEntry, ...] = ()
+    regression: RegressionEntry | None = None
     reversed: dict[str, _Code] = Field(
         default={}, description="A score is this number minus the code."
     )
@@ -122,6 +139,8 @@ class RaschBankFile(_BankFile):
             raise ValueError(f"more than one item is named {listing(twice)}")
         if all(item.extrapolated for item in self.items):
             raise ValueError("every item is extrapolated")
+        if self.regression and len(self.regression.residuals) != max(len(self.groups), 1):
+            raise ValueError("the regression needs a residual population for each group")
         if not self.units.unit:
             raise ValueError("the unit must not be 0")
         return self

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ogive.arrays import Floats, Ints
+from ogive.arrays import Flags, Floats, Ints
 from ogive.data.blanks import BlankRules
 from ogive.data.repairs import Repairs
 from ogive.errors import InputError, counted, listing
@@ -43,6 +43,28 @@ class Population:
     mean: float = 0.0
     variance: float = 1.0
     group: str | None = None
+
+
+@dataclass(frozen=True)
+class Term:
+    """x is a field's number, or 1 for this level. A prior moves by coefficient * (x - centre)."""
+
+    field: str
+    level: str | None = None
+    centre: float = 0.0
+    coefficient: float = 0.0
+
+    @property
+    def name(self) -> str:
+        return self.field if self.level is None else f"{self.field}={self.level}"
+
+
+@dataclass(frozen=True)
+class Regression:
+    """residuals: each population, for a person at the centre of every term."""
+
+    terms: tuple[Term, ...]
+    residuals: tuple[Population, ...]
 
 
 @dataclass(frozen=True)
@@ -86,6 +108,7 @@ class Bank:
     repairs: Repairs = field(default_factory=Repairs)
     method: str | None = None
     persons: float | None = None
+    regression: Regression | None = None
 
     def __repr__(self) -> str:
         return f"Bank({counted(len(self.items), 'Rasch item')}: {listing(self.names)})"
@@ -98,6 +121,12 @@ class Bank:
     def known_population(self) -> Population:
         """The standard normal stands in if the bank has none."""
         return self.population or Population()
+
+    @cached_property
+    def for_everyone(self) -> Flags:
+        """The items that measure, and are not one group's version of a split item."""
+        by_group = [n for item, split in self.repairs.splits.items() for n in split.names(item)]
+        return self.model.categories.active & ~np.isin(self.names, by_group)
 
     @cached_property
     def column_codes(self) -> dict[str, tuple[int, int]]:

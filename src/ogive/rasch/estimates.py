@@ -7,10 +7,10 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 
-from ogive.arrays import Flags, Floats, Ints
+from ogive.arrays import Flags, Floats
 from ogive.data.matrix import ScoreMatrix
 from ogive.data.responses import Responses, data_overview
-from ogive.errors import counted
+from ogive.errors import counted, listing
 from ogive.rasch import item_tables
 from ogive.rasch.bank import Bank, as_populations
 from ogive.rasch.curves import information_table, whole_test_groups
@@ -20,8 +20,9 @@ from ogive.rasch.groups import ScoreGroups
 from ogive.rasch.linking import Link, check_link
 from ogive.rasch.notes import item_notes
 from ogive.rasch.person_table import measure_columns, person_table
-from ogive.rasch.persons import Measures, measure_groups
-from ogive.rasch.population import Populations
+from ogive.rasch.persons import Measures, likeliest_measures, measure_groups
+from ogive.rasch.plausible import plausible_columns
+from ogive.rasch.population import Priors
 from ogive.rasch.problem import Problem, prepare
 from ogive.rasch.reliability import alpha, person_reliabilities, reliability_table, separation
 from ogive.rasch.roots import ItemSets
@@ -52,11 +53,18 @@ class Estimates(Result):
         return self.solution.convergence.converged
 
     @cached_property
+    def regression(self) -> pd.DataFrame | None:
+        """The latent regression's intercept, coefficients and residual variance."""
+        return self.solution.regression.table(self.bank.units) if self.solution.regression else None
+
+    @cached_property
     def score_table(self) -> pd.DataFrame:
         """The measure for each raw score on the whole test."""
         groups = whole_test_groups(self.solution.model)
         population = as_populations([item_tables.pooled_population(self.problem, self.solution)])
-        measures, _ = reported_measures(self.solution, groups, population, groups.label)
+        measures, _ = reported_measures(
+            self.solution, groups, Priors.alike(population, len(groups))
+        )
         columns = measure_columns(measures, self.summary["estimator"], self.bank.units)
         return pd.DataFrame(
             {"raw_score": groups.raw.astype(np.int64) + self._base_score, **columns}
@@ -85,6 +93,7 @@ class Estimates(Result):
             "information",
             "reliability",
             "populations",
+            "regression",
             "link",
         )
         return {name: table for name in names if (table := getattr(self, name)) is not None}
@@ -139,7 +148,19 @@ class Estimates(Result):
                 f"{summary['estimator'].upper()} measures; population mean "
                 f"{figure(summary['population_mean'])}, SD {spread}",
             ),
+            *self._regression_lines(),
             ("Reliability", ", ".join(reliabilities)),
+        ]
+
+    def _regression_lines(self) -> list[tuple[str, str]]:
+        if self.regression is None:
+            return []
+        rows = self.regression.dropna()[["term", "estimate", "se"]].itertuples(index=False)
+        return [
+            (
+                "Regression",
+                listing(f"{term} {value:+.3g} (SE {se:.2g})" for term, value, se in rows),
+            )
         ]
 
     def preview(self) -> pd.DataFrame:
@@ -170,7 +191,7 @@ def calibrate(as_read: Responses, settings: Settings) -> Estimates:
     of_items = Measures(
         solution.model.measures[active], items["se"].to_numpy()[active] / abs(units.unit)
     )
-    reliabilities = person_reliabilities(groups, measures) | {
+    reliabilities = person_reliabilities(groups.weight, groups.extreme, measures) | {
         "alpha": alpha(scored.scoring, problem.weights),
         "items": separation(of_items, np.ones(active.sum()), "item", 0),
     }
@@ -203,14 +224,14 @@ def _regrouped(problem: Problem, scoring: ScoreGroups) -> ScoreGroups:
 
 
 def reported_measures(
-    solution: Solution, groups: ScoreGroups, populations: Populations, labels: Ints
+    solution: Solution, groups: ScoreGroups, priors: Priors
 ) -> tuple[dict[str, Measures], Floats]:
     """Every estimator's measures, and the MLEs before any bias correction."""
-    measures = measure_groups(solution.model, groups, populations, labels)
+    measures = measure_groups(solution.model, groups, priors)
     correction = solution.correction
     if correction is None:
         return measures, measures["mle"].values
-    plain = measure_groups(correction.model, groups, None, labels)["mle"]
+    plain = likeliest_measures(correction.model, groups)
     measures["mle"] = Measures(correction.shift + correction.factor * plain.values, plain.errors)
     return measures, plain.values
 
@@ -220,9 +241,8 @@ def _persons(
 ) -> tuple[dict[str, Measures], pd.DataFrame]:
     correction, units = solution.correction, problem.settings.units
     fit_model = solution.uncorrected
-    measures, at = reported_measures(
-        solution, groups, solution.populations, problem.populations_of(groups)
-    )
+    priors, settings = solution.priors(problem, groups), problem.settings
+    measures, at = reported_measures(solution, groups, priors)
     anchors = problem.anchors_of(groups)
     anchored: Flags = ~np.isnan(anchors)
     extra = {}
@@ -246,7 +266,16 @@ def _persons(
     if problem.plan.population is not None:
         labels = np.where(coded.lengths > 0, problem.plan.population, -1)
         table["group"] = pd.Categorical.from_codes(labels, pd.Index(problem.plan.population_names))
-    return measures, table
+    drawn = plausible_columns(
+        solution.model,
+        groups,
+        priors,
+        problem.data.persons,
+        settings.plausible_values,
+        settings.seed,
+        units,
+    )
+    return measures, pd.concat([table, pd.DataFrame(drawn)], axis=1) if drawn else table
 
 
 def _summary(problem: Problem, solution: Solution, link: Link) -> dict[str, Any]:

@@ -4,20 +4,22 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ogive.arrays import Floats
+from ogive.arrays import totals
 from ogive.errors import listing
 from ogive.rasch.connectivity import describe, unlinked_populations
 from ogive.rasch.extreme_items import with_extreme_items
 from ogive.rasch.fit import ItemFit, Points, item_fit, points_at
+from ogive.rasch.groups import ScoreGroups
 from ogive.rasch.information import MOST_DENSE_TERMS
 from ogive.rasch.jmle import JointLikelihood, bias_factors
-from ogive.rasch.mml import LEAST_VARIANCE, MarginalLikelihood, fit_marginal
+from ogive.rasch.mml import LEAST_VARIANCE, MarginalLikelihood, fit_marginal, fit_population
 from ogive.rasch.model import ItemModel
-from ogive.rasch.optimise import Convergence, Stopping, maximise
-from ogive.rasch.parameters import Parameters, fixed_parameters
-from ogive.rasch.persons import measure_groups
-from ogive.rasch.population import Populations
+from ogive.rasch.optimise import Convergence, maximise
+from ogive.rasch.parameters import Parameters
+from ogive.rasch.persons import posterior_means
+from ogive.rasch.population import Populations, Priors
 from ogive.rasch.problem import Problem
+from ogive.rasch.regression import FittedRegression
 from ogive.rasch.uncertainty import Errors, errors_from_curvature, model_errors
 
 
@@ -32,7 +34,10 @@ class Correction:
 
 @dataclass(frozen=True, eq=False)
 class Solution:
-    """In logits. points: the responses where item fit is judged, on the scale of `fit_model`."""
+    """In logits. points: the responses where item fit is judged, on the scale of `fit_model`.
+
+    populations: with their whole variance, even where a regression explains part of it.
+    """
 
     model: ItemModel
     populations: Populations
@@ -44,6 +49,15 @@ class Solution:
     n_parameters: int
     notes: list[str]
     correction: Correction | None = None
+    regression: FittedRegression | None = None
+
+    def priors(self, problem: Problem, groups: ScoreGroups) -> Priors:
+        labels = problem.populations_of(groups)
+        return (
+            self.regression.priors(labels, groups.member)
+            if self.regression
+            else Priors(self.populations, labels)
+        )
 
     @property
     def uncorrected(self) -> ItemModel:
@@ -58,9 +72,14 @@ def estimate(problem: Problem) -> Solution:
 def _marginal(problem: Problem) -> Solution:
     settings, groups, index = problem.settings, problem.groups, problem.index
     labels = problem.populations_of(groups)
-    notes = _check_populations(problem)
+    notes, predictors = _check_populations(problem), problem.plan.predictors
     likelihood = MarginalLikelihood(
-        groups, labels, index, problem.observed, len(problem.parameters.varying)
+        groups,
+        labels,
+        index,
+        problem.observed,
+        len(problem.parameters.varying),
+        covariates=predictors.standard[groups.member] if predictors else None,
     )
     count = len(likelihood.sizes)
     start = Populations(np.full(count, problem.centre), np.ones(count))
@@ -85,7 +104,8 @@ def _marginal(problem: Problem) -> Solution:
         origin[len(index) : len(index) + count] = likelihood.sizes / likelihood.sizes.sum()
     terms = optimum.terms.copy()
     terms[: len(index) + count] -= origin @ terms
-    model, populations = index.model(terms), likelihood.populations(terms)
+    model, priors = index.model(terms), likelihood.priors(terms)
+    populations = priors.populations
 
     kind, inflation = "full information", problem.design_effect
     if len(parameters.varying) > MOST_DENSE_TERMS:
@@ -94,7 +114,9 @@ def _marginal(problem: Problem) -> Solution:
         kind, inflation = "approximate", inflation * length / (length - 1)
     if not optimum.curvature.regular:
         kind, inflation = "unavailable", np.nan
-    errors = errors_from_curvature(kind, optimum.curvature, parameters, index, origin, inflation)
+    errors = errors_from_curvature(
+        kind, optimum.curvature, parameters, index, origin, inflation, likelihood.n_slopes
+    )
     if kind == "approximate":
         errors = replace(errors, means=errors.means * np.nan, log_sds=errors.log_sds * np.nan)
     if (populations.sds**2 < LEAST_VARIANCE * 1.001).any() and settings.population_variance is None:
@@ -102,11 +124,19 @@ def _marginal(problem: Problem) -> Solution:
             "The persons of a population differ no more than chance would make them, so its "
             f"variance was held at the floor of {LEAST_VARIANCE} squared logits."
         )
-    points = [likelihood.points(model, populations)]
+    points = [likelihood.points(model, priors)]
     fit = item_fit(model, points)
     if problem.structure.extreme.any():
-        means = measure_groups(model, groups, populations, labels)["eap"].values
+        means = posterior_means(model, groups, priors).values
         model, errors = with_extreme_items(problem, model, errors, means, groups.weight > 0)
+    regression = None
+    if predictors and priors.shifts is not None:
+        regression = predictors.fitted(
+            likelihood.slopes(terms), errors, populations, problem.plan.population_names
+        )
+        explained = totals(labels, groups.weight * priors.shifts**2) / likelihood.sizes
+        populations = Populations(populations.means, np.sqrt(populations.sds**2 + explained))
+        errors = replace(errors, log_sds=errors.log_sds * np.nan)
     return Solution(
         model,
         populations,
@@ -117,6 +147,7 @@ def _marginal(problem: Problem) -> Solution:
         optimum.convergence,
         len(parameters.start),
         notes,
+        regression=regression,
     )
 
 
@@ -196,7 +227,7 @@ def _joint(problem: Problem) -> Solution:
     n_persons = round(problem.headcount @ np.append(estimated, False)[groups.of_person])
     return Solution(
         model,
-        _population_on(problem, model, measures * for_items - zero),
+        fit_population(model, groups, measures * for_items - zero)[0],
         errors,
         fit,
         found,
@@ -219,17 +250,3 @@ def _stretched(parameters: Parameters, factor: float) -> Parameters:
         parameters.lower + moved,
         parameters.upper + moved,
     )
-
-
-def _population_on(problem: Problem, model: ItemModel, rough: Floats) -> Populations:
-    """The normal population that best fits the responses to known items. EAP measures need it."""
-    groups, index = problem.groups, problem.index
-    likelihood = MarginalLikelihood(
-        groups, problem.populations_of(groups), index, problem.observed, 0
-    )
-    mean = np.average(rough, weights=groups.weight, keepdims=True)
-    spread = np.sqrt(np.average((rough - mean) ** 2, weights=groups.weight, keepdims=True))
-    start = Populations(mean, (0.9 * spread).clip(0.5, 5))
-    items = fixed_parameters(index.flatten(model.steps))
-    optimum, _ = fit_marginal(likelihood, items, start, False, False, Stopping())
-    return likelihood.populations(optimum.terms)

@@ -45,6 +45,14 @@ class Entries:
         rows, columns = np.append(self.rows, places), np.append(self.columns, places)
         return type(self)(rows, columns, np.append(self.values, values))
 
+    def with_block(self, first: int, block: Floats) -> Self:
+        rows, columns = first + np.indices(block.shape)
+        return type(self)(
+            np.append(self.rows, rows),
+            np.append(self.columns, columns),
+            np.append(self.values, block),
+        )
+
 
 @dataclass(frozen=True, eq=False)
 class Evaluation:

@@ -192,4 +192,5 @@ def make_bank(problem: Problem, solution: Solution, blank_rules: BlankRules | No
         problem.settings.repairs,
         plan.method,
         float(problem.groups.weight.sum()),
+        solution.regression.regression if solution.regression else None,
     )

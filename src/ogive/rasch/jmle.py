@@ -23,8 +23,8 @@ from ogive.rasch.model import (
     tails,
 )
 from ogive.rasch.parameters import StepIndex
-from ogive.rasch.persons import adjusted, rough_measures
-from ogive.rasch.roots import TINY, ItemSets
+from ogive.rasch.persons import solve_likelihood
+from ogive.rasch.roots import TINY
 
 
 class JointLikelihood:
@@ -41,10 +41,9 @@ class JointLikelihood:
     def _solve(self, model: ItemModel, block: Block) -> Floats:
         groups, span = self.groups, block.groups
         raw, maxima, start = groups.raw[span], groups.maximum[span], self._last_measures[span]
-        if np.isnan(start[0]):
-            start[:] = rough_measures(model, block.cells, raw, maxima)
-        sets = ItemSets(model.cumulative.take(block.items, axis=1), block.cells.lengths)
-        start[:] = sets.solve_scores(adjusted(raw, maxima), maxima, start)[0]
+        start[:] = solve_likelihood(
+            model, block.cells, raw, maxima, None if np.isnan(start[0]) else start
+        )[1]
         return np.where(np.isnan(self.anchored[span]), start, self.anchored[span])
 
     def measures(self, model: ItemModel) -> Floats:

@@ -1,12 +1,12 @@
-"""Marginal maximum likelihood. The terms are the steps, the means, then the log SDs."""
+"""Marginal maximum likelihood. Its terms: the steps, the means, any slopes, and the log SDs."""
 
 from collections.abc import Iterator
-from functools import partial, reduce
+from functools import reduce
 from operator import iadd
 
 import numpy as np
 
-from ogive.arrays import Floats, Ints, add_up
+from ogive.arrays import Floats, Ints, add_up, totals
 from ogive.rasch.fit import Points
 from ogive.rasch.groups import Block, ScoreGroups
 from ogive.rasch.information import (
@@ -19,13 +19,14 @@ from ogive.rasch.information import (
 )
 from ogive.rasch.model import ItemModel, tails
 from ogive.rasch.optimise import Optimum, Stopping, maximise
-from ogive.rasch.parameters import Parameters, StepIndex
+from ogive.rasch.parameters import Parameters, StepIndex, fixed_parameters
 from ogive.rasch.population import (
     FIRST_REACH,
     NEGLIGIBLE_AT_EDGE,
     WIDENING,
     Grid,
     Populations,
+    Priors,
     at_edge,
 )
 
@@ -40,7 +41,10 @@ _COSTLY_SERIES_END = 1e-3
 
 
 class MarginalLikelihood:
-    """labels: each group's population. observed: the weight of the scores that passed each step."""
+    """labels: each group's population. observed: the weight of the scores that passed each step.
+
+    covariates: (groups, slopes) of a latent regression, centred within each population.
+    """
 
     def __init__(
         self,
@@ -50,15 +54,26 @@ class MarginalLikelihood:
         observed: Floats,
         n_free_steps: int,
         n_populations: int = 1,
+        covariates: Floats | None = None,
     ) -> None:
         self.groups, self.labels, self.index, self.observed = groups, labels, index, observed
-        self.sizes = np.bincount(labels, groups.weight, n_populations)
+        self.sizes = totals(labels, groups.weight, n_populations)
+        self.covariates = np.empty((len(groups), 0)) if covariates is None else covariates
+        self.n_slopes = self.covariates.shape[1]
         self._reach = FIRST_REACH
-        self.curvature_cost = curvature_cost(groups, n_free_steps, 1200)
+        self.curvature_cost = curvature_cost(groups, n_free_steps + self.n_slopes, 1200)
 
     def populations(self, terms: Floats) -> Populations:
-        means, log_sds = terms[len(self.index) :].reshape(2, -1)
-        return Populations(means, np.exp(log_sds))
+        """Under a regression, their SDs are the residual ones."""
+        count = len(self.sizes)
+        return Populations(terms[len(self.index) :][:count], np.exp(terms[-count:]))
+
+    def slopes(self, terms: Floats) -> Floats:
+        return terms[len(self.index) + len(self.sizes) : -len(self.sizes)]
+
+    def priors(self, terms: Floats) -> Priors:
+        shifts = self.covariates @ self.slopes(terms) if self.n_slopes else None
+        return Priors(self.populations(terms), self.labels, shifts)
 
     def grid(self, model: ItemModel, populations: Populations) -> tuple[Grid, Floats]:
         """The nodes that this model needs, and the category probabilities at them."""
@@ -68,114 +83,131 @@ class MarginalLikelihood:
         chances, normalisers = model.on_grid(nodes)
         return Grid(nodes, normalisers, populations.log_weights(nodes)), chances
 
-    def _posterior(self, grid: Grid, block: Block) -> tuple[Floats, Floats]:
-        span = block.groups
-        return grid.posterior(block.incidence, self.groups.raw[span], self.labels[span])
+    def _posterior(self, grid: Grid, priors: Priors, block: Block) -> tuple[Floats, Floats]:
+        return grid.posterior(block.incidence, self.groups.raw[block.groups], priors[block.groups])
 
     def evaluate(self, terms: Floats) -> Evaluation:
-        populations = self.populations(terms)
-        grid, chances = self.grid(self.index.model(terms), populations)
+        priors, weights, x = self.priors(terms), self.groups.weight, self.covariates
+        grid, chances = self.grid(self.index.model(terms), priors.populations)
+        # Each group's posterior mean of z and of its square, and its share at the edge.
+        moments = np.empty((3, len(weights)))
 
-        def expect(block: Block) -> tuple[float, Floats, Floats]:
-            posterior, marginals = self._posterior(grid, block)
-            weights = self.groups.weight[block.groups]
-            members = np.equal.outer(np.arange(len(self.sizes)), self.labels[block.groups])
-            posterior *= weights[:, None]
-            return (
-                float(weights @ marginals),
-                block.incidence.T @ posterior,
-                members.astype(float) @ posterior,
+        def expect(block: Block) -> tuple[float, Floats]:
+            posterior, marginals = self._posterior(grid, priors, block)
+            moments[:, block.groups] = (
+                *_standardised(posterior, grid.nodes, priors[block.groups]),
+                at_edge(posterior),
             )
+            posterior *= weights[block.groups, None]
+            return float(weights[block.groups] @ marginals), block.incidence.T @ posterior
 
-        log_likelihood, by_item, by_population = add_up(self.groups.each_block(expect))
-        if (at_edge(by_population) > NEGLIGIBLE_AT_EDGE * self.sizes).any():
+        log_likelihood, by_item = add_up(self.groups.each_block(expect))
+        pulls = weights * moments[0] / priors.sds
+        for_means, squares, edges = (
+            totals(self.labels, own, len(self.sizes)) for own in (pulls, *(weights * moments[1:]))
+        )
+        if (edges > NEGLIGIBLE_AT_EDGE * self.sizes).any():
             self._reach *= WIDENING
             return self.evaluate(terms)
         log_likelihood -= self.observed @ terms[: len(self.index)]
-        passing = tails(chances)
+        passing, for_sds = tails(chances), squares - self.sizes
         expected = np.einsum("kiq,iq->ki", passing, by_item)
-        z = populations.standardise(grid.nodes)
-        for_means = (by_population * z).sum(axis=1) / populations.sds
-        for_sds = (by_population * z**2).sum(axis=1) - self.sizes
 
         def complete() -> Entries:
             products = np.einsum("kiq,liq->kli", passing * by_item, passing)
-            return Entries.within_items(self.index, expected, products).with_diagonal(
-                len(self.index), np.append(self.sizes / populations.sds**2, 2 * self.sizes)
+            first, count = len(self.index), len(self.sizes)
+            return (
+                Entries.within_items(self.index, expected, products)
+                .with_diagonal(first, self.sizes / priors.populations.sds**2)
+                .with_block(first + count, (x.T * (weights / priors.sds**2)) @ x)
+                .with_diagonal(first + count + self.n_slopes, 2 * self.sizes)
             )
 
-        # How each term's score varies from node to node.
-        scores = np.vstack([self.index.flatten(passing), z / populations.sds[:, None], z**2])
-        gradient = np.concatenate(
-            [self.index.flatten(expected) - self.observed, for_means, for_sds]
-        )
-        missing = partial(self._missing_information, grid, scores, for_means, for_sds)
-        return Evaluation(float(log_likelihood), gradient, complete, missing)
+        def missing(wanted: Ints, exact: bool) -> Floats:
+            total = self._score_covariance(grid, priors, self.index.flatten(passing), wanted, exact)
+            # The complete information holds the populations' expected curvature; this is the rest.
+            count = len(self.sizes)
+            rest = np.zeros((2 * count + self.n_slopes,) * 2)
+            by_slope = (totals(self.labels, pulls * own, count) for own in x.T)
+            rest[:, -count:] = np.vstack([np.diag(for_means), *by_slope, np.diag(for_sds / 2)])
+            own = wanted[wanted >= len(self.index)] - len(self.index)
+            total[len(wanted) - len(own) :, len(wanted) - len(own) :] -= (
+                2 * (rest + rest.T)[own][:, own]
+            )
+            return total
 
-    def _missing_information(
-        self,
-        grid: Grid,
-        scores: Floats,
-        for_means: Floats,
-        for_sds: Floats,
-        terms: Ints,
-        exact: bool,
+        gradient = [self.index.flatten(expected) - self.observed, for_means, pulls @ x, for_sds]
+        return Evaluation(float(log_likelihood), np.concatenate(gradient), complete, missing)
+
+    def _score_covariance(
+        self, grid: Grid, priors: Priors, passing: Floats, terms: Ints, exact: bool
     ) -> Floats:
-        """The summed posterior covariance of the scores (terms, nodes).
+        """The summed posterior covariance of the terms' scores. passing: (steps, nodes).
 
         Each posterior's orthonormal polynomials turn it into a fast-falling series of outer
         products. Two terms are exact for the populations, and near enough for a Newton step.
         """
         precision = product_type(self.curvature_cost)
         end = _SERIES_END if self.curvature_cost < COSTLY else _COSTLY_SERIES_END
-        count, n_items = len(self.sizes), self.groups.design.n_items
-        n_steps = int(np.searchsorted(terms, len(self.index)))
-        owner = np.append(self.index.item, n_items + np.tile(np.arange(count), 2))[terms]
-        by_node = scores[terms].T.astype(precision)
+        steps, others = np.split(terms, [np.searchsorted(terms, len(self.index))])
+        by_node = np.zeros((len(grid.nodes), len(terms)), precision)
+        by_node[:, : len(steps)] = passing[steps].T
+        owner = np.append(self.index.item[steps], 0 * others)
 
         def covariance(block: Block) -> Floats:
-            total = np.zeros((len(terms), len(terms)))
-            posterior, _ = self._posterior(grid, block)
-            takes = np.zeros((len(posterior), n_items + count), bool)
+            total, own = np.zeros((len(terms), len(terms))), priors[block.groups]
+            posterior, _ = self._posterior(grid, priors, block)
+            takes = np.zeros((len(posterior), self.groups.design.n_items), bool)
             takes[block.cells.persons_of_responses(), block.items] = True
-            takes[np.arange(len(posterior)), n_items + self.labels[block.groups]] = True
-            applies = takes.take(owner, axis=1)
+            applies = None if block.cells.is_complete else takes.take(owner, axis=1)
+            members = own.labels[:, None] == np.arange(len(self.sizes))
+            locations = np.hstack([members, self.covariates[block.groups]]) / own.sds[:, None]
             weighted = posterior * np.sqrt(self.groups.weight[block.groups])[:, None]
             first = 0.0
             for degree, polynomial in enumerate(_polynomials(posterior, grid.nodes), 1):
                 # Rounding off what cannot matter keeps slow subnormal numbers out.
-                rows = (weighted * polynomial).round(15).astype(precision) @ by_node
-                rows *= applies
-                size = float(np.einsum("ij,ij->", rows[:, :n_steps], rows[:, :n_steps]))
+                measure = (weighted * polynomial).round(15)
+                rows = measure.astype(precision) @ by_node
+                if applies is not None:
+                    rows *= applies
+                size = float(np.einsum("ij,ij->", rows, rows))
                 first = first or size
                 if degree > 2 and size <= end * first:
                     break
+                if degree <= 2:
+                    z, square = _standardised(measure, grid.nodes, own)
+                    scores = np.hstack([locations * z[:, None], members * square[:, None]])
+                    rows[:, len(steps) :] = scores[:, others - len(self.index)].round(15)
                 total += cross_products(rows, block.filled_share)
                 if degree == 2 and not exact:
                     break
             return total
 
         total: Floats = reduce(iadd, self.groups.each_block(covariance))
-        # The complete information holds the populations' expected curvature; this is the rest.
-        rest = 2 * np.block(
-            [[np.diag(0 * for_means), np.diag(for_means)], [np.diag(for_means), np.diag(for_sds)]]
-        )
-        own = terms[n_steps:] - len(self.index)
-        total[n_steps:, n_steps:] -= rest[own][:, own]
         return total
 
-    def points(self, model: ItemModel, populations: Populations) -> Points:
+    def points(self, model: ItemModel, priors: Priors) -> Points:
         """Every response, spread over the nodes by its person's posterior."""
-        grid, chances = self.grid(model, populations)
+        grid, chances = self.grid(model, priors.populations)
         n_categories, n_items, n_nodes = chances.shape
 
         def spread_out(block: Block) -> Floats:
-            posterior, _ = self._posterior(grid, block)
+            posterior, _ = self._posterior(grid, priors, block)
             return np.array([block.matrix(by_cell).T @ posterior for by_cell in block.counts])
 
         counts = reduce(iadd, self.groups.each_block(spread_out))
         items = np.repeat(np.arange(n_items), n_nodes)
         return Points(items, np.tile(grid.nodes, n_items), counts.reshape(n_categories, -1))
+
+
+def _standardised(weights: Floats, nodes: Floats, priors: Priors) -> tuple[Floats, Floats]:
+    """Each row's weighted sum of z and of its square, with z standard under its prior."""
+    middle = nodes[len(nodes) // 2]
+    total, first, second = (weights @ np.vander(nodes - middle, 3, increasing=True)).T
+    offsets = priors.means - middle
+    return (first - offsets * total) / priors.sds, (
+        second - offsets * (2 * first - offsets * total)
+    ) / priors.sds**2
 
 
 def _polynomials(posterior: Floats, nodes: Floats) -> Iterator[Floats]:
@@ -200,11 +232,11 @@ def fit_marginal(
     stopping: Stopping,
 ) -> tuple[Optimum, Parameters]:
     """The first population's mean and variance stay at their starting values where fixed."""
-    count = len(start.means)
-    values = np.append(start.means, np.log(start.sds))
-    lower = np.append(start.means - _FARTHEST_MEAN, np.full(count, np.log(LEAST_VARIANCE) / 2))
-    upper = np.append(start.means + _FARTHEST_MEAN, np.full(count, np.log(_GREATEST_SD)))
-    for position, fixed in ((0, fixed_mean), (count, fixed_variance)):
+    count, locations = len(start.means), np.append(start.means, np.zeros(likelihood.n_slopes))
+    values = np.append(locations, np.log(start.sds))
+    lower = np.append(locations - _FARTHEST_MEAN, np.full(count, np.log(LEAST_VARIANCE) / 2))
+    upper = np.append(locations + _FARTHEST_MEAN, np.full(count, np.log(_GREATEST_SD)))
+    for position, fixed in ((0, fixed_mean), (len(locations), fixed_variance)):
         if fixed:
             lower[position] = upper[position] = values[position]
     parameters = items.extended(values, lower, upper)
@@ -212,3 +244,24 @@ def fit_marginal(
         likelihood.evaluate, parameters, stopping, likelihood.curvature_cost, count - fixed_variance
     )
     return optimum, parameters
+
+
+def fit_population(
+    model: ItemModel, groups: ScoreGroups, rough: Floats
+) -> tuple[Populations, float]:
+    """The normal population that best fits responses to known items, and the error of its log SD.
+
+    rough: each group's measure, to start from.
+    """
+    index = StepIndex.of(model.categories)
+    likelihood = MarginalLikelihood(
+        groups, np.zeros(len(groups), np.intp), index, np.zeros(len(index)), 0
+    )
+    mean = np.average(rough, weights=groups.weight, keepdims=True)
+    spread = np.sqrt(np.average((rough - mean) ** 2, weights=groups.weight, keepdims=True))
+    start = Populations(mean, (0.9 * spread).clip(0.5, 5))
+    items = fixed_parameters(index.flatten(model.steps))
+    optimum, _ = fit_marginal(likelihood, items, start, False, False, Stopping())
+    return likelihood.populations(optimum.terms), float(
+        optimum.curvature.solve(np.array([0.0, 1]))[1] ** 0.5
+    )

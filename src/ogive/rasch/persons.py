@@ -1,7 +1,9 @@
 """Person measures on known items: maximum likelihood, Warm's weighted likelihood, and EAP."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
+from typing import Self
 
 import numpy as np
 
@@ -15,6 +17,7 @@ from ogive.rasch.population import (
     WIDENING,
     Grid,
     Populations,
+    Priors,
     at_edge,
 )
 from ogive.rasch.roots import ItemSets, advance, find_roots
@@ -30,6 +33,10 @@ class Measures:
 
     values: Floats
     errors: Floats
+
+    @classmethod
+    def joined(cls, parts: Iterable[Self]) -> Self:
+        return cls(*np.hstack([(part.values, part.errors) for part in parts]))
 
 
 def adjusted(scores: Floats, maxima: Floats) -> Floats:
@@ -48,13 +55,25 @@ def rough_measures(model: ItemModel, cells: ScoreMatrix, raw: Floats, maxima: Fl
     )
 
 
+def solve_likelihood(
+    model: ItemModel,
+    cells: ScoreMatrix,
+    raw: Floats,
+    maxima: Floats,
+    start: Floats | None = None,
+    order: int = 2,
+) -> tuple[ItemSets, Floats, Floats]:
+    """The rows' item sets, their MLEs for these raw scores, and the cumulants there."""
+    sets = ItemSets(model.cumulative.take(cells.items, axis=1), cells.lengths)
+    start = rough_measures(model, cells, raw, maxima) if start is None else start
+    return sets, *sets.solve_scores(adjusted(raw, maxima), maxima, start, order)
+
+
 def likelihood_measures(
     model: ItemModel, cells: ScoreMatrix, raw: Floats, maxima: Floats
 ) -> tuple[Measures, Measures]:
     """The MLE and the WLE for each row of `cells` with these raw scores."""
-    sets = ItemSets(model.cumulative.take(cells.items, axis=1), cells.lengths)
-    start = rough_measures(model, cells, raw, maxima)
-    mle, at_mle = sets.solve_scores(adjusted(raw, maxima), maxima, start, order=4)
+    sets, mle, at_mle = solve_likelihood(model, cells, raw, maxima, order=4)
     wle_information = np.empty(len(raw))
 
     def newton_step(measures: Floats, unsolved: Flags) -> Floats:
@@ -67,16 +86,15 @@ def likelihood_measures(
     return Measures(mle, at_mle[1] ** -0.5), Measures(wle, wle_information**-0.5)
 
 
-def likeliest_measures(model: ItemModel, groups: ScoreGroups) -> Floats:
+def likeliest_measures(model: ItemModel, groups: ScoreGroups) -> Measures:
     """Each group's MLE alone."""
 
-    def solve(block: Block) -> Floats:
+    def solve(block: Block) -> Measures:
         raw, maxima = groups.raw[block.groups], groups.maximum[block.groups]
-        sets = ItemSets(model.cumulative.take(block.items, axis=1), block.cells.lengths)
-        start = rough_measures(model, block.cells, raw, maxima)
-        return sets.solve_scores(adjusted(raw, maxima), maxima, start)[0]
+        _, measures, cumulants = solve_likelihood(model, block.cells, raw, maxima)
+        return Measures(measures, cumulants[1] ** -0.5)
 
-    return np.concatenate(list(groups.each_block(solve)))
+    return Measures.joined(groups.each_block(solve))
 
 
 def _warm_step(raw: Floats, cumulants: Floats) -> Floats:
@@ -88,11 +106,14 @@ def _warm_step(raw: Floats, cumulants: Floats) -> Floats:
     return step
 
 
-class PosteriorMeans:
-    """EAP measures. A row's nodes depend on its own items alone, never on the other rows."""
+class Posteriors:
+    """A row's nodes depend on its own items alone, never on the other rows.
 
-    def __init__(self, model: ItemModel, populations: Populations) -> None:
-        self.model, self.populations = model, populations
+    finer: how many times to divide the spacing that integration needs by the root of 2.
+    """
+
+    def __init__(self, model: ItemModel, populations: Populations, finer: int = 0) -> None:
+        self.model, self.populations, self._finer = model, populations, finer
 
         @cache
         def grid(fineness: int, reach: float) -> Grid:
@@ -101,40 +122,55 @@ class PosteriorMeans:
 
         self._grid = grid
 
-    def __call__(self, cells: ScoreMatrix, raw: Floats, labels: Ints) -> Measures:
+    def each(
+        self, cells: ScoreMatrix, raw: Floats, priors: Priors
+    ) -> Iterator[tuple[Ints, Floats, Floats]]:
+        """Rows that share their nodes, those nodes, and the posteriors (rows, nodes)."""
         peaks = self.model.peak_information
         # A sparse product adds in the same order for a row wherever it stands; BLAS does not.
         incidence = cells.as_sparse(np.ones(len(cells.items)))
         spacing = self.populations.spacing(incidence @ peaks, peaks.max())
-        fineness = np.ceil(-2 * np.log2(spacing)).astype(int)
-        means, sds = np.empty(len(raw)), np.empty(len(raw))
+        fineness = np.ceil(-2 * np.log2(spacing)).astype(int) + self._finer
         for level in np.unique(fineness).tolist():
             rows, reach = np.flatnonzero(fineness == level), FIRST_REACH
             while len(rows):
                 grid = self._grid(level, reach)
                 chosen = incidence if len(rows) == len(raw) else incidence[rows]
-                posterior, _ = grid.posterior(chosen, raw[rows], labels[rows])
-                means[rows] = (posterior * grid.nodes).sum(axis=1)
-                sds[rows] = np.sqrt((posterior * (grid.nodes - means[rows, None]) ** 2).sum(axis=1))
-                rows, reach = rows[at_edge(posterior) > NEGLIGIBLE_AT_EDGE], reach * WIDENING
+                posterior, _ = grid.posterior(chosen, raw[rows], priors[rows])
+                cut_off = at_edge(posterior) > NEGLIGIBLE_AT_EDGE
+                yield (
+                    rows[~cut_off],
+                    grid.nodes,
+                    posterior[~cut_off] if cut_off.any() else posterior,
+                )
+                rows, reach = rows[cut_off], reach * WIDENING
+
+    def means(self, cells: ScoreMatrix, raw: Floats, priors: Priors) -> Measures:
+        means, sds = np.empty(len(raw)), np.empty(len(raw))
+        for rows, nodes, posterior in self.each(cells, raw, priors):
+            means[rows] = (posterior * nodes).sum(axis=1)
+            sds[rows] = np.sqrt((posterior * (nodes - means[rows, None]) ** 2).sum(axis=1))
         return Measures(means, sds)
 
 
-def measure_groups(
-    model: ItemModel, groups: ScoreGroups, populations: Populations | None, labels: Ints
-) -> dict[str, Measures]:
-    """Measures by estimator. EAP needs populations, and `labels` gives each group's."""
-    posterior_means = None if populations is None else PosteriorMeans(model, populations)
+def posterior_means(model: ItemModel, groups: ScoreGroups, priors: Priors) -> Measures:
+    """Each group's EAP alone."""
+    posteriors = Posteriors(model, priors.populations)
+    return Measures.joined(
+        groups.each_block(
+            lambda b: posteriors.means(b.cells, groups.raw[b.groups], priors[b.groups])
+        )
+    )
+
+
+def measure_groups(model: ItemModel, groups: ScoreGroups, priors: Priors) -> dict[str, Measures]:
+    """Measures by estimator."""
+    posteriors = Posteriors(model, priors.populations)
 
     def measure(block: Block) -> tuple[Measures, Measures, Measures]:
         raw, maxima = groups.raw[block.groups], groups.maximum[block.groups]
         mle, wle = likelihood_measures(model, block.cells, raw, maxima)
-        if posterior_means is None:
-            return wle, mle, Measures(raw * np.nan, raw * np.nan)
-        return wle, mle, posterior_means(block.cells, raw, labels[block.groups])
+        return wle, mle, posteriors.means(block.cells, raw, priors[block.groups])
 
     by_estimator = zip(*groups.each_block(measure), strict=True)
-    return {
-        name: Measures(np.hstack([p.values for p in parts]), np.hstack([p.errors for p in parts]))
-        for name, parts in zip(ESTIMATORS, by_estimator, strict=True)
-    }
+    return dict(zip(ESTIMATORS, map(Measures.joined, by_estimator), strict=True))

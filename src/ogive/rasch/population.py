@@ -1,6 +1,7 @@
 """Normal populations, and integration over them."""
 
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
@@ -48,6 +49,32 @@ class Populations:
 
 
 @dataclass(frozen=True, eq=False)
+class Priors:
+    """For each row, a population, and how far a regression moves its mean."""
+
+    populations: Populations
+    labels: Ints
+    shifts: Floats | None = None
+
+    @classmethod
+    def alike(cls, population: Populations, count: int) -> Self:
+        return cls(population, np.zeros(count, np.intp))
+
+    def __getitem__(self, rows: slice | Ints) -> Self:
+        return type(self)(
+            self.populations, self.labels[rows], None if self.shifts is None else self.shifts[rows]
+        )
+
+    @property
+    def means(self) -> Floats:
+        return self.populations.means[self.labels] + (0 if self.shifts is None else self.shifts)
+
+    @property
+    def sds(self) -> Floats:
+        return self.populations.sds[self.labels]
+
+
+@dataclass(frozen=True, eq=False)
 class Grid:
     """What a posterior needs at each node: items' log normalisers, populations' log weights."""
 
@@ -55,8 +82,12 @@ class Grid:
     normalisers: Floats
     log_weights: Floats
 
-    def posterior(self, incidence: Matrix, raw: Floats, labels: Ints) -> tuple[Floats, Floats]:
+    def posterior(self, incidence: Matrix, raw: Floats, priors: Priors) -> tuple[Floats, Floats]:
         """Posteriors (groups, nodes), and each log marginal likelihood less its item terms."""
+        labels, constant = priors.labels, 0 * raw
+        if priors.shifts is not None:  # moving a normal prior acts like a change of the raw score
+            tilt = priors.shifts / priors.sds**2
+            raw, constant = raw + tilt, tilt * (priors.shifts / 2 - priors.means)
         logs = np.multiply.outer(raw, self.nodes)
         logs -= incidence @ self.normalisers
         logs += self.log_weights if len(self.log_weights) == 1 else self.log_weights[labels]
@@ -66,7 +97,7 @@ class Grid:
         weights = np.exp(np.maximum(logs, -100, out=logs), out=logs)
         totals = weights.sum(axis=1)
         weights /= totals[:, None]
-        return weights, largest + np.log(totals)
+        return weights, constant + largest + np.log(totals)
 
 
 def at_edge(posterior: Floats) -> Floats:

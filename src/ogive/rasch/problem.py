@@ -38,9 +38,14 @@ class Problem:
     notes: list[str]
 
     def group_scores(self, matrix: ScoreMatrix) -> ScoreGroups:
-        """Group these responses, keeping populations and anchored persons apart."""
+        """Group these responses, keeping apart persons with different priors or anchors."""
         plan, categories = self.plan, self.structure.categories
         labels = plan.population if plan.anchored is None else pd.factorize(plan.anchored)[0] + 1
+        if plan.predictors:
+            rows = pd.DataFrame(plan.predictors.standard).assign(
+                population=0 if labels is None else labels
+            )
+            labels = pd.factorize(pd.util.hash_pandas_object(rows, index=False).to_numpy())[0]
         return ScoreGroups(categories.recode(matrix), categories, self.weights, labels)
 
     @cached_property
@@ -48,7 +53,8 @@ class Problem:
         return self.group_scores(self.matrix)
 
     def populations_of(self, groups: ScoreGroups) -> Ints:
-        return groups.label if self.plan.population is not None else np.zeros(len(groups), np.intp)
+        population = self.plan.population
+        return np.zeros(len(groups), np.intp) if population is None else population[groups.member]
 
     def anchors_of(self, groups: ScoreGroups) -> Floats:
         anchored = self.plan.anchored

@@ -6,11 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ogive.arrays import Floats, ratio
+from ogive.arrays import Flags, Floats, ratio
 from ogive.data.matrix import ScoreMatrix
 from ogive.errors import counted
 from ogive.rasch.bank import Units
-from ogive.rasch.groups import ScoreGroups
 from ogive.rasch.persons import Measures
 
 _NO_VARIANCE = 1e-14
@@ -26,13 +25,18 @@ class Reliability:
 
     @property
     def value(self) -> float:
-        return 1 - float(ratio(self.error_variance, self.observed_variance))
+        return (
+            1 - self.error_variance / self.observed_variance
+            if self.observed_variance > 0
+            else np.nan
+        )
 
 
 def variance(values: Floats, weights: Floats, lost_freedom: int = 1) -> float:
     """With divisor n - lost_freedom, where n is the summed weight."""
-    deviations = values - np.average(values, weights=weights)
-    return float(ratio(weights @ deviations**2, weights.sum() - lost_freedom))
+    total = float(weights.sum())
+    squares = float(weights @ (values - weights @ values / total) ** 2)
+    return squares / (total - lost_freedom) if total > lost_freedom else np.nan
 
 
 def separation(
@@ -41,7 +45,7 @@ def separation(
     if weights.sum() < 2:
         return Reliability(note=f"Undefined: there are fewer than two {what}s.")
     observed = variance(measures.values, weights, lost_freedom)
-    error = float(np.average(measures.errors**2, weights=weights))
+    error = float(weights @ measures.errors**2 / weights.sum())
     if observed < _NO_VARIANCE:
         return Reliability(
             0.0, error, f"Undefined: every {what} has the same raw score and measure."
@@ -52,18 +56,23 @@ def separation(
     return Reliability(observed, error)
 
 
+def eap_reliability(measures: Measures, weights: Floats) -> Reliability:
+    """EAPs are shrunken: their variance is the true part alone."""
+    found = separation(measures, weights, "person", 0)
+    if found.observed_variance > 0:
+        return Reliability(found.observed_variance + found.error_variance, found.error_variance)
+    return found
+
+
 def person_reliabilities(
-    groups: ScoreGroups, measures: Mapping[str, Measures]
+    weights: Floats, extreme: Flags, measures: Mapping[str, Measures]
 ) -> dict[str, Reliability]:
-    eap = separation(measures["eap"], groups.weight, "person", 0)
-    if eap.observed_variance > 0:  # EAPs are shrunken: their variance is the true part alone
-        eap = Reliability(eap.observed_variance + eap.error_variance, eap.error_variance)
-    inner = groups.weight * ~groups.extreme
+    inner = weights * ~extreme
     return {
-        "WLE": separation(measures["wle"], groups.weight, "person"),
-        "MLE": separation(measures["mle"], groups.weight, "person"),
+        "WLE": separation(measures["wle"], weights, "person"),
+        "MLE": separation(measures["mle"], weights, "person"),
         "MLE non-extreme": separation(measures["mle"], inner, "non-extreme person", 0),
-        "EAP": eap,
+        "EAP": eap_reliability(measures["eap"], weights),
     }
 
 

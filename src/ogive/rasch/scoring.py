@@ -3,17 +3,20 @@
 import numpy as np
 import pandas as pd
 
-from ogive.arrays import Ints
 from ogive.data.blanks import Scored
+from ogive.data.matrix import ScoreMatrix
 from ogive.data.repairs import Repairs
 from ogive.data.responses import Responses, data_overview
 from ogive.data.table import match_names
 from ogive.errors import counted, listing, require_choice
-from ogive.rasch.bank import Bank, Population, as_populations
+from ogive.rasch.bank import Bank, as_populations
 from ogive.rasch.fit import person_fit
 from ogive.rasch.groups import ScoreGroups
 from ogive.rasch.person_table import measure_columns, person_table
 from ogive.rasch.persons import ESTIMATORS, measure_groups
+from ogive.rasch.plausible import check_count, plausible_columns
+from ogive.rasch.population import Priors
+from ogive.rasch.regression import person_shifts
 from ogive.results import PersonResult, figure
 
 
@@ -54,15 +57,18 @@ def on_bank(as_read: Responses, bank: Bank) -> tuple[Responses, Scored, Repairs,
     return data, scored, repairs, repairs.lost_responses(before, scored, given.items, data.items)
 
 
-def score(as_read: Responses, bank: Bank, estimator: str) -> Scores:
+def score(
+    as_read: Responses, bank: Bank, estimator: str, plausible_values: int | None, seed: int
+) -> Scores:
     require_choice("estimator", estimator, ESTIMATORS)
+    check_count(plausible_values, seed)
     data, scored, repairs, losses = on_bank(as_read, bank)
     positions, model = data.positions_in(bank.names), bank.model
     coded = scored.scoring.renumber(positions, len(bank.items))
 
-    populations, labels, notes = _populations(data, bank, estimator)
-    groups = ScoreGroups(model.categories.recode(coded), model.categories, labels=labels)
-    measures = measure_groups(model, groups, as_populations(populations), groups.label)
+    groups, priors, notes = group_by_prior(data, model.categories.recode(coded), bank)
+    notes *= estimator == "eap" or bool(plausible_values)
+    measures = measure_groups(model, groups, priors)
     persons = person_table(
         data.persons,
         coded,
@@ -71,6 +77,10 @@ def score(as_read: Responses, bank: Bank, estimator: str) -> Scores:
         measure_columns(measures, estimator, bank.units),
         person_fit(model, groups, measures["mle"].values, ~groups.extreme),
     )
+    if drawn := plausible_columns(
+        model, groups, priors, data.persons, plausible_values, seed, bank.units
+    ):
+        persons = pd.concat([persons, pd.DataFrame(drawn)], axis=1)
     answered = coded.answered_items
     notes += data.mismatch_notes(bank.names)
     lists = {
@@ -131,21 +141,38 @@ def _check_codes(data: Responses, bank: Bank) -> None:
     )
 
 
-def _populations(
-    data: Responses, bank: Bank, estimator: str
-) -> tuple[list[Population], Ints | None, list[str]]:
-    """The priors for EAP, the whole population first; each person's; and notes."""
+def group_by_prior(
+    data: Responses, matrix: ScoreMatrix, bank: Bank
+) -> tuple[ScoreGroups, Priors, list[str]]:
+    """Each person gets the most specific prior that the bank has; notes say who could not."""
     populations, notes = [bank.known_population, *bank.groups], []
-    field, labels = data.find_field(bank.group_field), None
+    labels, shifts = np.zeros(len(data), np.intp), None
     if bank.population is None:
-        notes.append("The bank has no population, so EAP assumes mean 0 and SD 1 logit.")
-    if field is not None:
+        notes.append("The bank has no population, so the prior has mean 0 and SD 1 logit.")
+    if (field := data.find_field(bank.group_field)) is not None:
         numbers, names = data.classes(field)
         known = {str(group.group).casefold(): n for n, group in enumerate(bank.groups, 1)}
         labels = np.array([*(known.get(name.casefold(), 0) for name in names), 0])[numbers]
-    if bank.groups and (unknown := len(data) if labels is None else int((labels == 0).sum())):
+    if bank.groups and (unknown := int((labels == 0).sum())):
         notes.append(
-            f"{counted(unknown, 'person')} had no {bank.group_field} that the bank knows, so EAP "
-            "uses the whole population for them."
+            f"{counted(unknown, 'person')} had no {bank.group_field} that the bank knows, so the "
+            "whole population is their prior."
         )
-    return populations, labels, notes if estimator == "eap" else []
+    apart = labels
+    if bank.regression:
+        shifts = person_shifts(data, bank.regression)
+        placed = np.isfinite(shifts) & ((labels > 0) | (not bank.groups))
+        if unknown := int(np.isnan(shifts).sum()):
+            fields = listing(dict.fromkeys(term.field for term in bank.regression.terms))
+            notes.append(
+                f"{counted(unknown, 'person')} lacked a known value of {fields}, so their prior "
+                "leaves out the regression."
+            )
+        labels = np.where(placed, len(populations) + (labels - 1).clip(0), labels)
+        populations, shifts = (
+            [*populations, *bank.regression.residuals],
+            np.where(placed, shifts, 0),
+        )
+        apart = pd.factorize(pd.factorize(shifts)[0] * len(populations) + labels)[0]
+    groups = ScoreGroups(matrix, bank.model.categories, labels=apart)
+    return groups, Priors(as_populations(populations), labels, shifts)[groups.member], notes

@@ -16,6 +16,8 @@ from ogive.rasch.anchors import Anchors
 from ogive.rasch.bank import WIDEST_LOGIT, Units
 from ogive.rasch.optimise import Stopping
 from ogive.rasch.persons import ESTIMATORS
+from ogive.rasch.plausible import check_count
+from ogive.rasch.regression import Predictors
 
 MOST_POPULATIONS = 500
 _LEAST_PER_BOOKLET = 30
@@ -31,6 +33,8 @@ class Settings:
     estimator: str | None = None
     assignment: str | None = None
     group: str | None = None
+    regress: Names | None = None
+    plausible_values: int | None = None
     scales: Mapping[str, Names] | None = None
     anchors: Anchors | None = None
     person_anchors: Mapping[str, float] | None = None
@@ -50,8 +54,9 @@ class Settings:
         require_choice("assignment", self.assignment, ("random", "adaptive", "targeted"))
         require_choice("origin", self.origin, ("items", "persons"))
         check_population(self.population_mean, self.population_variance)
-        if self.seed < 0:
-            raise InputError("--seed must be a whole number that is 0 or more.")
+        check_count(self.plausible_values, self.seed)
+        if self.regress and self.population_variance is not None:
+            raise InputError("--population-variance does not apply with --regress.")
         if self.stopping.max_iterations < 0 or not 0 < self.stopping.tolerance < np.inf:
             raise InputError("--max-iterations must be 0 or more, and --tolerance more than 0.")
 
@@ -77,6 +82,7 @@ class Plan:
     population_names: list[str]
     anchored: Floats | None
     notes: list[str]
+    predictors: Predictors | None
 
 
 def make_plan(data: Responses, matrix: ScoreMatrix, settings: Settings) -> Plan:
@@ -87,6 +93,10 @@ def make_plan(data: Responses, matrix: ScoreMatrix, settings: Settings) -> Plan:
     if settings.assignment == "targeted" and method != "jmle" and group is None:
         population, names = _booklets(matrix, answering)
         group = None if names else next(filter(is_booklet_name, data.fields.columns), None)
+        if names and settings.regress:
+            raise data.error(
+                "with --assignment targeted, --regress needs the basis of the targeting as --group."
+            )
         if group or names:
             pooled = " The bank pools them, so `ogive score` gives other EAPs." * bool(names)
             notes.append(f"Items were targeted, so each booklet has its own population.{pooled}")
@@ -116,12 +126,17 @@ def make_plan(data: Responses, matrix: ScoreMatrix, settings: Settings) -> Plan:
         group = data.field_name(group, "group")
         population, names = _groups(data, group, answering)
     anchored = _person_anchors(data, settings.person_anchors)
-    return Plan(method, bool(correct), group, population, names, anchored, notes)
+    predictors = None
+    if settings.regress:
+        weights = np.where(answering, 1.0 if data.weights is None else data.weights, 0.0)
+        predictors = Predictors.of(data, settings.regress, population, weights)
+    return Plan(method, bool(correct), group, population, names, anchored, notes, predictors)
 
 
 def _refuse_foreign_options(settings: Settings, method: str) -> None:
     needs = {
         "group": ("mml", settings.group),
+        "regress": ("mml", settings.regress or None),
         "population-mean": ("mml", settings.population_mean),
         "population-variance": ("mml", settings.population_variance),
         "person-anchors": ("jmle", settings.person_anchors),

@@ -1,6 +1,6 @@
 """Standard errors of the reported item and population values."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from scipy import sparse
@@ -23,6 +23,7 @@ class Errors:
     taus: Floats
     means: Floats
     log_sds: Floats
+    slopes: Floats = field(default_factory=lambda: np.empty(0))
 
 
 def errors_from_curvature(
@@ -32,6 +33,7 @@ def errors_from_curvature(
     index: StepIndex,
     origin: Floats,
     inflation: float,
+    n_slopes: int = 0,
 ) -> Errors:
     """`origin` weights the terms whose mean is the zero of the scale, which is itself estimated."""
     top, n_steps, design = index.categories.top, len(index), parameters.design
@@ -44,15 +46,15 @@ def errors_from_curvature(
     variances = curvature.variances(combinations)
     centre = parameters.transposed @ origin
     with_centre = curvature.solve(centre)
-    n_populations = (design.shape[0] - n_steps) // 2
-    ends = np.cumsum([len(top), n_steps, n_populations, n_populations])
+    n_populations = (design.shape[0] - n_steps - n_slopes) // 2
+    ends = np.cumsum([len(top), n_steps, n_populations, n_slopes, n_populations])
     located = slice(ends[2])
     variances[located] += centre @ with_centre - 2 * (combinations @ with_centre)[located]
     errors = np.sqrt(np.where(variances > _FIXED, variances * inflation, np.nan))
-    of_measures, of_steps, of_means, of_log_sds, of_taus = np.split(errors, ends)
+    of_measures, of_steps, of_means, of_slopes, of_log_sds, of_taus = np.split(errors, ends)
     of_measures[~index.categories.active] = np.nan
     by_step = index.unflatten(of_steps, np.nan), index.unflatten(of_taus, np.nan)
-    return Errors(kind, of_measures, *by_step, of_means, of_log_sds)
+    return Errors(kind, of_measures, *by_step, of_means, of_log_sds, of_slopes)
 
 
 def model_errors(fit: ItemFit, index: StepIndex, scale: Ints, inflation: float) -> Errors:

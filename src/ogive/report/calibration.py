@@ -59,6 +59,14 @@ def _scale(review: Review) -> Iterator[Section]:
         "sd": "SD",
     }
     groups = [Table(result.populations, columns, "populations.csv")] * (len(result.populations) > 1)
+    if result.regression is not None:
+        columns = {
+            "term": "Latent regression",
+            "estimate": "Estimate|.3f",
+            "se": "SE|.3f",
+            "p": "p|p",
+        }
+        groups.append(Table(result.regression, columns, "regression.csv"))
     yield Section(
         "Persons and items",
         [words, Figure(charts.wright_map(result), caption), *groups],

@@ -31,6 +31,11 @@ def _estimation(result: Estimates) -> Iterator[str]:
         method = "marginal maximum likelihood, assuming a normal population"
         if len(result.populations) > 1:
             method += f" in each of {len(result.populations)} groups"
+        if regression := result.bank.regression:
+            method += (
+                ", with a latent regression on "
+                f"{listing(dict.fromkeys(t.field for t in regression.terms), 20)}"
+            )
     yield (
         f"The responses of {counted(summary['persons'], 'person')} to "
         f"{counted(summary['items'], 'item')} were analysed with the {result.model_name} in Ogive "

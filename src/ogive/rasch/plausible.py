@@ -1,0 +1,102 @@
+"""Plausible values: draws from each person's posterior."""
+
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+
+from ogive.arrays import Floats, Ints
+from ogive.chance import derived, uniform
+from ogive.errors import InputError
+from ogive.rasch.bank import Units
+from ogive.rasch.groups import Block, ScoreGroups
+from ogive.rasch.model import ItemModel
+from ogive.rasch.persons import Posteriors
+from ogive.rasch.population import Priors
+
+MOST_PLAUSIBLE_VALUES = 100
+
+
+def search_rows(cumulative: Floats, rows: Ints, shares: Floats) -> Ints:
+    """For each share, the first column at which its row of `cumulative`, ending in 1, passes it."""
+    width = cumulative.shape[1]
+    flat, found = cumulative.ravel(), np.broadcast_to(rows * width, shares.shape).copy()
+    while width > 1:  # bisection of every row at once
+        half = width // 2
+        found += half * (flat.take(found + (half - 1)) <= shares)
+        width -= half
+    return np.asarray(found - rows * cumulative.shape[1])
+
+
+def draw_from_posteriors(
+    model: ItemModel,
+    groups: ScoreGroups,
+    priors: Priors,
+    shares: Callable[[Ints], Floats],
+    count: int,
+) -> Floats:
+    """(count, persons) logits, at the quantiles (count, persons) that `shares` gives for persons.
+
+    Between two nodes the log density is taken as straight, which leaves the moments as they are.
+    """
+    posteriors, drawn = (
+        Posteriors(model, priors.populations, 3),
+        np.full((count, groups.matrix.n_persons), np.nan),
+    )
+
+    def draw(block: Block) -> None:
+        of_person = groups.of_person[block.persons] - block.groups.start
+        for rows, nodes, posterior in posteriors.each(
+            block.cells, groups.raw[block.groups], priors[block.groups]
+        ):
+            place = np.full(block.cells.n_persons, -1)
+            place[rows] = np.arange(len(rows))
+            persons, own = (
+                block.persons[place[of_person] >= 0],
+                place[of_person][place[of_person] >= 0],
+            )
+            rises = np.diff(np.log(posterior), axis=1)
+            rises[np.abs(rises) < 1e-9] = 1e-9
+            ends = (posterior[:, :-1] * np.expm1(rises) / rises).cumsum(axis=1)
+            ends /= ends[:, -1:]
+            quantiles = shares(persons)
+            cells = search_rows(ends, own, quantiles)
+            below = np.where(cells > 0, ends[own, cells - 1], 0)
+            within, rise = (quantiles - below) / (ends[own, cells] - below), rises[own, cells]
+            drawn[:, persons] = (
+                nodes[cells] + (nodes[1] - nodes[0]) * np.log1p(within * np.expm1(rise)) / rise
+            )
+
+    list(groups.each_block(draw))
+    return drawn
+
+
+def check_count(count: int | None, seed: int | None) -> None:
+    if count is not None and not 1 <= count <= MOST_PLAUSIBLE_VALUES:
+        raise InputError(f"--plausible-values must be from 1 to {MOST_PLAUSIBLE_VALUES}.")
+    if seed is not None and not 0 <= seed < 2**63:
+        raise InputError("--seed must be a whole number that is 0 or more, and below 2^63.")
+
+
+def plausible_columns(
+    model: ItemModel,
+    groups: ScoreGroups,
+    priors: Priors,
+    persons: pd.Index,
+    count: int | None,
+    seed: int,
+    units: Units,
+) -> dict[str, Floats]:
+    """A person's values follow from the seed and their id, whoever else is in the file."""
+    if not count:
+        return {}
+    names = pd.Series(persons.astype("str"))
+    repeat = names.groupby(names).cumcount().to_numpy() if not names.is_unique else 0
+    keys = derived(
+        derived(pd.util.hash_array(names.to_numpy(object), categorize=False), repeat),
+        np.array([seed]),
+    )
+    drawn = draw_from_posteriors(
+        model, groups, priors, lambda own: uniform(keys[own], np.arange(count)[:, None]), count
+    )
+    return {f"pv{n}": units.measure(values) for n, values in enumerate(drawn, 1)}
