@@ -4,14 +4,13 @@ import json
 import re
 import subprocess
 import sys
-import timeit
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 import ogive
-from benchmarks.running import ENVIRONMENT, HERE, call, show
+from benchmarks.running import ENVIRONMENT, HERE, best_of, call, show
 
 COLUMNS = ("Workload", "Program", "Seconds", "Ratio", "Target", "Recovery or RMSE", "Met")
 WORKLOADS = ("cat5", "cat8", "cat15", "cat-rasch")
@@ -44,15 +43,6 @@ def plain_loop(chances, seed):
             posterior = after[int(rng.random() < chances[given[-1], truth]), given[-1]]
         right += posterior.argmax() == truth
     return right / EXAMINEES
-
-
-def best_of(work, repeat=7, number=1):
-    """The best time, and the last result."""
-    results = []
-    times = timeit.repeat(
-        lambda: results.__setitem__(slice(None), [work()]), repeat=repeat, number=number
-    )
-    return min(times) / number, results[0]
 
 
 def ours(table, **options):

@@ -20,6 +20,17 @@ def call(*command):
     return time.perf_counter() - started
 
 
+def best_of(work, repeat=7, number=1):
+    """The best time, and the last result."""
+    times = []
+    for _ in range(repeat):
+        result, started = None, time.perf_counter()
+        for _ in range(number):
+            result = work()
+        times.append((time.perf_counter() - started) / number)
+    return min(times), result
+
+
 def timed(verb, data, settings):
     out = data.with_suffix(".json")
     call(sys.executable, "-m", "benchmarks.timed", verb, data, out, json.dumps(settings))

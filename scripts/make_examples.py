@@ -60,6 +60,24 @@ def skills(rng):
     return table, pd.DataFrame(needs, pd.Index(items, name="item"), names).reset_index()
 
 
+def constructs(rng):
+    """Each person answers only a few of each construct's items."""
+    persons, items, columns, rows = 1500, 18, {}, []
+    for name, each, sd in (("modelling", 6, 1.0), ("inference", 3, 0.8), ("measurement", 2, 0.5)):
+        steps = rng.normal(0, 0.6, (items, 1)) + np.array([-0.6, 0.6])
+        logits = (
+            np.arange(3) * rng.normal(0, sd, (persons, 1, 1))
+            - np.c_[np.zeros(items), steps.cumsum(axis=1)]
+        )
+        scores = (logits + rng.gumbel(size=logits.shape)).argmax(axis=2).astype(str)
+        scores[rng.random(scores.shape).argsort() >= each] = ""
+        for j in range(items):
+            columns[f"{name[:3]}{j + 1:02d}"] = scores[:, j]
+            rows.append((f"{name[:3]}{j + 1:02d}", name))
+    table = pd.DataFrame({"id": [f"p{n:04d}" for n in range(1, persons + 1)], **columns})
+    return table, pd.DataFrame(rows, columns=["item", "construct"])
+
+
 def pool(rng):
     """A bank of DINA items, what else is known of them, and a blueprint."""
     count, names = 120, ["borrow", "simplify", "convert", "separate", "reduce"]
@@ -95,5 +113,6 @@ if __name__ == "__main__":
     tables["pool"], tables["pool.content"], tables["pool.blueprint"] = pool(
         np.random.default_rng(4)
     )
+    tables["short"], tables["short.constructs"] = constructs(np.random.default_rng(5))
     for name, table in tables.items():
         table.to_csv(FOLDER / f"simulated-{name}.csv", index=False, lineterminator="\n")

@@ -120,7 +120,9 @@ def test_names_that_look_like_formulas_stay_text_and_read_back(run):
     assert "<script>" not in result._repr_html_()
 
 
-@pytest.mark.parametrize("name", ["calibrate", "diagnose", "score", "generate", "simulate"])
+@pytest.mark.parametrize(
+    "name", ["calibrate", "diagnose", "score", "generate", "simulate", "reliability"]
+)
 def test_commands_and_functions_have_the_same_options(name):
     command = {p.name for p in typer.main.get_command(app).commands[name].params}
     function = set(inspect.signature(getattr(ogive, name)).parameters) - {"data", "reading"}

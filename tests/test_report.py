@@ -86,6 +86,17 @@ def simulated_scale():
     return ogive.simulate(CASES["hostile"]().bank, stop_se=0.6, cut=0, seed=1)
 
 
+def constructs():
+    frame = hostile().drop(columns="gender")
+    return ogive.reliability(
+        frame,
+        constructs=pd.DataFrame(
+            {"item": HOSTILE, "construct": [HOSTILE[n // 4] for n in range(7)] + ["=1+1"]}
+        ),
+        replications=5,
+    )
+
+
 def study():
     populations = {name: {"correlation": 0.1 * n} for n, name in enumerate(HOSTILE)}
     design = {
@@ -106,6 +117,16 @@ CHARTED = {
     ),
     "conditional_error": simulated_scale,
     "study_results": study,
+    **dict.fromkeys(
+        [
+            "measure_recovery",
+            "recovery_along_scale",
+            "reliability_by_construct",
+            "reliability_by_length",
+            "standard_errors",
+        ],
+        constructs,
+    ),
 }
 
 
@@ -176,7 +197,7 @@ def test_the_report_of_a_diagnosis_works_offline(tmp_path, browser, width):
 
 
 @pytest.mark.parametrize(
-    ("make", "figures"), [(simulated_skills, 4), (simulated_scale, 4), (study, 1)]
+    ("make", "figures"), [(simulated_skills, 4), (simulated_scale, 4), (study, 1), (constructs, 6)]
 )
 def test_the_other_reports_work_offline_on_a_phone(tmp_path, browser, make, figures):
     with opened(browser, make(), tmp_path, 375, figures) as page:

@@ -13,8 +13,8 @@ from support import assert_close, simulate
 import ogive
 from ogive import InputError
 from ogive.adaptive import batch
-from ogive.studies.generated_banks import higher_order, slope_of
-from ogive.studies.plan import Population
+from ogive.studies.adaptive.generated_banks import higher_order, slope_of
+from ogive.studies.adaptive.plan import Population
 
 SKILLS, RASCH = twins.dina_table(), twins.rasch_table(items=150)
 

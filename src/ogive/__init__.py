@@ -26,6 +26,8 @@ if TYPE_CHECKING:
     from ogive.api.diagnosis import diagnose as diagnose
     from ogive.api.rasch import calibrate as calibrate
     from ogive.api.reading import read as read
+    from ogive.api.reliability import ReliabilityStudy as ReliabilityStudy
+    from ogive.api.reliability import reliability as reliability
     from ogive.api.storage import copy_examples as copy_examples
     from ogive.api.storage import load_bank as load_bank
     from ogive.api.storage import save as save
@@ -42,6 +44,7 @@ if TYPE_CHECKING:
 _NAMES = {
     "adaptive.live": ("AdaptiveTest", "Sitting"),
     "api.adaptive": ("Simulation", "adaptive_test", "simulate"),
+    "api.reliability": ("ReliabilityStudy", "reliability"),
     "api.studies": ("Study", "study"),
     "api.calibration": ("Calibration",),
     "api.banks": ("generate", "score"),

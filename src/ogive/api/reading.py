@@ -1,11 +1,11 @@
 """`ogive.read`, and the same reading for the verbs that take raw data."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, TypeAlias, TypedDict, Unpack
 
 from ogive.data.build import Layout, build_responses
 from ogive.data.responses import Responses
-from ogive.data.table import Names
+from ogive.data.table import Names, matching_names
 from ogive.errors import InputError, listing
 from ogive.formats.delimited import Dialect
 from ogive.formats.side_tables import SideSource, read_key
@@ -69,8 +69,12 @@ def as_responses(
     options: ReadOptions,
     fields: Sequence[str | None] = (),
     known_items: Sequence[str] | None = None,
+    wanted: Iterable[Names] | None = None,
 ) -> Responses:
-    """fields: columns that other options name. known_items: a bank's; no other is an item."""
+    """fields: columns that other options name. known_items: a bank's; no other is an item.
+
+    wanted: lists of names or globs that pick the items, unless the options do.
+    """
     if unknown := set(options) - set(ReadOptions.__annotations__):
         raise TypeError(f"Unknown option: {listing(sorted(unknown))}.")
     given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
@@ -84,5 +88,9 @@ def as_responses(
     dialect = Dialect(*(given.pop(name, None) for name in ("header", "separator", "encoding")))
     if "key" in given:
         given["key"] = read_key(given["key"])
+    table = load_table(data, dialect)
+    if wanted is not None and "items" not in given:
+        patterns = [n for own in wanted for n in (own.split(",") if isinstance(own, str) else own)]
+        given["items"] = matching_names(patterns, table.names)[0] or None
     layout = Layout(**given, fields=[name for name in fields if name], known_items=known_items)
-    return build_responses(load_table(data, dialect), layout)
+    return build_responses(table, layout)

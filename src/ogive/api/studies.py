@@ -10,8 +10,8 @@ from ogive.api.reviewed import Reported
 from ogive.api.storage import load_bank
 from ogive.formats.study_file import read_study
 from ogive.formats.tables import FilePath
-from ogive.studies.factorial import StudyResults
-from ogive.studies.replication import Replicator
+from ogive.studies.adaptive.factorial import StudyResults
+from ogive.studies.adaptive.replication import Replicator
 
 
 @dataclass(frozen=True, eq=False, repr=False)

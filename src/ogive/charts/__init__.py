@@ -11,6 +11,13 @@ from ogive.charts.adaptive import (
 from ogive.charts.chart import Chart
 from ogive.charts.checks import dif, fit_map, residual_contrast
 from ogive.charts.curves import category_curves, expected_scores
+from ogive.charts.reliability import (
+    measure_recovery,
+    recovery_along_scale,
+    reliability_by_construct,
+    reliability_by_length,
+    standard_errors,
+)
 from ogive.charts.scale import information, wright_map
 from ogive.charts.skills import common_profiles, item_success, mesa, prevalence, skill_map
 
@@ -26,12 +33,17 @@ __all__ = [
     "information",
     "item_success",
     "length_distribution",
+    "measure_recovery",
     "mesa",
     "prevalence",
+    "recovery_along_scale",
     "recovery_by_length",
+    "reliability_by_construct",
+    "reliability_by_length",
     "residual_contrast",
     "skill_errors",
     "skill_map",
+    "standard_errors",
     "study_results",
     "wright_map",
 ]

@@ -20,7 +20,7 @@ from ogive.charts.chart import (
     tooltip,
 )
 from ogive.errors import InputError
-from ogive.studies.factorial import StudyResults
+from ogive.studies.adaptive.factorial import StudyResults
 
 _FEWEST_IN_A_BIN = 20
 _MOST_POINTS = 600

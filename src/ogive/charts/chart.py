@@ -155,14 +155,14 @@ def item_axis(names: Sequence[str]) -> tuple[Spec, list[Spec]]:
     return axis, [{"name": "names", "value": [shortened(name) for name in names]}]
 
 
-def item_menu(names: Sequence[str], first: int) -> Spec:
+def item_menu(names: Sequence[str], first: int, label: str = "Item") -> Spec:
     """The subtitle and parameters of a chart that shows the rows whose `n` is the chosen item's."""
     shown = [shortened(name) for name in names]
     chosen: Spec = {"name": "chosen", "value": first}
     if len(shown) > 1:
         chosen["bind"] = {
             "input": "select",
-            "name": "Item ",
+            "name": f"{label} ",
             "options": list(range(len(shown))),
             "labels": shown,
         }

@@ -8,12 +8,13 @@ from typing import Annotated
 import typer
 
 import ogive
-from ogive.cli import adaptive, banks, diagnosis, rasch
+from ogive.cli import adaptive, banks, diagnosis, rasch, reliability
 from ogive.cli.options import option
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for command in (
     rasch.calibrate,
+    reliability.reliability,
     diagnosis.diagnose,
     diagnosis.check_q,
     banks.score,

@@ -33,6 +33,7 @@ _FILE_OPTIONS = (
     "responses",
     "prior",
     "seen",
+    "constructs",
 )
 
 

@@ -73,24 +73,30 @@ def match_names(wanted: Iterable[str], names: Sequence[str]) -> dict[str, str]:
     return found
 
 
-def select_names(patterns: Names, names: Sequence[str], option: str, source: str) -> list[str]:
-    """The names that an option picks by names or globs, in the order of `names`."""
+def matching_names(patterns: Names, names: Sequence[str]) -> tuple[list[str], list[str]]:
+    """What these names or globs pick, in the order of `names`; and those that pick nothing."""
     if isinstance(patterns, str):
         patterns = [patterns] if patterns in names else patterns.split(",")
     wanted = [clean_name(pattern) for pattern in patterns if clean_name(pattern)]
     literal = match_names(wanted, names)
-    chosen = set(literal.values())
-    for pattern in wanted:
-        if pattern not in literal:
-            matches = list(filter(re.compile(translate(pattern), re.IGNORECASE).match, names))
-            if not matches:
-                raise InputError(
-                    f"{source}: --{option} names {pattern!r}, which matches nothing. "
-                    f"The choices are {listing(names, 12)}.",
-                    items=[pattern],
-                )
-            chosen.update(matches)
-    return [name for name in names if name in chosen]
+    chosen, idle = set(literal.values()), []
+    for pattern in (pattern for pattern in dict.fromkeys(wanted) if pattern not in literal):
+        matches = list(filter(re.compile(translate(pattern), re.IGNORECASE).match, names))
+        chosen.update(matches)
+        idle += [pattern] * (not matches)
+    return [name for name in names if name in chosen], idle
+
+
+def select_names(patterns: Names, names: Sequence[str], option: str, source: str) -> list[str]:
+    """The names that an option picks by names or globs, in the order of `names`."""
+    chosen, idle = matching_names(patterns, names)
+    if idle:
+        raise InputError(
+            f"{source}: --{option} names {listing(map(repr, idle))}, which matches nothing. "
+            f"The choices are {listing(names, 12)}.",
+            items=idle,
+        )
+    return chosen
 
 
 def select_name(name: str, names: Sequence[str], option: str, source: str) -> str:

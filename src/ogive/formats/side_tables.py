@@ -61,10 +61,10 @@ def read_measures(source: SideSource, units: Units) -> pd.Series:
             {"person": list(source.keys()), "measure": [v for _, v in source.items()]}
         )
     table = named_table(source, "the measures", ("measure",), 1)
-    return pd.Series(_logits(table, "measure", units), table.persons())
+    return pd.Series(logits_of(table, "measure", units), table.persons())
 
 
-def _logits(table: NamedTable, column: str, units: Units) -> Floats:
+def logits_of(table: NamedTable, column: str, units: Units) -> Floats:
     logits = (table.numbers(column) - units.mean) / units.unit
     if (wild := np.abs(logits) > WIDEST_LOGIT).any():
         raise table.error(
@@ -100,8 +100,11 @@ def read_anchor_table(source: SideSource, units: Units) -> Anchors:
         raise table.table.error(
             f"{listing(twice)} is listed more than once. Number the steps.", twice
         )
-    difficulties, measures = _logits(table, "difficulty", units), _logits(table, "measure", units)
-    taus = _logits(table, "tau", replace(units, mean=0))
+    difficulties, measures = (
+        logits_of(table, "difficulty", units),
+        logits_of(table, "measure", units),
+    )
+    taus = logits_of(table, "tau", replace(units, mean=0))
     # What Ogive extrapolated for an extreme item is no basis for measuring anyone.
     statuses = table.texts("status", required=False) if table.has("status") else [""] * len(names)
     empty = np.isnan([difficulties, measures, taus]).all(axis=0)

@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from ogive.errors import InputError
 from ogive.formats.files import read_text
 from ogive.formats.tables import FilePath
-from ogive.studies.plan import StudyPlan
+from ogive.studies.adaptive.plan import StudyPlan
 
 _LARGEST_STUDY = 2**20
 

@@ -19,8 +19,6 @@ from ogive.formats.output import text_writer, write_files
 from ogive.results import Result, figure
 from ogive.version import __version__
 
-_LONGEST_CELL = 120
-
 
 @dataclass(frozen=True, eq=False)
 class Table:
@@ -34,13 +32,14 @@ class Table:
     file: str
     most: int = 1000
     marked: pd.Series | None = None
+    longest_cell: int = 120
 
     def layout(self) -> dict[str, Any]:
         shown = self.frame[: self.most]
         headings, cells = [], []
         for name, described in self.columns.items():
             heading, _, form = described.partition("|")
-            texts = [_cell(value, form) for value in shown[name].tolist()]
+            texts = [_cell(value, form)[: self.longest_cell] for value in shown[name].tolist()]
             if any(texts):
                 headings.append((heading, shown[name].dtype.kind in "iuf"))
                 cells.append(texts)
@@ -60,7 +59,7 @@ def _cell(value: Any, form: str) -> str:
     if form == "p":
         return "<.001" if value < 0.001 else f"{value:.3f}"
     if value is True or isinstance(value, str):
-        return "yes" if value is True else value[:_LONGEST_CELL]
+        return "yes" if value is True else value
     return format(value, form) if form or not isinstance(value, float) else figure(value)
 
 
@@ -92,6 +91,8 @@ class Report:
     figures: Mapping[str, str]
     sections: Sequence[Section]
     notes: Sequence[str] = field(default_factory=list)
+    # Headed rows of figures that come even before the findings.
+    lead: Sequence[tuple[str, Mapping[str, str]]] = ()
 
     @property
     def verdict(self) -> str:

@@ -8,7 +8,7 @@ from ogive import charts
 from ogive.progress import announce
 from ogive.report.page import Figure, Part, Report, Section, Table, run_section
 from ogive.report.simulation import RESULT_COLUMNS
-from ogive.studies.factorial import StudyResults
+from ogive.studies.adaptive.factorial import StudyResults
 
 
 def study_report(result: StudyResults) -> str:

@@ -11,8 +11,8 @@ import pandas as pd
 from ogive.errors import counted, listing
 from ogive.progress import tracked
 from ogive.results import Result
-from ogive.studies.plan import StudyPlan, combinations
-from ogive.studies.replication import Replicator
+from ogive.studies.adaptive.plan import StudyPlan, combinations
+from ogive.studies.adaptive.replication import Replicator
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -11,7 +11,7 @@ from ogive.diagnosis.bank import SkillBank, SkillItem
 from ogive.diagnosis.populations import independent
 from ogive.diagnosis.profiles import all_profiles
 from ogive.errors import InputError
-from ogive.studies.plan import Population, Quality
+from ogive.studies.adaptive.plan import Population, Quality
 
 _STEEPEST = 20
 _TRAIT = np.linspace(-7, 7, 401)

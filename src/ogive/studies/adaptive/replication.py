@@ -19,14 +19,14 @@ from ogive.diagnosis import estimates, learners
 from ogive.diagnosis.bank import SkillBank
 from ogive.diagnosis.profiles import skill_bits
 from ogive.errors import InputError
-from ogive.studies.generated_banks import (
+from ogive.studies.adaptive.generated_banks import (
     higher_order,
     make_bank,
     mean_correlation,
     slope_of,
     with_population,
 )
-from ogive.studies.plan import StudyPlan, combinations
+from ogive.studies.adaptive.plan import StudyPlan, combinations
 
 Levels = dict[str, Any]
 _BANK, _EXAMINEES, _SAMPLE = range(3)

@@ -1,0 +1,139 @@
+"""What needs explaining in a reliability study."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from ogive.findings.wording import CAUTION, PROBLEM, Finding, as_table, named
+from ogive.results import figure
+from ogive.studies.reliability.construct import Construct
+from ogive.studies.reliability.results import ReliabilityResults
+
+_LOW, _FEW_PERSONS, _VISIBLE = 0.7, 100, 0.005
+
+
+def find_in_reliability(result: ReliabilityResults) -> pd.DataFrame:
+    return as_table([*_failures(result), *_precision(result), *_anomalies(result)])
+
+
+def _where(result: ReliabilityResults, names: list[str]) -> str:
+    return f" in {named(names)}" * (len(result.summary["constructs"]) > 1)
+
+
+def _each(result: ReliabilityResults, texts: dict[str, str], most: int = 3) -> str:
+    several = len(result.summary["constructs"]) > 1
+    return " ".join(f"{name}: " * several + text for name, text in list(texts.items())[:most])
+
+
+def _failures(result: ReliabilityResults) -> Iterator[Finding]:
+    for name, cause in result.failures.items():
+        yield Finding(
+            PROBLEM,
+            "",
+            f"{name} was not analysed",
+            cause[0].upper() + cause[1:],
+            "The other constructs are not affected.",
+        )
+    if names := [name for name, own in result.studies.items() if not own.original.converged]:
+        yield Finding(
+            PROBLEM,
+            "estimation",
+            f"The calibration did not converge{_where(result, names)}",
+            "Its figures cannot be relied on.",
+            "Run `ogive calibrate` on those items to see why.",
+        )
+    if names := [name for name, own in result.studies.items() if own.at_floor]:
+        yield Finding(
+            PROBLEM,
+            "estimates",
+            f"No true differences between persons show{_where(result, names)}",
+            "The estimated variance is 0, so every reliability is near 0, except those that take "
+            "the WLEs as true.",
+            "Check the scoring with `ogive calibrate`; or collect more responses from each person.",
+        )
+
+
+def _precision(result: ReliabilityResults) -> Iterator[Finding]:
+    headlines = {name: own.headline for name, own in result.studies.items()}
+    if low := {
+        n: figure(own["administered"]) for n, own in headlines.items() if own["administered"] < _LOW
+    }:
+        yield Finding(
+            CAUTION,
+            "planning",
+            "As administered, the test is too rough for decisions about "
+            f"individuals{_where(result, list(low))}",
+            f"Its reliability is below {_LOW}: {named(low.values())}.",
+            "Give each person more items. To compare groups, use `ogive calibrate --regress` and "
+            "plausible values.",
+        )
+    if few := [
+        name
+        for name, own in headlines.items()
+        if own["persons"] < _FEW_PERSONS and own["administered_by"]
+    ]:
+        yield Finding(
+            CAUTION,
+            "",
+            f"Few persons{_where(result, few)}",
+            f"With under {_FEW_PERSONS}, the variance and the items are poorly known, and "
+            "reliability tends to come out too high.",
+            "Read the intervals, not the figures.",
+        )
+
+
+def _noted(study: Construct, start: str) -> str:
+    """The first note of this kind, named by its estimate."""
+    for name in sorted(
+        study.rows, key=lambda name: (not name.endswith("WLE"), not name.startswith("sim"))
+    ):
+        if start in (note := study.rows[name]["note"]) and not 0 <= study.rows[name]["value"] <= 1:
+            return f"{name} is {figure(study.rows[name]['value'])}. {note[note.index(start) :]}"
+    return ""
+
+
+def _order(study: Construct) -> str:
+    if "sim.WLE" not in study.rows:
+        return ""
+    given, analytic, source, corrected = (
+        study.rows[name]["value"] for name in ("orig.WLE", "analytic", "sim.WLE", "corrected.WLE")
+    )
+    if not given + _VISIBLE < analytic < source - _VISIBLE:
+        return ""
+    own = study.headline
+    return (
+        f"{figure(given)} < {figure(analytic)} < {figure(source)}, and {figure(corrected)} once "
+        f"corrected; the WLEs' variance is {figure(own['wle_variance'])}, the model's "
+        f"{figure(own['variance'])}."
+    )
+
+
+def _anomalies(result: ReliabilityResults) -> Iterator[Finding]:
+    studies = result.studies.items()
+    if texts := {name: text for name, own in studies if (text := _noted(own, "Negative"))}:
+        yield Finding(
+            CAUTION,
+            "estimates",
+            f"A reliability is negative{_where(result, list(texts))}",
+            _each(result, texts),
+            "It is no error of computation. Quote the EAP reliability, which stays between 0 and "
+            "1.",
+        )
+    if texts := {name: text for name, own in studies if (text := _noted(own, "Above 1"))}:
+        yield Finding(
+            CAUTION,
+            "estimates",
+            f"ConQuest's EAP reliability passes 1{_where(result, list(texts))}",
+            _each(result, texts, 1),
+            "Quote corrected.EAP. What happens in most replications is no random artefact.",
+        )
+    if texts := {name: text for name, own in studies if (text := _order(own))}:
+        yield Finding(
+            CAUTION,
+            "estimates",
+            f"Simulating from the WLEs overstates the reliability{_where(result, list(texts))}",
+            "Original < analytic < simulated. The first is lowest because each person had only "
+            "some of the items. The last is highest because it counts the WLEs' errors as true "
+            "variance. " + _each(result, texts),
+            "Quote the corrected rows, which draw the generating measures from the posteriors.",
+        )

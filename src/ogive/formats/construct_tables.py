@@ -1,0 +1,88 @@
+"""The small tables of a reliability study: constructs, and persons' earlier measures."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+
+from ogive.data.table import Names
+from ogive.errors import InputError, listing
+from ogive.formats.side_tables import SideSource, logits_of, named_table
+from ogive.rasch.bank import Units
+from ogive.rasch.persons import ESTIMATORS, Measures
+
+MOST_CONSTRUCTS = 1000
+
+
+def read_constructs(source: SideSource) -> dict[str, Names]:
+    """Construct -> its items. A mapping is given that way round already, and may hold globs."""
+    if isinstance(source, Mapping):
+        constructs: dict[str, Names] = {
+            str(name): own if isinstance(own, str) else list(own) for name, own in source.items()
+        }
+    else:
+        table, spelling, members = (
+            named_table(source, "the constructs", ("item", "construct"), 2),
+            dict[str, str](),
+            dict[str, list[str]](),
+        )
+        for item, name in zip(
+            table.texts("item"), table.texts("construct", required=False), strict=True
+        ):
+            if name:
+                members.setdefault(spelling.setdefault(name.casefold(), name), []).append(item)
+        constructs = dict(members)
+    if not 0 < len(constructs) <= MOST_CONSTRUCTS:
+        raise InputError(
+            f"--constructs must give 1 to {MOST_CONSTRUCTS:,} constructs, not {len(constructs):,}."
+        )
+    return constructs
+
+
+def read_estimates(
+    source: SideSource, units: Units, estimator: str | None, constructs: Sequence[str]
+) -> dict[str, tuple[pd.Index, dict[str, Measures]]]:
+    """By construct: the persons who have a measure, and their logits by each estimator at hand."""
+    table = named_table(source, "the measures", ("measure",), 0)
+    columns = {
+        name: (name, f"{name}_se")
+        for name in ESTIMATORS
+        if table.has(name) and table.has(f"{name}_se")
+    }
+    if not columns and table.has("measure") and table.has("se"):
+        columns = {estimator or "wle": ("measure", "se")}
+    elif not columns:
+        raise table.table.error(
+            f"the table needs the columns measure and se, but it has {listing(table.table.names)}."
+        )
+    found = {
+        name: (logits_of(table, value, units), table.numbers(error) / abs(units.unit))
+        for name, (value, error) in columns.items()
+    }
+    measured = np.all([~np.isnan(values) for values, _ in found.values()], axis=0)
+    if (odd := measured & ~np.all([errors > 0 for _, errors in found.values()], axis=0)).any():
+        raise table.error(int(odd.argmax()), "has a measure, but no standard error above 0.")
+    if len(constructs) > 1 and not table.has("construct"):
+        raise table.table.error(
+            "with several constructs, it needs a column construct that says which each row "
+            "measures."
+        )
+    labels = (
+        np.array([text.casefold() for text in table.texts("construct")])
+        if table.has("construct")
+        else None
+    )
+    if len(constructs) == 1 and labels is not None and constructs[0].casefold() not in labels:
+        if len(set(labels)) > 1:
+            raise table.table.error(
+                "it has several constructs. Say which items are whose with --constructs."
+            )
+        labels = None
+    persons, by_construct = table.persons(), {}
+    for construct in constructs:
+        own = measured & (labels is None or labels == construct.casefold())
+        by_construct[construct] = (
+            persons[own],
+            {name: Measures(values[own], errors[own]) for name, (values, errors) in found.items()},
+        )
+    return by_construct

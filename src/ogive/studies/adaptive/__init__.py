@@ -1,0 +1,1 @@
+"""Factorial studies of adaptive tests."""

@@ -1,0 +1,123 @@
+"""The test that nobody sat: every item of a bank, for everyone.
+
+With the items, the mean and the variance all anchored, refitting a complete response matrix
+estimates nothing but the persons, and those follow from the raw score. So a replication needs only
+raw scores, and one score table serves them all.
+"""
+
+from functools import cached_property
+
+import numpy as np
+from scipy.special import logsumexp
+
+from ogive.arrays import Floats, Ints, normalised
+from ogive.errors import InputError
+from ogive.rasch.bank import Bank, Population, as_populations
+from ogive.rasch.curves import expected_and_information, whole_test_groups
+from ogive.rasch.persons import Measures, measure_groups
+from ogive.rasch.plausible import search_rows
+from ogive.rasch.population import FIRST_REACH, Priors
+
+MOST_POINTS = 10_000
+
+
+class CompleteTest:
+    """bank: its items all measure, and it has a population."""
+
+    def __init__(self, bank: Bank) -> None:
+        self.model, self.population = bank.model, bank.known_population
+        self.maximum = int(self.model.categories.top.sum())
+        if self.maximum > MOST_POINTS:
+            raise InputError(
+                f"its items add up to {self.maximum:,} score points, over the limit of "
+                f"{MOST_POINTS:,} for one test."
+            )
+        self.scores = np.arange(self.maximum + 1)
+
+    @cached_property
+    def table(self) -> dict[str, Measures]:
+        """Each estimator's measure for every raw score."""
+        groups = whole_test_groups(self.model)
+        found = measure_groups(
+            self.model, groups, Priors.alike(as_populations([self.population]), len(groups))
+        )
+        return {
+            name: Measures(
+                *(np.interp(self.scores, groups.raw, own) for own in (m.values, m.errors))
+            )
+            for name, m in found.items()
+        }
+
+    def information(self, measures: Floats) -> Floats:
+        size = max((1 << 20) // self.model.cumulative.size, 1)
+        pieces = np.split(measures, range(size, len(measures), size))
+        return np.concatenate(
+            [expected_and_information(self.model, own)[1].sum(axis=0) for own in pieces]
+        )
+
+    def analytic(self, measures: Floats, weights: Floats) -> tuple[float, float]:
+        """The population's variance, and the mean of 1 / information over these measures."""
+        return self.population.variance, float(
+            np.average(1 / self.information(measures), weights=weights)
+        )
+
+    def normal_nodes(self, variance: float) -> tuple[Floats, Floats]:
+        """Nodes and weights. 1 / information grows exponentially, which moves its mass outward."""
+        peaks, normal = self.model.peak_information, as_populations([Population(0, variance)])
+        spacing = min(float(normal.spacing(peaks.sum(), peaks.max())), variance**0.5 / 2)
+        half = np.arange(0, FIRST_REACH * variance**0.5 + min(variance, 30), spacing)
+        offsets = np.append(-half[:0:-1], half)
+        return self.population.mean + offsets, normalised(-(offsets[None] ** 2) / (2 * variance))[0]
+
+    @cached_property
+    def _log_weights(self) -> Floats:
+        """P(raw score r | measure) is proportional to the exponential of these plus r * measure."""
+        logs = np.zeros(1)
+        for own, top in zip(self.model.cumulative.T, self.model.categories.top, strict=True):
+            longer = np.full(len(logs) + top, -np.inf)
+            for score in np.flatnonzero(np.isfinite(own)):
+                part = longer[score : score + len(logs)]
+                np.logaddexp(part, logs - own[score], out=part)
+            logs = longer
+        return logs
+
+    def expected_reliability(self, variance: float) -> float:
+        """Of the EAP, in a normal population with this variance, with no simulation."""
+        nodes, weights = self.normal_nodes(variance)
+        chances = normalised(self._log_weights + np.outer(nodes, self.scores))
+        return explained_share(
+            np.array([weights, weights * (nodes - self.population.mean)]) @ chances, variance
+        ).item()
+
+    def draw_raw_scores(self, measures: Floats, rng: np.random.Generator) -> Ints:
+        """Exactly as if every item were answered, at a cost that does not grow with the items.
+
+        Between two nodes the distribution is the geometric mean of theirs. The arithmetic mean
+        lies just above that, and so serves as the envelope for rejection sampling.
+        """
+        step = 0.4 / np.sqrt(self.model.peak_information.sum())
+        numbers = np.floor(measures / step).astype(int)
+        beyond, first = measures / step - numbers, numbers.min()
+        logs = self._log_weights + np.outer(np.arange(first, numbers.max() + 2) * step, self.scores)
+        gaps, cumulative = np.diff(logsumexp(logs, axis=1)), normalised(logs).cumsum(axis=1)
+        cumulative /= cumulative[:, -1:]
+        raw, left, lower = (
+            np.empty(len(measures), np.intp),
+            np.arange(len(measures)),
+            numbers - first,
+        )
+        while len(left):
+            which, quantile, trial = rng.random((3, len(left)))
+            raw[left] = drawn = search_rows(cumulative, lower + (which < beyond), quantile)
+            odds = drawn * step - gaps[lower]
+            refused = trial * (1 + beyond * np.expm1(odds)) > np.exp(beyond * odds)
+            left, lower, beyond = left[refused], lower[refused], beyond[refused]
+        return raw
+
+
+def explained_share(sums: Floats, variance: float) -> Floats:
+    """var(EAP) over the population's variance.
+
+    sums: (2, ..., raw scores) each score's chance, and that times its EAP's distance from the mean.
+    """
+    return np.asarray((sums[1] ** 2 / np.maximum(sums[0], 1e-300)).sum(axis=-1) / variance)

@@ -1,0 +1,119 @@
+"""EAP reliability against test length: random forms, the best fixed form, and adaptive tests."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtri
+
+from ogive.adaptive.batch import administer
+from ogive.adaptive.design import Design
+from ogive.adaptive.engine import Engine
+from ogive.adaptive.examinees import Examinees
+from ogive.adaptive.paths import Paths
+from ogive.adaptive.rasch_states import RaschStates
+from ogive.arrays import Floats, Ints, first_best, normalised
+from ogive.rasch.bank import Bank, as_populations
+from ogive.studies.reliability.complete_test import explained_share
+
+DESIGNS = ("random", "best_fixed", "adaptive")
+# The curves end where random forms reach this or the target, or at this many score points.
+_ENOUGH, _MOST_POINTS = 0.95, 400
+_RANDOM_FORMS, _EXAMINEES = 60, 1000
+_REACH = 5.5
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """curves: a row for each length. best_form: its items, in the order of their choice."""
+
+    curves: pd.DataFrame
+    best_form: list[str]
+
+    def items_needed(self, design: str, target: float) -> tuple[int | None, bool]:
+        """The least length that reaches the target, and whether Spearman and Brown had to say."""
+        values = self.curves[design].to_numpy()
+        if values[-1] >= target:
+            return int((values >= target).argmax()) + 1, False
+        needed = len(values) * target * (1 - values[-1]) / (values[-1] * (1 - target))
+        return (int(np.ceil(needed)) if 0 < needed < 1e6 else None), True
+
+
+def _with_item(distribution: Floats, chances: Floats) -> Floats:
+    """(raw scores, ..., nodes) once an item with these chances (scores, ..., nodes) is added."""
+    longer = np.zeros((len(distribution) + len(chances) - 1, *chances.shape[1:]))
+    for score, own in enumerate(chances):
+        longer[score : score + len(distribution)] += distribution * own
+    return longer
+
+
+def plan(bank: Bank, target: float, seed: int) -> Plan:
+    """A fixed form's figure is exact, from the distribution of its raw score at each measure."""
+    model, population, rng = bank.model, bank.known_population, np.random.default_rng(seed)
+    n_items, normal = len(bank.items), as_populations([population])
+    longest = min(n_items, max(int(_MOST_POINTS / model.categories.top.mean()), 2))
+    peaks = np.sort(model.peak_information)[-longest:]
+    nodes = normal.nodes(float(normal.spacing(peaks.sum(), peaks[-1])), _REACH)
+    weights, chances = normalised(normal.log_weights(nodes))[0], model.on_grid(nodes)[0]
+    moments = np.array([weights, weights * (nodes - population.mean)])
+
+    # Turns of a few shuffled orders, so that every item is used about equally often.
+    count = min(n_items, _RANDOM_FORMS // 3)
+    places = (np.arange(count)[:, None] * n_items // count + np.arange(longest)) % n_items
+    orders = np.vstack([rng.permutation(n_items)[places] for _ in range(_RANDOM_FORMS // count)])
+    distribution, at_random = np.ones((1, 1, len(nodes))), list[Floats]()
+    for items in orders.T:
+        distribution = _with_item(
+            distribution, chances[: model.categories.top[items].max() + 1, items]
+        )
+        at_random.append(explained_share((distribution @ moments.T).T, population.variance))
+        if at_random[-1].mean() >= max(target, _ENOUGH):
+            break
+
+    distribution, form, best = np.ones((1, len(nodes))), list[int](), []
+    for _ in at_random:
+        sums = np.zeros((2, n_items, len(distribution) + len(chances) - 1))
+        for score, own in enumerate(chances):
+            sums[:, :, score : score + len(distribution)] += own @ (
+                distribution * moments[:, None]
+            ).transpose(0, 2, 1)
+        values = explained_share(sums, population.variance)
+        values[form] = -np.inf
+        form.append(int(first_best(values[None])[0]))
+        best.append(values[form[-1]])
+        distribution = _with_item(
+            distribution, chances[: model.categories.top[form[-1]] + 1, form[-1]]
+        )
+
+    low, high = np.quantile(at_random, [0.1, 0.9], axis=1)
+    curves = {
+        "length": np.arange(1, len(form) + 1),
+        "random": np.mean(at_random, axis=1),
+        "random_low": low,
+        "random_high": high,
+        "best_fixed": best,
+        "adaptive": _adaptive(bank, len(form), seed),
+    }
+    if len(form) == n_items:  # every design then gives the same test, whose figure is exact
+        curves["adaptive"] = np.append(curves["adaptive"][:-1], best[-1]).clip(max=best[-1])
+    return Plan(pd.DataFrame(curves), [bank.names[i] for i in form])
+
+
+def _adaptive(bank: Bank, length: int, seed: int) -> Floats:
+    """From the mean posterior variance, which varies far less between samples than errors do."""
+    engine, population, variances = (
+        Engine(bank, Design(length=length)),
+        bank.known_population,
+        np.zeros(length + 1),
+    )
+    states = engine.states
+    assert isinstance(states, RaschStates)
+
+    def watch(paths: Paths, rows: Ints) -> None:
+        variances[paths.answered] += states.variance(paths.posterior)[rows].sum()
+
+    truth = population.mean + population.variance**0.5 * ndtri(
+        (np.arange(_EXAMINEES) + 0.5) / _EXAMINEES
+    )
+    administer(engine, Examinees(pd.RangeIndex(_EXAMINEES), truth, seed), watch=watch)
+    return np.asarray(1 - variances[1:] / variances[0])
