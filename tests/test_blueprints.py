@@ -108,7 +108,14 @@ def test_an_item_is_offered_exactly_when_some_whole_test_meets_the_blueprint(see
         return
     tests = ogive.simulate(bank, **options).examinees["items"].str.split("|")
     assert all(set(test) in valid for test in tests)
-    assert set(tests.str[0]) == set().union(*valid)
+    engine = ogive.adaptive_test(
+        bank, content=table, blueprint=blueprint, cover_skills=False, **design
+    ).engine
+    paths = engine.planned(engine.start(np.zeros(10, np.uint64)))
+    allowed = engine.completer.with_next(paths, np.arange(10), np.arange(10))[1] & (
+        engine.priorities(paths)[0] > -np.inf
+    )
+    assert set(table["item"][allowed]) == set().union(*valid)
 
 
 def test_the_blueprint_outranks_the_cap_and_the_conflict_is_reported():
@@ -186,6 +193,7 @@ def test_examinees_who_have_seen_too_much_are_counted_as_breaches():
         ({"area": (0.2, 0.4)}, "not shares"),
         ({"area": {"total": 4}}, "not a number"),
         (pd.DataFrame({"property": ["area"], "min": [1], "maximum": [2]}), "not maximum"),
+        (pd.DataFrame({"property": ["area"], "min": [1], "upper": [2]}), "not upper"),
     ],
 )
 def test_a_blueprint_that_cannot_be_met_or_read_is_refused_at_the_start(blueprint, words):
@@ -219,3 +227,47 @@ def test_files_as_people_save_them_give_the_same_test(tmp_path):
         blueprint=tmp_path / "plan.csv",
     )
     pd.testing.assert_frame_equal(messy.examinees, clean.examinees)
+
+
+def test_a_total_is_paced_so_that_the_cap_holds_too():
+    rng, bank = np.random.default_rng(0), twins.rasch_table(items=500)
+    table = bank[["item"]].assign(seconds=rng.integers(20, 120, 500))
+    result = ogive.simulate(
+        bank,
+        length=30,
+        max_exposure=0.2,
+        content=table,
+        blueprint={"seconds": {"total": (None, 1800)}},
+        seed=1,
+    )
+    assert result.summary["max_exposure"] <= 0.21
+    assert forms(result, table).groupby("person")["seconds"].sum().max() <= 1800
+
+
+def test_codes_that_spell_the_same_number_stay_apart(tmp_path):
+    table = content(200).assign(area=np.resize(["1.1", "1.10", "NA"], 200))
+    table.to_csv(tmp_path / "content.csv", index=False)
+    result = ogive.simulate(
+        BANK,
+        examinees=50,
+        seed=1,
+        content=tmp_path / "content.csv",
+        blueprint={"area": {"1.10": 5, "NA": 4}},
+    )
+    assert forms(result, table)["area"].value_counts().to_dict() == {
+        "1.10": 250,
+        "NA": 200,
+        "1.1": 50,
+    }
+    with pytest.raises(InputError, match="NA may be a value or a blank"):
+        ogive.adaptive_test(BANK, content=table, blueprint={"area": (1, 5)})
+
+
+def test_thousands_of_enemies_are_no_burden():
+    table = pd.DataFrame(
+        {"item": [f"i{j}" for j in range(6000)], "Enemy": [f"i{j ^ 1}" for j in range(6000)]}
+    )
+    bank = table[["item"]].assign(difficulty=np.repeat(np.linspace(-3, 3, 3000), 2))
+    rows = forms(ogive.simulate(bank, content=table, examinees=50, seed=1), table)
+    assert len(rows) == 500
+    assert rows.merge(rows, left_on=["person", "Enemy"], right_on=["person", "item"]).empty

@@ -233,3 +233,26 @@ def test_twenty_skills_work_live_simulated_generated_and_scored(tmp_path):
     assert (
         ogive.simulate(bank, length=6, examinees=3, seed=1).examinees["length"].tolist() == [6] * 3
     )
+
+
+@pytest.mark.parametrize("rule", ["mi", "look-ahead"])
+@pytest.mark.parametrize("design", [{"length": 9}, {"stop_probability": 0.99999}])
+def test_a_bank_of_skills_can_run_out(rule, design):
+    test = ogive.adaptive_test(twins.dina_table(items=6), rule=rule, **design)
+    assert twins.sit(test.start(), lambda _: 0).stop_reason == "bank exhausted"
+    assert set(ogive.simulate(test, examinees=30, seed=1).examinees["length"]) == {6}
+
+
+def test_a_capped_sitting_carries_on_in_another_process():
+    first, second = (
+        ogive.adaptive_test(RASCH, max_exposure=0.3, stop_se=0.5, cut=cut) for cut in (1, 1.0)
+    )
+    sitting = first.start()
+    sitting.next_item()
+    sitting.answer(1)
+    resumed = second.resume(second.resume(sitting.state()).state())
+    assert twins.sit(resumed, lambda _: 1).answers == twins.sit(sitting, lambda _: 1).answers
+    assert (second.exposure.started, second.exposure.counts.tolist()) == (
+        1,
+        first.exposure.counts.tolist(),
+    )

@@ -140,7 +140,7 @@ def test_recorded_responses_are_used_as_given():
 
 
 def test_each_examinee_can_have_a_prior_and_a_given_truth():
-    priors = pd.DataFrame({"person": ["a", "b"], "measure": [-2.0, 2.0], "se": 0.3})
+    priors = pd.DataFrame({"pupil": ["a", "b"], "measure": [-2.0, 2.0], "se": 0.3})
     truth = pd.DataFrame({"person": ["b", "a"], "measure": [1.5, -1.5]})
     rows = ogive.simulate(RASCH, prior=priors, examinees=truth, length=3, seed=1).examinees
     for (_, row), start in zip(rows.iterrows(), (2, -2), strict=True):

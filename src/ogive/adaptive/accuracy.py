@@ -116,7 +116,7 @@ def along_scale(record: Record, bank: Bank) -> pd.DataFrame:
     sds = bank.units.error(np.hstack(record.outcomes)[1, record.ending])
     levels = (
         truth
-        if len(pd.unique(truth)) <= _MOST_EXACT_LEVELS < len(truth)
+        if len(pd.unique(truth)) <= min(_MOST_EXACT_LEVELS, len(truth) / 2)
         else np.round(truth / _BIN_LOGITS)
     )
     rows = [

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import sparse
 
 from ogive.arrays import Flags, Floats, Ints
 from ogive.errors import InputError
 
-LENGTH, COVER, ENEMIES = "the length", "cover skills", "enemies"
+LENGTH, COVER = "the length", "cover skills"
 # The minimums that a test is held to. An examinee who is barred from many items may not allow all.
 EVERYTHING, WITHOUT_COVER, NO_MINIMUMS = range(3)
 _MOST_CELLS = 20_000_000
@@ -27,6 +28,17 @@ class Constraint:
     most: float = np.inf
 
 
+@dataclass(frozen=True, eq=False)
+class Requirements:
+    """enemies: pairs of items that must not be in the same test."""
+
+    constraints: Sequence[Constraint] = ()
+    enemies: Sequence[tuple[int, int]] = ()
+
+    def __bool__(self) -> bool:
+        return bool(self.constraints or self.enemies)
+
+
 def check_size(n_constraints: int, n_items: int) -> None:
     if n_constraints * n_items > _MOST_CELLS:
         raise InputError(
@@ -41,13 +53,16 @@ class Blueprint:
     least: (tiers, constraints). `used` is always (rows, constraints): the sums so far.
     """
 
-    def __init__(
-        self, constraints: Sequence[Constraint], usable: Flags, shortest: int, longest: int
-    ) -> None:
+    def __init__(self, required: Requirements, usable: Flags, shortest: int, longest: int) -> None:
         self.longest = min(longest, int(usable.sum()))
         self.shortest, self.usable = min(shortest, self.longest), usable
         length = Constraint(LENGTH, LENGTH, np.ones(len(usable)), self.shortest, self.longest)
-        self.constraints = own = [*constraints, length]
+        self.constraints = own = [*required.constraints, length]
+        self.pairs = np.array(required.enemies, int).reshape(-1, 2)
+        both_ways, size = np.vstack([self.pairs, self.pairs[:, ::-1]]).T, len(usable) + 1
+        self._enemies = sparse.csr_array(
+            (np.ones(both_ways.shape[1]), tuple(both_ways)), (size, size)
+        )
         check_size(len(own), len(usable))
         self.amounts = np.array([np.append(c.amounts * usable, 0) for c in own]).T.copy()
         self.families = np.array([c.family for c in own])
@@ -64,7 +79,7 @@ class Blueprint:
             np.vstack([none, order[: self.longest].cumsum(axis=0)])
             for order in (rising, rising[::-1])
         )
-        self._steering = self._counts & ~np.isin(self.families, (LENGTH, COVER, ENEMIES))
+        self._steering = self._counts & ~np.isin(self.families, (LENGTH, COVER))
         groups = (self._counts & (least > 0) & (self.families == f) for f in set(self.families))
         self._groups = [
             (group, self._members[group, :-1], self._members[group].sum(axis=0).max())
@@ -81,6 +96,22 @@ class Blueprint:
         for given in items:
             used += self.amounts[given]
         return used
+
+    def clashes(self, items: Ints) -> Floats | None:
+        """(rows, items + 1): each item's enemies among a row's items; None if none has any."""
+        if not len(self.pairs):
+            return None
+        size, starts = self._enemies.shape[0], np.arange(items.shape[1] + 1) * len(items)
+        given = sparse.csr_array(
+            (np.ones(items.size), items.T.ravel() % size, starts), (items.shape[1], size)
+        )
+        return np.asarray((given @ self._enemies).toarray())
+
+    def has_enemies(self, items: Ints) -> Flags:
+        """For each row, whether two of its items are enemies."""
+        if (clashes := self.clashes(items)) is None:
+            return np.zeros(items.shape[1], bool)
+        return np.asarray(clashes[np.arange(len(clashes)), items].any(axis=0))
 
     def shortfall(self, used: Floats, least: Floats, which: slice | int = slice(None)) -> Floats:
         """How far each sum lies outside its bounds, in about items."""
@@ -123,6 +154,23 @@ class Blueprint:
             outside = np.log((1 - owed / max(self.longest - answered, 1)).clip(_LEAST_WEIGHT))
             logs = (inside - outside) @ self._members[self._steering, :-1]
             logs -= np.max(logs, axis=1, keepdims=True)
+        for c in self._sums:
+            # Lean towards small or large amounts as far as the rest of the test must, on average.
+            own = self.amounts[:-1, c]
+            typical, places = (
+                own[self.usable].mean(),
+                np.maximum([self.longest - answered, self.shortest - answered], 1),
+            )
+            need = np.clip(
+                typical,
+                (self.least[EVERYTHING, c] - used[:, c]) / places[0],
+                (self.most[c] - used[:, c]) / places[1],
+            )
+            tilt = np.outer(
+                ((need - typical) / self._units[c]).clip(-2, 2),
+                ((own - typical) / self._units[c]).clip(-3, 3),
+            )
+            logs = logs + tilt - tilt.max(axis=1, keepdims=True)
         if tiers.any() and (cover := self.families == COVER).any():
             # Where the length does not allow every skill, each item should bring in a new one.
             nothing_new = (used[:, cover] == 0) @ self._members[cover, :-1] == 0

@@ -9,6 +9,7 @@ from functools import lru_cache, partial
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 from scipy.optimize import Bounds, LinearConstraint, milp
 
 from ogive.adaptive.blueprint import EVERYTHING, NO_MINIMUMS, WITHOUT_COVER, Blueprint
@@ -27,12 +28,16 @@ class Completer:
 
     def __init__(self, blueprint: Blueprint) -> None:
         self.blueprint = blueprint
-        self.kinds = pd.factorize(
-            np.array([row.tobytes() for row in blueprint.amounts[:-1]], object)
-        )[0]
+        # An item with enemies is a kind of its own.
+        alone = np.arange(1, len(blueprint.usable) + 1) * np.isin(
+            np.arange(len(blueprint.usable)), blueprint.pairs
+        )
+        rows = np.column_stack([blueprint.amounts[:-1], alone])
+        self.kinds = pd.factorize(np.array([row.tobytes() for row in rows], object))[0]
         self._amounts = blueprint.amounts[np.unique(self.kinds, return_index=True)[1]].T
+        self._pairs = self.kinds[blueprint.pairs]
         remembered = _REMEMBERED_VALUES // sum(self._amounts.shape)
-        self._counts = lru_cache(remembered)(partial(_feasible_counts, self._amounts))
+        self._counts = lru_cache(remembered)(partial(_feasible_counts, self._amounts, self._pairs))
         for self.tier in (EVERYTHING, WITHOUT_COVER):
             if (
                 form := self._solve(np.zeros(0, int), None, blueprint.least[self.tier])
@@ -41,7 +46,8 @@ class Completer:
                 return
         raise InputError(
             f"No test of {self._lengths()} can meet the blueprint. These cannot hold together: "
-            f"{listing(self._conflict(), 12)}. Loosen one, change the length, or add items."
+            f"{listing(self._conflict() + ['the enemies'] * bool(len(self._pairs)), 12)}. Loosen "
+            "one, change the length, or add items."
         )
 
     def _lengths(self) -> str:
@@ -98,6 +104,12 @@ class Completer:
             blueprint.used(forms.T) + blueprint.amounts[items] - blueprint.amounts[planned.T]
         )
         costs = blueprint.shortfall(exchanged, blueprint.least[tiers]).sum(axis=2).T
+        if (clashes := blueprint.clashes(items[None])) is not None:  # the item's enemies go first
+            costs += (
+                (clashes[each[:, None], planned] == 0)
+                * clashes[each[:, None], planned].max(axis=1, keepdims=True)
+                * 1e6
+            )
         giving_way = np.where(planned == items[:, None], -1, costs).argmin(axis=1)
         planned[each, giving_way] = planned[:, 0]
         planned[:, 0] = items
@@ -108,7 +120,16 @@ class Completer:
     ) -> tuple[Ints, Flags]:
         blueprint, least = self.blueprint, self.blueprint.least[tiers]
         used = blueprint.used(forms.T)
-        done: Flags = np.asarray(~blueprint.shortfall(used, least).any(axis=1))
+
+        def are_met(own: Ints | slice) -> Flags:
+            return np.asarray(
+                ~(
+                    blueprint.shortfall(used[own], least[own]).any(axis=1)
+                    | blueprint.has_enemies(forms[own].T)
+                )
+            )
+
+        done = are_met(slice(None))
         if done.all():
             return forms, done
         barred = None if paths.barred is None else paths.barred[rows]
@@ -120,6 +141,8 @@ class Completer:
             used[open_rows] -= blueprint.amounts[forms[open_rows, place]]
             forms[open_rows, place] = -1
             costs = blueprint.shortfall_with_each(used[open_rows], least[open_rows])
+            if (clashes := blueprint.clashes(forms[open_rows].T)) is not None:
+                costs += clashes
             nothing = costs[:, -1].copy()
             costs[np.arange(len(costs)), forms[open_rows].T] = np.inf
             np.copyto(
@@ -133,7 +156,7 @@ class Completer:
             best = costs.argmin(axis=1)
             forms[open_rows, place] = np.where(best == len(self.kinds), -1, best)
             used[open_rows] += blueprint.amounts[best]
-            done[open_rows] = ~blueprint.shortfall(used[open_rows], least[open_rows]).any(axis=1)
+            done[open_rows] = are_met(open_rows)
             open_rows = open_rows[~done[open_rows]]
         # With one place to fill, the search has tried everything.
         for row in open_rows.tolist() if len(free) > 1 else ():
@@ -148,6 +171,8 @@ class Completer:
         blueprint = self.blueprint
         available = blueprint.usable & (True if barred is None else ~barred)
         available[given] = False
+        if (clashes := blueprint.clashes(given[:, None])) is not None:
+            available &= clashes[0, :-1] == 0
         used, most = blueprint.amounts[given].sum(axis=0), blueprint.most if most is None else most
         stock = np.bincount(self.kinds[available], minlength=self._amounts.shape[1])
         counts = self._counts(stock.tobytes(), np.array([least - used, most - used]).tobytes())
@@ -159,13 +184,19 @@ class Completer:
         return np.concatenate([given, *chosen, np.full(blueprint.longest, -1)])[: blueprint.longest]
 
 
-def _feasible_counts(amounts: Floats, stock: bytes, bounds: bytes) -> Ints | None:
+def _feasible_counts(amounts: Floats, enemies: Ints, stock: bytes, bounds: bytes) -> Ints | None:
     """How many of each kind bring every sum within its bounds. Bytes, so as to be remembered."""
+    shape, starts = (len(enemies), amounts.shape[1]), np.arange(len(enemies) + 1) * 2
+    pairs = sparse.csr_array((np.ones(enemies.size), enemies.ravel(), starts), shape)
+    lower, upper = np.frombuffer(bounds).reshape(2, -1)
+    rows = sparse.vstack([sparse.csr_array(amounts), pairs]) if len(enemies) else amounts
     found = milp(
         np.zeros(amounts.shape[1]),
         integrality=1,
         bounds=Bounds(0, np.frombuffer(stock, np.intp)),
-        constraints=LinearConstraint(amounts, *np.frombuffer(bounds).reshape(2, -1)),
+        constraints=LinearConstraint(
+            rows, np.append(lower, np.zeros(len(enemies))), np.append(upper, np.ones(len(enemies)))
+        ),
         options={"time_limit": _MOST_SECONDS},
     )
     if found.status == 1:

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Self, TypeAlias
 
 from ogive.diagnosis.bank import SkillBank
@@ -93,6 +93,10 @@ class Design:
         require_choice("skips", self.skips, ("wrong", "missing"))
         self._check_values()
         self._check_kind(bank)
+        if self.rule == "random":
+            refuse_options("--rule random", randomesque=self.randomesque)
+        if self.rule in ("random", "look-ahead"):
+            refuse_options(f"--rule {self.rule}", progressive=self.progressive or None)
         if self.has_stopping_rule:
             if self.length:
                 raise InputError(
@@ -116,6 +120,9 @@ class Design:
                 raise InputError(
                     f"--{name.replace('_', '-')} must be a whole number from 1 to {most:,}."
                 )
+        for name in ("stop_probability", "max_exposure", "stop_se", "cut", "certainty"):
+            if not isinstance(getattr(self, name), Real | None):
+                raise InputError(f"--{name.replace('_', '-')} must be a number.")
         if self.stop_probability is not None and not 0 < self.stop_probability < 1:
             raise InputError("--stop-probability must lie between 0 and 1, such as 0.9.")
         if self.max_exposure is not None and not 0 < self.max_exposure <= 1:

@@ -1,6 +1,6 @@
 """Choosing the next item and deciding to stop, for any number of tests at once."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from copy import copy
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from ogive.adaptive import look_ahead
-from ogive.adaptive.blueprint import COVER, Blueprint, Constraint
+from ogive.adaptive.blueprint import COVER, Blueprint, Constraint, Requirements
 from ogive.adaptive.completion import Completer
 from ogive.adaptive.design import AnyBank, Design
 from ogive.adaptive.exposure import EVERY_ROW, Exposure, last_served
@@ -50,10 +50,9 @@ class Step:
 class Engine:
     """A bank, a design and a blueprint. It keeps nothing about any examinee."""
 
-    def __init__(
-        self, bank: AnyBank, design: Design, constraints: Sequence[Constraint] = ()
-    ) -> None:
-        self.bank, self.design, self.constraints = bank, design.checked(bank), tuple(constraints)
+    def __init__(self, bank: AnyBank, design: Design, required: Requirements | None = None) -> None:
+        self.bank, self.design = bank, design.checked(bank)
+        self.required = required = required or Requirements()
         design = self.design
         self.states: States[Any] = (
             SkillStates(bank, design) if isinstance(bank, SkillBank) else RaschStates(bank, design)
@@ -71,10 +70,10 @@ class Engine:
             cover = [
                 Constraint(COVER, f"asks about {s}", 1.0 * own, 1) for s, own in needs if own.any()
             ]
-            constraints = [*constraints, *cover]
+            required = replace(required, constraints=[*required.constraints, *cover])
         self.completer = None
-        if constraints:
-            blueprint = Blueprint(constraints, self.states.usable, design.shortest, design.longest)
+        if required:
+            blueprint = Blueprint(required, self.states.usable, design.shortest, design.longest)
             self.completer = Completer(blueprint)
 
     def for_priors(self, priors: Floats | None) -> Self:
@@ -123,6 +122,8 @@ class Engine:
 
     def stop_reasons(self, paths: Paths) -> Ints:
         design, reasons = self.design, np.zeros(len(paths), np.int8)
+        if paths.answered >= self.n_usable:
+            reasons[:] = STOP_REASONS.index("bank exhausted")
         if paths.answered >= design.longest:
             reasons[:] = STOP_REASONS.index("fixed length" if design.length else "maximum length")
         if design.has_stopping_rule and (allowed := self._may_stop(paths)).any():
@@ -151,6 +152,8 @@ class Engine:
             used = blueprint.used(paths.items)
             index *= blueprint.weights(used, paths.tiers, paths.answered)
             hopeless = blueprint.hopeless(used, blueprint.least[paths.tiers], paths.answered)
+            if (clashes := blueprint.clashes(paths.items)) is not None:
+                hopeless |= clashes[:, :-1] > 0
             np.putmask(index, hopeless, -np.inf)
         paths.close(index, states.usable)
         if design.rule == "look-ahead":
@@ -223,9 +226,10 @@ class Engine:
             # The minimum length and the blueprint outrank the cap; the least used item bears that.
             may_stop = self._may_stop(paths)
             for row in np.flatnonzero(wanted == NO_ITEM)[:, None]:
+                own = priorities[of_row[row]]
                 settle(
                     row,
-                    np.where(priorities[of_row[row]] > -np.inf, 1 / (1 + exposure.counts), -np.inf),
+                    own / (2 * own.max(initial=1e-300)) - (exposure.counts - exposure.counts.min()),
                 )
                 overexposed[row] = wanted[row] != NO_ITEM
                 wanted[row[may_stop[row]]] = NO_ITEM

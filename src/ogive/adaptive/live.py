@@ -1,6 +1,7 @@
 """A test given one item at a time. To the engine, it is a batch of one."""
 
 import hashlib
+import secrets
 import threading
 from collections.abc import Iterable, Mapping
 from contextlib import nullcontext
@@ -37,7 +38,7 @@ class AdaptiveTest:
         self.exposure = (
             Exposure(0, np.zeros(len(self.positions), int)) if self.design.max_exposure else None
         )
-        self.lock = threading.Lock()
+        self.lock, self.ledger_name = threading.Lock(), secrets.token_hex(4)
 
     def __repr__(self) -> str:
         return f"AdaptiveTest({self.design.rule}; {self.design.in_words()}; {self.bank!r})"
@@ -47,7 +48,7 @@ class AdaptiveTest:
         """It changes with anything that could change a sitting."""
         bank, design = self.bank, self.design
         options = [
-            (f.name, value)
+            (f.name, value if isinstance(value, str) else float(value))
             for f in fields(design)
             if (value := getattr(design, f.name)) != f.default
         ]
@@ -64,14 +65,16 @@ class AdaptiveTest:
                 [(i.name, i.categories, i.steps) for i in bank.items],
             )
         )
-        bounds = [(c.amounts.tolist(), c.least, c.most) for c in self.engine.constraints]
-        return hashlib.sha256(repr((content, sorted(options), bounds)).encode()).hexdigest()[:16]
+        bounds = [(c.amounts.tolist(), c.least, c.most) for c in self.engine.required.constraints]
+        return hashlib.sha256(
+            repr((content, sorted(options), bounds, list(self.engine.required.enemies))).encode()
+        ).hexdigest()[:16]
 
     def start(
         self,
         *,
         prior: Mapping[str, float] | None = None,
-        seen: Iterable[str] | str = (),
+        seen: Iterable[str] | str | None = None,
         seed: int | None = None,
     ) -> "Sitting":
         """Begin one examinee's test.
@@ -81,7 +84,9 @@ class AdaptiveTest:
             seen: Items that this examinee must not be offered.
             seed: For a design with random selection. The state records one that was drawn.
         """
-        sitting = self._begin(prior, [seen] if isinstance(seen, str) else seen, seed)
+        sitting = self._begin(
+            prior, [seen] if isinstance(seen, str) else () if seen is None else seen, seed
+        )
         if self.exposure:
             with self.lock:
                 self.exposure.started += 1
@@ -106,7 +111,13 @@ class AdaptiveTest:
 
     def resume(self, state: Mapping[str, Any]) -> "Sitting":
         """Carry on from `Sitting.state()`, in this process or another."""
-        return self._restore(state, replaying=False)
+        sitting = self._restore(state, replaying=False)
+        if self.exposure and state.get("counted_in") != self.ledger_name:  # it began elsewhere
+            offered = [name for name, _ in sitting.answers] + [state["offered"]]
+            with self.lock:
+                self.exposure.started += 1
+                self.exposure.counts[[self.positions[name] for name in offered if name]] += 1
+        return sitting
 
     def replay(self, state: Mapping[str, Any]) -> "Sitting":
         """Like `resume`, but choose every item again, and refuse a record that departs from that.
@@ -160,7 +171,7 @@ class Sitting:
 
     def lacks_blueprint(self) -> bool:
         self._paths = self._engine.planned(self._paths)
-        return bool(self._engine.constraints) and bool(np.any(self._paths.tiers == NO_MINIMUMS))
+        return bool(self._engine.required) and bool(np.any(self._paths.tiers == NO_MINIMUMS))
 
     def next_item(self) -> str | None:
         """The item to show, or None if the test is over. It stays the same until it is answered."""
@@ -237,6 +248,7 @@ class Sitting:
         optional = {
             "prior": self.prior and dict(self.prior),
             "seen": list(self.seen) or None,
+            "counted_in": self.test.ledger_name if self.test.exposure else None,
             "stopped_by_cap": self._reason == _BY_CAP or None,
         }
         return {

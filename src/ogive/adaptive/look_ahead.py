@@ -11,20 +11,23 @@ from ogive.arrays import Floats, Ints, first_best, totals
 
 SHORTLIST = 12
 _MOST_ENDINGS, _MOST_ENDINGS_IN_A_LONG_TEST = 1024, 9
-_BLOCK_VALUES = 1 << 18
+_BLOCK_VALUES = _MOST_VALUES = 1 << 18
 
 
 def horizon(states: States[Any], answered: int, shared: bool) -> int:
     """To the end of a short test whose positions examinees share; otherwise a few items."""
     longest, n_scores = states.design.longest, len(states.possible)
-    if shared and n_scores**longest <= _MOST_ENDINGS:
+    most = min(_MOST_ENDINGS, _MOST_VALUES // len(states.log_prior))
+    if shared and n_scores**longest <= most:
         return longest - answered
-    depth = int(np.log(_MOST_ENDINGS_IN_A_LONG_TEST + 0.5) / np.log(n_scores))
+    depth = int(np.log(min(most, _MOST_ENDINGS_IN_A_LONG_TEST) + 0.5) / np.log(n_scores))
     return min(max(depth, 1), longest - answered)
 
 
 def final_merit(states: States[Any], paths: Paths, rows: Ints, items: Ints, depth: int) -> Floats:
     """The expected merit after each of these rows has its item, and then depth - 1 more."""
+    if not len(rows):
+        return np.zeros(0)
     width = len(states.possible) * max(len(states.log_prior), len(states.names))
     if len(rows) > 1 and len(rows) * width > _BLOCK_VALUES:
         halves = np.array_split(np.arange(len(rows)), 2)

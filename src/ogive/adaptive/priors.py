@@ -34,7 +34,7 @@ def checked_priors(bank: AnyBank, values: Floats) -> Floats:
         [(values[:, 0] - bank.units.mean) / bank.units.unit, values[:, 1] / abs(bank.units.unit)]
     )
     population = bank.known_population
-    logits[np.isnan(logits[:, 0])] = population.mean, population.variance**0.5
+    logits = np.where(np.isnan(logits), [population.mean, population.variance**0.5], logits)
     if not (
         (np.abs(logits[:, 0]) <= WIDEST_LOGIT) & (logits[:, 1] == logits[:, 1].clip(*_SD_RANGE))
     ).all():

@@ -13,10 +13,11 @@ from ogive.adaptive.batch import Record
 from ogive.adaptive.blueprint import COVER, LENGTH, Blueprint
 from ogive.adaptive.engine import STOP_REASONS
 from ogive.adaptive.rules import mean_divergence
-from ogive.arrays import Floats, Ints, ratio, starts_of
+from ogive.arrays import Flags, Floats, Ints, ratio, starts_of
 from ogive.chance import sitting_seeds
 from ogive.diagnosis.bank import SkillBank
 from ogive.diagnosis.profiles import skill_bits, spell
+from ogive.errors import counted
 
 SEPARATOR = "|"
 _PIECE_VALUES = 1 << 21
@@ -27,20 +28,23 @@ def _counts(record: Record) -> Ints:
     return np.asarray(sum(np.bincount(given + 1, minlength=size)[1:] for given in record.items))
 
 
-def _sums(record: Record, blueprint: Blueprint) -> Iterator[Floats]:
-    size = max(_PIECE_VALUES // len(blueprint.constraints), 1)
+def _sums(record: Record, blueprint: Blueprint) -> Iterator[tuple[Floats, Flags]]:
+    """For a piece of the tests at a time: each constraint's sum, and which tests hold enemies."""
+    width = len(blueprint.constraints) + len(blueprint.usable) * bool(len(blueprint.pairs))
+    size = max(_PIECE_VALUES // width, 1)
     for first in range(0, len(record.lengths), size):
-        yield blueprint.used(record.items[:, first : first + size])
+        items = record.items[:, first : first + size]
+        yield blueprint.used(items), blueprint.has_enemies(items)
 
 
 def figures(record: Record) -> dict[str, Any]:
     counts, n, breaches = _counts(record), len(record.lengths), 0
-    if record.engine.constraints and (completer := record.engine.completer):
+    if record.engine.required and (completer := record.engine.completer):
         blueprint = completer.blueprint
         asked_for = ~np.isin(blueprint.families, (COVER, LENGTH))
         breaches = sum(
-            int(blueprint.breaches(used)[:, asked_for].any(axis=1).sum())
-            for used in _sums(record, blueprint)
+            int((blueprint.breaches(used)[:, asked_for].any(axis=1) | clash).sum())
+            for used, clash in _sums(record, blueprint)
         )
     return {
         **mean_with_error("mean_length", record.lengths),
@@ -86,10 +90,16 @@ def lengths(record: Record) -> pd.DataFrame:
 
 def constraints(record: Record, blueprint: Blueprint) -> pd.DataFrame:
     parts = [
-        (used.min(axis=0), used.max(axis=0), used.sum(axis=0), blueprint.breaches(used).sum(axis=0))
-        for used in _sums(record, blueprint)
+        (
+            used.min(axis=0),
+            used.max(axis=0),
+            used.sum(axis=0),
+            blueprint.breaches(used).sum(axis=0),
+            clash.sum(),
+        )
+        for used, clash in _sums(record, blueprint)
     ]
-    lowest, highest, total, breaches = map(np.array, zip(*parts, strict=True))
+    lowest, highest, total, breaches, clashes = map(np.array, zip(*parts, strict=True))
     table = pd.DataFrame(
         {
             "constraint": [c.name for c in blueprint.constraints],
@@ -101,7 +111,12 @@ def constraints(record: Record, blueprint: Blueprint) -> pd.DataFrame:
             "breaches": breaches.sum(axis=0),
         }
     )
-    return table.iloc[:-1]  # the last is the length
+    enemies = {
+        "constraint": [f"enemies ({counted(len(blueprint.pairs), 'pair')})"],
+        "breaches": clashes.sum(),
+    }
+    # The last constraint is the length.
+    return pd.concat([table.iloc[:-1], *[pd.DataFrame(enemies)] * bool(len(blueprint.pairs))])
 
 
 def examinees(record: Record) -> pd.DataFrame:

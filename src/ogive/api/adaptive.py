@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from numbers import Integral
+from numbers import Real
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -160,7 +160,13 @@ def simulate(
             read_constraints(loaded, blueprint, content),
             _rules(options.pop("rule", "mi")),
         )
-        engines = [Engine(loaded, Design(name, **options), constraints) for name in rules]
+        designs = [Design(name, **options) for name in rules]
+        # Beside other rules, random selection is the baseline, whatever spreads their items.
+        plain: dict[str, Any] = {"randomesque": None, "progressive": None} if len(rules) > 1 else {}
+        engines = [
+            Engine(loaded, replace(d, **plain) if d.rule == "random" else d, constraints)
+            for d in designs
+        ]
     engine, seed = engines[0], settled_seed(seed)
     if not engine.design.max_exposure:
         refuse_options("a test without --max-exposure", together=together)
@@ -215,8 +221,8 @@ def _simulated_examinees(
 ) -> Examinees:
     if who is None and priors is not None:
         return Examinees.drawn_from_priors(engine.bank, *read_priors(priors, engine.bank), seed)
-    if who is None or isinstance(who, Integral):
-        count = _EXAMINEES if who is None else int(who)
+    if who is None or (isinstance(who, Real) and float(who).is_integer()):
+        count = _EXAMINEES if who is None else int(float(who))
         check_count(count, min(engine.design.longest, engine.n_usable))
         return Examinees.drawn(engine.bank, count, seed)
     truth = read_truth(engine.bank, who, "examinees")

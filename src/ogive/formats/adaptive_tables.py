@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ogive.adaptive.blueprint import ENEMIES, Constraint, check_size
+from ogive.adaptive.blueprint import Constraint, Requirements, check_size
 from ogive.adaptive.design import AnyBank
 from ogive.adaptive.priors import checked_priors, prior_columns
 from ogive.arrays import Floats, Ints
@@ -20,6 +20,8 @@ from ogive.formats.side_tables import SideSource, named_table
 from ogive.formats.tables import NamedTable
 
 _EACH, _TOTAL = ("EACH", "*", "ALL"), ("TOTAL", "SUM")
+ENEMIES = "enemies"
+_NOTHING = ("", "-", ".")
 _SEVERAL = re.compile(r"\s*[|;]\s*")
 
 
@@ -58,10 +60,7 @@ class Content:
             assert isinstance(self.bank, SkillBank)
             return [item.skills for item in self.bank.items]
         texts = self.table.texts(name, required=False)
-        return [
-            [v for v in _SEVERAL.split(texts[row]) if parse_value(v) not in BLANKS]
-            for row in self.rows
-        ]
+        return [[v for v in _SEVERAL.split(texts[row]) if v not in _NOTHING] for row in self.rows]
 
     def amounts(self, name: str) -> Floats:
         if self.table is None or not self.table.has(name):
@@ -73,20 +72,25 @@ class Content:
             )
         return amounts
 
-    def enemies(self) -> Iterator[Constraint]:
-        if self.table is None or not self.table.has(ENEMIES):
-            return
+    def enemies(self) -> list[tuple[int, int]]:
+        column = next(
+            (n for n in self.properties if n.casefold().startswith(("enemy", ENEMIES))), None
+        )
+        if self.table is None or column is None:
+            return []
         names = self.bank.names
         position = {name.casefold(): -1 for name in self.listed} | {
             n.casefold(): i for i, n in enumerate(names)
         }
         position |= {name: i for i, name in enumerate(names)}
         pairs = set()
-        for item, cell in enumerate(self.values(ENEMIES)):
+        for item, cell in enumerate(self.values(column)):
             for name in (
                 p.strip() for v in cell for p in ([v] if v.casefold() in position else v.split(","))
             ):
                 if (other := position.get(name, position.get(name.casefold()))) is None:
+                    if parse_value(name) in BLANKS:
+                        continue
                     raise self.table.error(
                         self.rows[item],
                         f"has the enemy {name!r}, which is no item. List enemies by name, parted "
@@ -94,28 +98,21 @@ class Content:
                     )
                 if other not in (-1, item):
                     pairs.add((min(item, other), max(item, other)))
-        check_size(len(pairs), len(names))
-        for pair in sorted(pairs):
-            both = np.zeros(len(names))
-            both[list(pair)] = 1
-            yield Constraint(
-                ENEMIES, f"enemies {names[pair[0]]} and {names[pair[1]]}", both, most=1
-            )
+        return sorted(pairs)
 
 
 def read_constraints(
     bank: AnyBank, blueprint: SideSource | None, content: SideSource | None
-) -> list[Constraint]:
+) -> Requirements:
     known = Content(content, bank)
-    constraints = [
-        *(() if blueprint is None else _read_blueprint(blueprint, known)),
-        *known.enemies(),
-    ]
-    if content is not None and blueprint is None and not constraints:
+    required = Requirements(
+        [] if blueprint is None else list(_read_blueprint(blueprint, known)), known.enemies()
+    )
+    if content is not None and blueprint is None and not required:
         raise InputError(
             "--content has no effect without a --blueprint, or a column named enemies."
         )
-    return constraints
+    return required
 
 
 def _as_rows(bounds: Mapping[Any, Any]) -> pd.DataFrame:
@@ -132,6 +129,18 @@ def _as_rows(bounds: Mapping[Any, Any]) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["property", "value", "min", "max"], dtype=object)
 
 
+def _is_remark(table: NamedTable, column: str) -> bool:
+    texts = table.texts(column, required=False)
+    return not column.casefold().startswith("val") and not any(
+        isinstance(parse_value(t), float) for t in texts
+    )
+
+
+def _code(text: str) -> str:
+    """1.0 is 1, as a spreadsheet may write it, but 1.10 is not 1.1."""
+    return re.sub(r"^(\d+)[.,]0+$", r"\1", text).upper()
+
+
 def _read_blueprint(source: SideSource, content: Content) -> Iterator[Constraint]:
     table = named_table(
         _as_rows(source) if isinstance(source, Mapping) else source,
@@ -141,9 +150,7 @@ def _read_blueprint(source: SideSource, content: Content) -> Iterator[Constraint
     )
     known = ("property", "value", "min", "max")
     if odd := [
-        n
-        for n in table.table.names
-        if n.casefold() not in known and n.casefold().startswith(("min", "max", "val"))
+        n for n in table.table.names if n.casefold() not in known and not _is_remark(table, n)
     ]:
         raise table.table.error(
             f"its columns must be named {', '.join(known)}, not {listing(odd)}."
@@ -185,14 +192,14 @@ def _amounts(
     members: dict[Any, tuple[str, list[int]]] = {}
     for item, own in enumerate(content.values(name)):
         for text in own:
-            members.setdefault(parse_value(text), (text, []))[1].append(item)
-    wanted = parse_value(value)
+            members.setdefault(_code(text), (text, []))[1].append(item)
+    wanted = _code(value)
     if wanted in members:
         members = {wanted: members[wanted]}
     elif wanted in _TOTAL:
         yield f"total {name}", content.amounts(name)
         return
-    elif not value and all(isinstance(key, float) for key in members):
+    elif not value and all(isinstance(parse_value(key), float) for key in members):
         raise table.error(
             row,
             f"has no value, and {name} holds numbers. Write total to bound their sum, or each to "
@@ -201,6 +208,12 @@ def _amounts(
     elif value and wanted not in _EACH:
         choices = listing(text for text, _ in members.values())
         raise table.error(row, f"has the {name} {value!r}, which no item has. They have {choices}.")
+    elif unclear := [text for text, _ in members.values() if parse_value(text) in BLANKS]:
+        raise table.error(
+            row,
+            f"bounds each {name}, but {listing(unclear)} may be a value or a blank. Clear those "
+            "cells, or give each value its own row.",
+        )
     check_size(len(members), len(content.bank.names))
     for text, items in members.values():
         yield f"{name} {text}", np.isin(np.arange(len(content.bank.names)), items).astype(float)
@@ -211,10 +224,20 @@ def read_priors(source: SideSource, bank: AnyBank) -> tuple[pd.Index, Floats]:
     columns = prior_columns(bank)
     table = named_table(source, "the priors", tuple(columns), len(columns))
     values = np.column_stack([table.numbers(name) for name in columns])
+    persons = table.persons()
     try:
-        return table.persons(), checked_priors(bank, values)
+        return persons, checked_priors(bank, values)
     except InputError as error:
-        raise table.table.error(str(error)) from None
+        row = next(row for row, own in enumerate(values) if not _is_prior(bank, own))
+        raise table.error(row, f"cannot serve. {error}") from None
+
+
+def _is_prior(bank: AnyBank, values: Floats) -> bool:
+    try:
+        checked_priors(bank, values[None])
+    except InputError:
+        return False
+    return True
 
 
 def positions_of(wanted: pd.Index, persons: pd.Index, option: str) -> Ints:
@@ -234,7 +257,8 @@ def read_seen(source: SideSource, bank: AnyBank, persons: pd.Index) -> sparse.cs
     if (rows < 0).any():
         raise table.error(
             int(rows.argmin()),
-            f"has a person who is not among the examinees ({listing(persons[:9])}).",
+            f"has the person {table.persons()[int(rows.argmin())]}, who is not among the examinees "
+            f"({listing(persons[:3])}, ...).",
         )
     found = match_names(dict.fromkeys(items), bank.names)
     if unknown := [row for row, name in enumerate(items) if name not in found]:

@@ -57,7 +57,7 @@ class NamedTable:
             table = read_delimited(
                 Path(source), Dialect(), [name.casefold() for name in (*needs, *header_has)]
             )
-        self.table = table
+        self.table, self._needs = table, {name.casefold() for name in needs}
         if not all(map(self.has, needs)):
             raise table.error(
                 f"the table needs the columns {', '.join(needs)}, but it has "
@@ -83,9 +83,17 @@ class NamedTable:
         return texts
 
     def persons(self) -> pd.Index:
-        """From a column named person or id, or else the row numbers."""
-        names = next((self.texts(name) for name in ("person", "id") if self.has(name)), None)
-        return pd.RangeIndex(1, len(self.rows) + 1) if names is None else pd.Index(names)
+        """From a column named person or id, or a first column of ids; or else the row numbers."""
+        for name in filter(self.has, ("person", "id")):
+            return pd.Index(self.texts(name))
+        first = self.table.names[0]
+        names = self.texts(first, required=False)
+        is_value = first.casefold() in self._needs or any(
+            isinstance(v, float) and v % 1 for v in map(parse_value, names)
+        )
+        if is_value or "" in names or len(set(names)) < len(names):
+            return pd.RangeIndex(1, len(self.rows) + 1)
+        return pd.Index(names)
 
     def numbers(self, name: str) -> Floats:
         """NaN for a blank cell, and throughout if the column is absent."""

@@ -178,7 +178,7 @@ def _methods(result: Simulated) -> str:
         if result.has_skills
         else "Measures were estimated by the posterior mean (EAP).",
     ]
-    if result.engine.constraints:
+    if result.engine.required:
         sentences.append(
             "The maximum priority index steered the content, and an item was offered only if the "
             "blueprint could still be completed."

@@ -126,6 +126,20 @@ class StudyPlan(_Model):
             raise ValueError(
                 "populations, qualities and an estimated prior apply only to generated banks"
             )
+        if unused := set(self.qualities) - set(self.bank.quality):
+            raise ValueError(
+                f"[qualities.{min(unused)}] has no effect unless bank.quality names it"
+            )
+        if "sample" in self.model_fields_set and "estimated" not in self.test.prior:
+            raise ValueError('[sample] has no effect without prior = "estimated"')
+        if self.test.certainty and True not in (self.test.stop_decided or ()):
+            raise ValueError("certainty has no effect on a study without stop_decided")
+        if "estimated" in self.test.prior and min(self.sample.items, *self.bank.items) < 2 * max(
+            self.bank.skills or [0]
+        ):
+            raise ValueError(
+                "an estimated prior needs a sample with at least two items for each skill"
+            )
         self.qualities = {
             name: Quality.model_validate(own) for name, own in _QUALITIES.items()
         } | self.qualities

@@ -131,6 +131,8 @@ class Replicator:
 
 def _design(test: Levels) -> Design:
     design = Design(**test)
+    if design.rule == "random":  # the baseline, whatever spreads the other rules' items
+        design = replace(design, randomesque=None, progressive=None)
     return replace(design, prior="population") if design.prior == "estimated" else design
 
 
