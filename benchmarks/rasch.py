@@ -54,22 +54,21 @@ def run_workload(name, options, folder):
         )
 
     assigned = {"assignment": name} if workload.design in ("adaptive", "targeted") else {}
-    runs = {"default" if assigned else "MML": assigned} | (
-        {} if assigned else {"JMLE": {"method": "jmle"}}
-    )
+    methods = {"adaptive": ["mml"], "targeted": ["cml", "iterative-prox"]}
     all_met = True
-    for label, settings in runs.items():
-        ours = timed("calibrate", data, settings)
+    for method in methods.get(workload.design, ["mml", "jmle", "cml", "iterative-prox"]):
+        ours = timed("calibrate", data, assigned | {"method": method})
         *figures, unbiased = recovery(ours["steps"], truth)
-        if label == "JMLE":  # its spread is known to be too wide by about 1 / (items - 1)
+        if method == "jmle":  # its spread is known to be too wide by about 1 / (items - 1)
             answered = frame.notna().sum(axis=1).mean()
             unbiased = recovery(np.array(ours["steps"]) * (answered - 1) / answered, truth)[2]
+        unbiased |= method == "iterative-prox"  # an approximation; its error is only shown
         fast = peer is None or peer / ours["seconds"] >= workload.target
         met = ours["converged"] and unbiased and fast and ours["mb"] < MOST_MB
         ratio = (f"{peer / ours['seconds']:.1f}", workload.target) if peer else ("", "")
         show(
             name,
-            f"Ogive, {label}",
+            f"Ogive, {method}",
             f"{ours['seconds']:.3f}",
             *ratio,
             round(ours["mb"]),

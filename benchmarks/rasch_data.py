@@ -24,7 +24,7 @@ WORKLOADS = {
     "survey": Workload(100_000, (4,) * 40, "complete", 100),
     "booklets": Workload(100_000, (1, 1, 1, 2, 3) * 60, "booklets", 300),
     "adaptive": Workload(30_000, (1,) * 600, "adaptive", 20),
-    "targeted": Workload(30_000, (1,) * 600, "targeted", None),
+    "targeted": Workload(30_000, (1,) * 600, "targeted", 10),
 }
 
 

@@ -43,7 +43,7 @@ def test_items_targeted_person_by_person():
         ogive.calibrate(frame)
     assert slope(ogive.calibrate(frame, assignment="random"), difficulties) < 0.8
     result = ogive.calibrate(frame, assignment="targeted")
-    assert result.summary["method"] == "jmle"
+    assert result.summary["method"] == "cml"
     assert_close(slope(result, difficulties), 1, 0.04)
     with pytest.raises(InputError, match="no booklets"):
         ogive.calibrate(frame, assignment="targeted", method="mml")

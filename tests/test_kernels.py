@@ -9,7 +9,7 @@ from scipy.optimize import minimize
 from support import assert_close, simulate, steps_of
 
 import ogive
-from ogive.rasch import estimation, groups, information, mml, optimise
+from ogive.rasch import contours, groups, information, mml, optimise, uncertainty
 
 MIXED = (1, 1, 2, 3, 1, 2)
 seeds = st.integers(0, 10_000)
@@ -173,7 +173,7 @@ def test_thresholds_information_score_table_and_alpha():
     assert_close(result.summary["reliability"]["alpha"], alpha, 1e-12)
 
 
-@pytest.mark.parametrize("method", ["mml", "jmle"])
+@pytest.mark.parametrize("method", ["mml", "jmle", "cml"])
 @pytest.mark.parametrize("model", ["pcm", "rsm"])
 def test_the_paths_for_large_data_agree_with_those_for_small(monkeypatch, method, model):
     frame, _, _ = simulate(7, 600, (2,) * 24, missing=0.3)
@@ -181,6 +181,7 @@ def test_the_paths_for_large_data_agree_with_those_for_small(monkeypatch, method
     for name, value in (("_BLOCK_GROUPS", 70), ("_PIECE_RESPONSES", 300), ("_DENSE_SHARE", 1)):
         monkeypatch.setattr(groups, name, value)
     monkeypatch.setattr(groups, "_shared_ones", lambda: np.ones(300))
+    monkeypatch.setattr(contours, "_MOST_STEPS", 900)
     monkeypatch.setattr(information, "_SPARSE_PRODUCT_SHARE", 1)
     for module in (information, mml, optimise):
         monkeypatch.setattr(module, "COSTLY", 0)
@@ -193,10 +194,10 @@ def test_the_paths_for_large_data_agree_with_those_for_small(monkeypatch, method
         large.persons[["wle", "eap", "infit"]], small.persons[["wle", "eap", "infit"]], 1e-6
     )
 
-    for module in (optimise, estimation):
+    for module in (optimise, uncertainty):
         monkeypatch.setattr(module, "MOST_DENSE_TERMS", 1)
     huge = ogive.calibrate(frame, method=method, model=model)
     assert huge.converged
-    assert huge.summary["standard_errors"] == {"mml": "approximate", "jmle": "model"}[method]
+    assert huge.summary["standard_errors"] == ("model" if method == "jmle" else "approximate")
     assert_close(huge.steps["difficulty"], small.steps["difficulty"], 1e-5)
     assert_close(huge.items["se"] / small.items["se"], 1, 0.05)

@@ -13,7 +13,8 @@ from support import assert_close, make_steps, respond, simulate
 import ogive
 
 seeds = st.integers(0, 10_000)
-methods = st.sampled_from(["mml", "jmle"])
+methods = st.sampled_from(["mml", "jmle", "cml"])
+any_method = st.sampled_from(["mml", "jmle", "cml", "graphic", "prox", "iterative-prox"])
 models = st.sampled_from(["pcm", "rsm"])
 
 
@@ -84,7 +85,7 @@ def test_the_likelihood_never_falls(seed, method, model):
 
 
 @settings(max_examples=300)
-@given(seeds, methods, models, st.integers(2, 12), st.integers(1, 5), st.integers(1, 3))
+@given(seeds, any_method, models, st.integers(2, 12), st.integers(1, 5), st.integers(1, 3))
 def test_tiny_awkward_data_give_finite_results_or_a_clear_refusal(
     seed, method, model, persons, items, top
 ):

@@ -8,6 +8,7 @@ from ogive.api.banks import given_population
 from ogive.api.calibration import Calibration
 from ogive.api.reading import Data, ReadOptions, as_responses
 from ogive.api.storage import BankSource, is_bank, load_rasch_bank
+from ogive.data.blanks import JUDGMENT
 from ogive.data.repairs import Specs, as_specs, plan_repairs
 from ogive.data.table import Names, repeats, select_names
 from ogive.diagnosis.bank import SkillBank
@@ -21,13 +22,13 @@ from ogive.rasch.anchors import Anchors
 from ogive.rasch.bank import Bank, Units
 from ogive.rasch.optimise import Stopping
 from ogive.rasch.regression import named_fields
-from ogive.rasch.settings import Settings
+from ogive.rasch.settings import Settings, default_model, stopping_for
 
 
 def calibrate(
     data: Data,
     *,
-    model: str = "pcm",
+    model: str | None = None,
     method: str | None = None,
     estimator: str | None = None,
     assignment: str | None = None,
@@ -51,17 +52,20 @@ def calibrate(
     dif: Names | None = None,
     cuts: Cuts | None = None,
     seed: int = 0,
+    prox_constant: float | None = None,
+    history: bool = False,
     max_iterations: int = Stopping.max_iterations,
-    tolerance: float = Stopping.tolerance,
+    tolerance: float | None = None,
     **reading: Unpack[ReadOptions],
 ) -> Calibration:
     """Calibrate the items with a Rasch model, and measure the persons.
 
     Args:
         data: `Responses`, or anything that `ogive.read` takes, with its options.
-        model: "pcm", each item with its own thresholds, or "rsm", a shared rating scale.
-        method: "mml" (default) or "jmle".
-        estimator: The person measure to report: "wle" (default), "mle" (with "jmle") or "eap".
+        model: "pcm" (default), each item with its own thresholds, or "rsm", a shared rating scale.
+        method: "mml" (default), "cml", "jmle", "iterative-prox", "prox" or "graphic".
+        estimator: The person measure to report: "wle", "mle" or "eap". The default is the WLE,
+            or the method's own under JMLE, PROX and the graphic method.
         assignment: Why persons had different items: "random", "adaptive" or "targeted".
         group: A person field; each of its values gets its own mean and variance.
         regress: Person fields that predict the measures: "age,sex", or "country=1" for a field of
@@ -85,8 +89,11 @@ def calibrate(
             The default is up to three fields that look like groups.
         cuts: Cut scores in the reported units. They add a level to each person.
         seed: For the plausible values, and the simulations behind the diagnostics.
+        prox_constant: For PROX, and JMLE's start. The default is 2.9.
+        history: Keep every iteration, as the tables `history` and `paths`.
         max_iterations: Stop here, and say that the estimation did not converge.
-        tolerance: Converged when a Newton step would move no parameter by this many logits.
+        tolerance: Converged when a Newton step would move no parameter by this many logits
+            (default 1e-7), or a pass of PROX no measure (1e-4).
     """
     units, item_anchors, bank = _anchors(anchors, unanchor, scale_mean, scale_unit)
     cut_scores = None if cuts is None else parse_cuts(cuts, units)
@@ -99,6 +106,13 @@ def calibrate(
     comparisons(responses, dif or ())  # a wrong name is refused before any fitting
     if bank:  # its values hold only for items that are coded as they were then
         responses = responses.as_in_bank(list(bank.column_codes), bank.reversed)
+        if bank.blank_rules and responses.blank_rules:
+            omitted = responses.blank_rules.completed(bank.blank_rules).omitted
+            responses = (
+                replace(responses, blank_rules=replace(responses.blank_rules, omitted=omitted))
+                if omitted == JUDGMENT
+                else responses
+            )
     repairs = plan_repairs(responses, drop, collapse, testlet, split)
     if bank and item_anchors:
         recoded = [
@@ -114,7 +128,7 @@ def calibrate(
             )
     fixed_mean, fixed_variance = given_population(units, population_mean, population_variance)
     settings = Settings(
-        model=model,
+        model=model or default_model(responses),
         method=method,
         estimator=estimator,
         assignment=assignment,
@@ -131,7 +145,9 @@ def calibrate(
         bias_correction=bias_correction,
         repairs=repairs.with_stored(bank.repairs, responses.items) if bank else repairs,
         seed=seed,
-        stopping=Stopping(max_iterations, tolerance),
+        prox_constant=prox_constant,
+        history=history,
+        stopping=stopping_for(method, max_iterations, tolerance),
     )
     announce("Estimating")
     return Calibration.of(estimates.calibrate(responses, settings), dif, cut_scores)

@@ -28,6 +28,7 @@ class ReadOptions(TypedDict, total=False):
     weights: str | None
     frequencies: str | None
     booklet: str | None
+    scoring: str | None
     omitted: str | None
     not_reached: str | None
     outside_booklet: str | None
@@ -53,6 +54,7 @@ def read(source: TableSource, **options: Unpack[ReadOptions]) -> Responses:
         weights: A column of sampling weights.
         frequencies: A column that says how many persons each row stands for.
         booklet: With a key, the column that says which booklet a person had.
+        scoring: With a key, "judgment" scores wrong 0, omitted 1 and right 2.
         omitted: With a key, a skipped item is "wrong" (default) or "missing".
         not_reached: With a key, an item after the last answer is wrong in "scoring" only
             (default), always "wrong", or always "missing".

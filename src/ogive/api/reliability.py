@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any, Unpack
 
@@ -22,7 +22,7 @@ from ogive.rasch import scoring
 from ogive.rasch.bank import Bank, Units
 from ogive.rasch.persons import ESTIMATORS
 from ogive.rasch.regression import named_fields
-from ogive.rasch.settings import Settings
+from ogive.rasch.settings import Settings, default_model
 from ogive.studies.reliability import original
 from ogive.studies.reliability.results import MOST_REPLICATIONS, ReliabilityResults
 
@@ -102,13 +102,12 @@ def reliability(
         if data is None:
             raise InputError("Give a file of responses, or a --bank.")
         settings = Settings(
-            model or "pcm",
             assignment=assignment,
             group=group,
             regress=regress,
             units=Units().replaced(scale_mean, scale_unit),
         )
-        originals, summary = _to_calibrate(data, groups, settings, reading)
+        originals, summary = _to_calibrate(data, groups, model, settings, reading)
     else:
         refuse_options(
             "an existing calibration",
@@ -166,7 +165,11 @@ def _members(
 
 
 def _to_calibrate(
-    data: Data, constructs: Mapping[str, Names] | None, settings: Settings, reading: ReadOptions
+    data: Data,
+    constructs: Mapping[str, Names] | None,
+    model: str | None,
+    settings: Settings,
+    reading: ReadOptions,
 ) -> tuple[_Originals, dict[str, Any]]:
     responses = as_responses(
         data,
@@ -183,7 +186,10 @@ def _to_calibrate(
         ]
     ):
         notes.append(f"Columns in no construct: {listing(others)}.")
-    scored = responses.scored()
+    scored, settings = (
+        responses.scored(),
+        replace(settings, model=model or default_model(responses)),
+    )
     originals: _Originals = {
         name: partial(original.calibrated, responses, scored, own, settings)
         for name, own in members.items()

@@ -50,7 +50,14 @@ def score(
 
 
 @reads_responses(
-    "weights", "frequencies", "reverse", "booklet", "omitted", "not_reached", "outside_booklet"
+    "weights",
+    "frequencies",
+    "reverse",
+    "booklet",
+    "scoring",
+    "omitted",
+    "not_reached",
+    "outside_booklet",
 )
 def generate(
     context: typer.Context,

@@ -56,6 +56,10 @@ Model = Annotated[
         "NAME",
     ),
 ]
+ProxConstant = Annotated[
+    float | None,
+    option("For PROX. Default: 2.9; Winsteps acts as if it were 2.65.", MODEL_PANEL, "X"),
+]
 Assignment = Annotated[
     str | None,
     option("Why persons had different items: random, adaptive or targeted.", MODEL_PANEL, "WHY"),
@@ -103,6 +107,9 @@ _READING: dict[str, Any] = {
     ],
     "booklet": Annotated[
         str | None, option("The column that says which booklet a person had.", _KEYED, "NAME")
+    ],
+    "scoring": Annotated[
+        str | None, option("judgment: wrong 0, omitted 1, right 2.", _KEYED, "NAME")
     ],
     "omitted": Annotated[
         str | None, option("A skipped item: wrong (default) or missing.", _KEYED, "RULE")

@@ -11,9 +11,12 @@ from ogive.arrays import Flags, Ints
 from ogive.data.matrix import ScoreMatrix
 from ogive.errors import InputError, listing, require_choice
 
+# Knowledge and Judgment Scoring, as a treatment of blanks.
+JUDGMENT = "judgment"
 TREATMENTS = {
     "wrong": "wrong",
     "missing": "missing",
+    JUDGMENT: "1, between wrong 0 and right 2",
     "scoring": "missing for calibration, wrong for scoring",
 }
 # A stray mark outside a booklet must not put the item into that booklet for everyone.
@@ -33,8 +36,8 @@ class BlankRules:
     booklets: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        require_choice("omitted", self.omitted, ("wrong", "missing"))
-        require_choice("not-reached", self.not_reached, ("scoring", "wrong", "missing"))
+        require_choice("omitted", self.omitted, ("wrong", "missing", JUDGMENT))
+        require_choice("not-reached", self.not_reached, ("scoring", "wrong", "missing", JUDGMENT))
         require_choice("outside-booklet", self.outside_booklet, ("wrong", "missing"))
 
     def completed(self, stored: "BlankRules | None") -> Self:
@@ -42,7 +45,20 @@ class BlankRules:
         stored = stored or BlankRules()
         omitted = self.omitted or stored.omitted or "wrong"
         inherited = stored.not_reached if omitted == stored.omitted else None
-        usual = "missing" if omitted == "missing" else "scoring"
+        usual = "scoring" if omitted == "wrong" else omitted
+        if stored.omitted and (omitted == JUDGMENT) != (stored.omitted == JUDGMENT):
+            raise InputError(
+                f"The bank was calibrated {'with' if stored.omitted == JUDGMENT else 'without'} "
+                "--scoring judgment, and new answers must be scored alike. Leave out --scoring "
+                "and --omitted."
+            )
+        if self.not_reached not in (None, "missing") and (omitted == JUDGMENT) != (
+            self.not_reached == JUDGMENT
+        ):
+            raise InputError(
+                "With --scoring judgment, an item not reached is an omission, or else "
+                "--not-reached missing."
+            )
         return replace(
             self,
             omitted=omitted,
@@ -62,6 +78,10 @@ class Scored:
     rules: BlankRules | None = None
     blanks: Mapping[str, int] = field(default_factory=dict)
 
+    @property
+    def by_judgment(self) -> bool:
+        return self.rules is not None and self.rules.omitted == JUDGMENT
+
     def renumbered(self, numbers: Ints, n_items: int) -> Self:
         scoring = self.scoring.renumber(numbers, n_items)
         same = self.calibration is self.scoring
@@ -79,6 +99,8 @@ def score_blanks(
 ) -> Scored:
     """Sort the blanks into their kinds, and give a zero to those that count as wrong."""
     rules = given_rules.completed(stored_rules)
+    if rules.omitted == JUDGMENT:
+        answers = replace(answers, scores=2 * answers.scores)
     if answers.is_complete and booklet is None:
         return Scored(
             answers, answers, rules, {"omitted": 0, "not_reached": 0, "outside_booklet": 0}
@@ -90,7 +112,7 @@ def score_blanks(
         rules = replace(rules, booklets=booklets)
     else:
         given = np.ones_like(answered)
-        if rules.booklet_field and rules.omitted == "wrong":
+        if rules.booklet_field and rules.omitted != "missing":
             raise InputError(
                 f"{source}: the bank was calibrated in booklets, so blanks cannot be scored "
                 f"without the column {rules.booklet_field}. Add it, or name it with --booklet."
@@ -109,8 +131,10 @@ def score_blanks(
     }
     counted = answered.copy()
     for kind, cells in kinds.items():
-        if getattr(rules, kind) == "wrong":
+        if getattr(rules, kind) in ("wrong", JUDGMENT):
             counted |= cells
+        if getattr(rules, kind) == JUDGMENT:
+            scores[cells] = 1
     calibration = scoring = ScoreMatrix.from_dense(scores, counted)
     if rules.not_reached == "scoring" and kinds["not_reached"].any():
         scoring = ScoreMatrix.from_dense(scores, counted | kinds["not_reached"])

@@ -8,7 +8,7 @@ import pandas as pd
 
 from ogive.arrays import Floats
 from ogive.data import roles
-from ogive.data.blanks import BlankRules
+from ogive.data.blanks import JUDGMENT, BlankRules
 from ogive.data.codes import (
     check_outer_rows,
     check_stray_codes,
@@ -27,11 +27,10 @@ from ogive.data.columns import (
 from ogive.data.keys import Key, KeyedItem, check_right_answers, match_key, refuse_unkeyed
 from ogive.data.matrix import ScoreMatrix
 from ogive.data.ranges import code_ranges
-from ogive.data.responses import Responses
+from ogive.data.responses import MOST_ITEMS, Responses
 from ogive.data.table import Names, Table, match_names, select_name, select_names
-from ogive.errors import InputError, listing
+from ogive.errors import InputError, listing, refuse_options, require_choice
 
-MOST_ITEMS = 100_000
 MOST_RESPONSES = 2**31 - 1
 
 
@@ -49,6 +48,7 @@ class Layout:
     weights: str | None = None
     frequencies: str | None = None
     booklet: str | None = None
+    scoring: str | None = None
     omitted: str | None = None
     not_reached: str | None = None
     outside_booklet: str | None = None
@@ -80,6 +80,12 @@ def build_responses(table: Table, layout: Layout) -> Responses:
     if categories is None and layout.known_items is None:
         check_stray_codes(table, scored)
 
+    by_judgment = JUDGMENT in (layout.scoring, layout.omitted)
+    if by_judgment and keyed and scored:
+        raise table.error(
+            "--scoring judgment needs a key for every item, and "
+            f"{listing(c.name for c in scored)} has none."
+        )
     pivots = _pivots(table, scored, layout.reverse, categories)
     fields = [name for name in table.names if name not in columns]
     id_field = named.get("id") or roles.choose_id(table, [f for f in fields if f not in set_aside])
@@ -103,7 +109,7 @@ def build_responses(table: Table, layout: Layout) -> Responses:
         categories=categories,
         reversed=pivots,
         keyed=keyed,
-        own_scales=dict.fromkeys(keyed, "0..1"),
+        own_scales=dict.fromkeys(keyed, "0..2" if by_judgment else "0..1"),
         blank_rules=_blank_rules(layout, named.get("booklet"), fields),
     )
 
@@ -243,13 +249,16 @@ def _weights(table: Table, named: Mapping[str, str]) -> Floats | None:
 
 
 def _blank_rules(layout: Layout, booklet: str | None, fields: Sequence[str]) -> BlankRules | None:
-    rules = (layout.omitted, layout.not_reached, layout.outside_booklet)
+    require_choice("scoring", layout.scoring, (JUDGMENT,))
+    if layout.scoring:
+        refuse_options("--scoring judgment", omitted=layout.omitted)
+    rules = (layout.scoring or layout.omitted, layout.not_reached, layout.outside_booklet)
     if layout.key:
         return BlankRules(*rules, booklet or next(filter(roles.is_booklet_name, fields), None))
     if any(rules) or booklet:
         raise InputError(
-            "--omitted, --not-reached, --outside-booklet and --booklet apply to raw answers with "
-            "--key. In scored data a blank means that the item was not given; for a population "
-            "per booklet, use --group."
+            "--scoring, --omitted, --not-reached, --outside-booklet and --booklet apply to raw "
+            "answers with --key. In scored data a blank means that the item was not given; for a "
+            "population per booklet, use --group."
         )
     return None

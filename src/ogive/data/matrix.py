@@ -140,6 +140,9 @@ class ScoreMatrix:
     def take(self, persons: Ints) -> Self:
         return self._from_sparse(self._sparse[persons])
 
+    def transposed(self) -> Self:
+        return self._from_sparse(self._sparse.T.tocsr())
+
     def columns(self) -> list[tuple[Ints, Ints]]:
         """Each item's respondents and their scores."""
         by_item = self._sparse.tocsc()

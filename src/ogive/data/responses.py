@@ -9,13 +9,15 @@ import numpy as np
 import pandas as pd
 
 from ogive.arrays import Floats, Ints
-from ogive.data.blanks import TREATMENTS, BlankRules, Scored, score_blanks
+from ogive.data.blanks import JUDGMENT, TREATMENTS, BlankRules, Scored, score_blanks
 from ogive.data.columns import read_labels
 from ogive.data.keys import KeyedItem
 from ogive.data.matrix import ScoreMatrix
 from ogive.data.ranges import code_ranges
 from ogive.data.table import match_names, select_name
 from ogive.errors import InputError, counted, listing
+
+MOST_ITEMS = 100_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -68,6 +70,43 @@ class Responses:
     def to_frame(self) -> pd.DataFrame:
         """The scores, one row per person and one column per item."""
         return self.answers.to_frame(self.items).set_index(self.persons)
+
+    @property
+    def by_judgment(self) -> bool:
+        return self.blank_rules is not None and self.blank_rules.omitted == JUDGMENT
+
+    def take(self, rows: Ints) -> Self:
+        """These persons' scores alone."""
+        return replace(
+            self,
+            answers=self.answers.take(rows),
+            persons=self.persons[rows],
+            fields=self.fields.iloc[rows].reset_index(drop=True),
+            place=lambda row: self.place(int(rows[row])),
+            weights=None if self.weights is None else self.weights[rows],
+            keyed={},
+        )
+
+    def transpose(self) -> Self:
+        """The persons as items and the items as persons, with the scores as they are."""
+        if self.weights is not None:
+            raise self.error("weighted or counted rows cannot become items. Leave out the weights.")
+        if len(self) > MOST_ITEMS:
+            raise self.error(
+                f"{len(self):,} persons cannot become items; the limit is {MOST_ITEMS:,}."
+            )
+        names, matrix = self.persons.astype("str"), self.scored().calibration
+        if not names.is_unique:
+            names = names + " (row " + pd.RangeIndex(1, len(names) + 1).astype("str") + ")"
+        return type(self)(
+            matrix.transposed(),
+            tuple(names),
+            pd.Index(self.items, name="person"),
+            pd.DataFrame(index=pd.RangeIndex(len(self.items))),
+            f"{self.source}, transposed",
+            lambda row: f"row {row + 1}",
+            categories=self.categories or matrix.code_range,
+        )
 
     def error(self, message: str, items: tuple[str, ...] | list[str] = ()) -> InputError:
         return InputError(f"{self.source}: {message}", items=items)

@@ -52,6 +52,12 @@ def clean_name(name: object) -> str:
     return unicodedata.normalize("NFC", str(name)).strip()
 
 
+def listed_names(names: Names) -> list[str]:
+    """The choices in "a,b" or in a list, in lower case and once each."""
+    listed = names.split(",") if isinstance(names, str) else list(names)
+    return list(dict.fromkeys(str(name).strip().casefold() for name in listed or [""]))
+
+
 def repeats(names: Iterable[str]) -> list[str]:
     return [name for name, count in Counter(names).items() if count > 1]
 

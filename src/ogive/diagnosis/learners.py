@@ -122,6 +122,10 @@ def learner_table(
 
 
 def require_right_or_wrong(data: Responses, items: Flags) -> None:
+    if data.by_judgment:
+        raise data.error(
+            "skills are diagnosed from right and wrong, so --scoring judgment does not apply."
+        )
     matrix = data.answers.keep_items(items)
     if matrix.code_range[0] < 0 or matrix.code_range[1] > 1:
         first = int(((matrix.scores < 0) | (matrix.scores > 1)).argmax())

@@ -1,5 +1,6 @@
 """Diagnostics of a Rasch calibration. Each turns the result of `ogive.calibrate` into a table."""
 
+from ogive.diagnostics.andersen import andersen
 from ogive.diagnostics.classification import decisions, targeting
 from ogive.diagnostics.dependence import dimensionality, loadings, local_dependence
 from ogive.diagnostics.differential import dif
@@ -8,6 +9,7 @@ from ogive.diagnostics.misfit import item_fit, person_misfit, unexpected_respons
 from ogive.diagnostics.rating_scales import categories, observed_scores
 
 __all__ = [
+    "andersen",
     "categories",
     "classical",
     "decisions",

@@ -23,7 +23,7 @@ def categories(result: Estimates) -> pd.DataFrame:
     active, width, size = model.categories.active, len(model.cumulative), scale.max() + 1
     sums = np.zeros((9, width, size))
     for part in solution.points:
-        expect = Expectations(model, part.items, part.measures)
+        expect = part.expectations(model)
         offset = part.measures - model.measures[part.items]
         seen, expected = part.counts, part.counts.sum(axis=0) * expect.chances
         squares = expect.residuals**2

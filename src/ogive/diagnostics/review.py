@@ -20,6 +20,7 @@ _TABLES = (
     "loadings",
     "local_dependence",
     "dif",
+    "andersen",
     "decisions",
 )
 
@@ -29,7 +30,7 @@ class Review:
 
     def __init__(self, result: Estimates, dif: Names | None, cuts: Floats | None) -> None:
         self.result, self.cuts = result, cuts
-        self._arguments = {"dif": (dif,), "decisions": (cuts,)}
+        self._arguments = {"dif": (dif,), "andersen": (dif,), "decisions": (cuts,)}
         self._tables: dict[str, pd.DataFrame] = (
             {"decisions": pd.DataFrame()} if cuts is None else {}
         )

@@ -12,6 +12,7 @@ from scipy.special import stdtrit
 from ogive.arrays import Flags, Floats, Ints, ratio
 from ogive.diagnostics.residuals import PairSums, pair_sums
 from ogive.progress import tracked
+from ogive.rasch.cml import ConditionalLikelihood
 from ogive.rasch.estimates import Estimates
 from ogive.rasch.fit import item_fit, person_fit, points_at
 from ogive.rasch.generation import draw_scores
@@ -98,7 +99,7 @@ def _generating(result: Estimates) -> tuple[ItemModel, Measures]:
     problem, model = result.problem, result.solution.model
     priors = result.solution.priors(problem, problem.groups)
     groups, labels = problem.groups, problem.populations_of(problem.groups)
-    if problem.plan.method == "jmle" and problem.settings.assignment != "targeted":
+    if problem.plan.method not in ("mml", "cml") and problem.settings.assignment != "targeted":
         likelihood = MarginalLikelihood(
             groups,
             labels,
@@ -169,10 +170,10 @@ class _Refit:
     """A few steps from the real estimates. Without them, item fit would vary far too much."""
 
     def __init__(self, problem: Problem, model: ItemModel, populations: Populations) -> None:
-        self.index, self.joint = problem.index, problem.plan.method == "jmle"
+        self.index, self.method = problem.index, problem.plan.method
         self.parameters, self.start = problem.parameters, problem.index.flatten(model.steps)
         self.curvature: CompleteCurvature | None = None
-        if not self.joint:
+        if self.method == "mml":
             values = np.append(populations.means, np.log(populations.sds))
             self.parameters = self.parameters.extended(values, values - np.inf, values + np.inf)
             self.start = np.append(self.start, values)
@@ -183,11 +184,13 @@ class _Refit:
         index, parameters, included = (
             self.index,
             self.parameters,
-            ~groups.extreme if self.joint else None,
+            None if self.method == "mml" else ~groups.extreme,
         )
         observed = _observed(groups, index, included)
-        likelihood: JointLikelihood | MarginalLikelihood
-        if self.joint:
+        likelihood: JointLikelihood | MarginalLikelihood | ConditionalLikelihood
+        if self.method == "cml":
+            likelihood = ConditionalLikelihood(groups, index, observed)
+        elif self.method != "mml":
             likelihood = JointLikelihood(groups, np.full(len(groups), np.nan), index, observed)
         else:
             likelihood = MarginalLikelihood(
@@ -206,6 +209,8 @@ class _Refit:
         measures = likeliest_measures(model, groups).values
         if isinstance(likelihood, MarginalLikelihood):
             fit = item_fit(model, [likelihood.points(model, likelihood.priors(terms))])
+        elif isinstance(likelihood, ConditionalLikelihood):
+            fit = item_fit(model, likelihood.points(terms, measures))
         else:
             fit = item_fit(model, points_at(groups, measures, included))
         return model, measures, fit.sums.columns()

@@ -5,9 +5,9 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, model_validator
 
-from ogive.data.build import MOST_ITEMS
 from ogive.data.codes import LARGEST_CODE, MOST_CATEGORIES
 from ogive.data.q_matrix import MOST_SKILLS
+from ogive.data.responses import MOST_ITEMS
 from ogive.data.table import repeats
 from ogive.diagnosis.profiles import MODELS, Rule
 from ogive.errors import listing
@@ -79,8 +79,8 @@ class UnitsEntry(_Model):
 class BlankRulesEntry(_Model):
     """How blanks among raw answers were scored."""
 
-    omitted: Literal["wrong", "missing"] | None = None
-    not_reached: Literal["scoring", "wrong", "missing"] | None = None
+    omitted: Literal["wrong", "missing", "judgment"] | None = None
+    not_reached: Literal["scoring", "wrong", "missing", "judgment"] | None = None
     outside_booklet: Literal["wrong", "missing"] | None = None
     booklet_field: str | None = None
     booklets: dict[str, tuple[str, ...]] = {}

@@ -14,12 +14,14 @@ from ogive.errors import counted, listing
 from ogive.rasch import item_tables
 from ogive.rasch.bank import Bank, as_populations
 from ogive.rasch.curves import information_table, whole_test_groups
-from ogive.rasch.estimation import Solution, estimate
+from ogive.rasch.estimation import estimate
 from ogive.rasch.fit import item_correlations, person_fit, points_at
 from ogive.rasch.groups import ScoreGroups
+from ogive.rasch.history import history_table, paths_table
 from ogive.rasch.linking import Link, check_link
+from ogive.rasch.methods import ITERATIVE, METHOD_NAMES, OWN_ESTIMATORS
 from ogive.rasch.notes import item_notes
-from ogive.rasch.person_table import measure_columns, person_table
+from ogive.rasch.person_table import measure_columns, person_table, with_judgment_columns
 from ogive.rasch.persons import Measures, likeliest_measures, measure_groups
 from ogive.rasch.plausible import plausible_columns
 from ogive.rasch.population import Priors
@@ -27,6 +29,7 @@ from ogive.rasch.problem import Problem, prepare
 from ogive.rasch.reliability import alpha, person_reliabilities, reliability_table, separation
 from ogive.rasch.roots import ItemSets
 from ogive.rasch.settings import Settings
+from ogive.rasch.solution import Solution
 from ogive.results import Result, figure
 
 
@@ -56,6 +59,22 @@ class Estimates(Result):
     def regression(self) -> pd.DataFrame | None:
         """The latent regression's intercept, coefficients and residual variance."""
         return self.solution.regression.table(self.bank.units) if self.solution.regression else None
+
+    @cached_property
+    def history(self) -> pd.DataFrame | None:
+        """With `history=True`: each iteration's means, spreads, largest change and residual."""
+        return history_table(self.problem, self.solution.history) if self.solution.history else None
+
+    @cached_property
+    def paths(self) -> pd.DataFrame | None:
+        """With `history=True`: the measures at each iteration."""
+        return paths_table(self.problem, self.solution.history) if self.solution.history else None
+
+    @property
+    def method_name(self) -> str:
+        return METHOD_NAMES[self.summary["method"]] + " with bias correction" * bool(
+            self.summary["bias_correction"]
+        )
 
     @cached_property
     def score_table(self) -> pd.DataFrame:
@@ -95,6 +114,8 @@ class Estimates(Result):
             "populations",
             "regression",
             "link",
+            "history",
+            "paths",
         )
         return {name: table for name in names if (table := getattr(self, name)) is not None}
 
@@ -113,8 +134,10 @@ class Estimates(Result):
 
     def overview(self) -> list[tuple[str, str]]:
         summary, units = self.summary, self.bank.units
-        method = summary["method"].upper() + " with bias correction" * summary["bias_correction"]
-        ending = "converged" if self.converged else "NOT CONVERGED"
+        ending = (
+            f"; {'converged' if self.converged else 'NOT CONVERGED'} after "
+            f"{counted(summary['iterations'], 'iteration')}"
+        )
         fit = [
             f"deviance {figure(summary['deviance'])}",
             counted(summary["parameters"], "parameter"),
@@ -138,10 +161,9 @@ class Estimates(Result):
             *data_overview(summary),
             (
                 "Model",
-                f"{self.model_name}, {method}; {ending} after "
-                f"{counted(summary['iterations'], 'iteration')}",
+                f"{self.model_name}, {self.method_name}{ending * (summary['method'] in ITERATIVE)}",
             ),
-            ("Fit", ", ".join(fit)),
+            *[("Fit", ", ".join(fit))] * bool(np.isfinite(summary["deviance"])),
             ("Scale", f"{unit}; {origin}"),
             (
                 "Persons",
@@ -175,11 +197,12 @@ def calibrate(as_read: Responses, settings: Settings) -> Estimates:
     problem = prepare(data, scored.calibration, settings)
     solution = estimate(problem)
     link = check_link(problem, solution)
-    estimator = settings.estimator or ("mle" if settings.method == "jmle" else "wle")
+    estimator = settings.estimator or OWN_ESTIMATORS.get(problem.plan.method, "wle")
 
     same = scored.scoring is scored.calibration
     groups = problem.groups if same else problem.group_scores(scored.scoring)
     measures, persons = _persons(problem, solution, groups, scored.scoring, estimator)
+    persons = with_judgment_columns(persons, before)
     # Persons count with their reported measure, but only for the items that they reached.
     by_group = measures[estimator].values
     reached = groups if same else _regrouped(problem, groups)
@@ -226,20 +249,19 @@ def _regrouped(problem: Problem, scoring: ScoreGroups) -> ScoreGroups:
 def reported_measures(
     solution: Solution, groups: ScoreGroups, priors: Priors
 ) -> tuple[dict[str, Measures], Floats]:
-    """Every estimator's measures, and the MLEs before any bias correction."""
+    """Every estimator's measures, and the MLEs at which persons' fit is judged."""
     measures = measure_groups(solution.model, groups, priors)
-    correction = solution.correction
-    if correction is None:
+    if (own := solution.own) is None:
         return measures, measures["mle"].values
-    plain = likeliest_measures(correction.model, groups)
-    measures["mle"] = Measures(correction.shift + correction.factor * plain.values, plain.errors)
-    return measures, plain.values
+    return measures | {own.estimator: own.of(groups)}, likeliest_measures(
+        own.judged_on, groups
+    ).values
 
 
 def _persons(
     problem: Problem, solution: Solution, groups: ScoreGroups, coded: ScoreMatrix, estimator: str
 ) -> tuple[dict[str, Measures], pd.DataFrame]:
-    correction, units = solution.correction, problem.settings.units
+    factor, units = solution.own.factor if solution.own else 1, problem.settings.units
     fit_model = solution.uncorrected
     priors, settings = solution.priors(problem, groups), problem.settings
     measures, at = reported_measures(solution, groups, priors)
@@ -248,7 +270,7 @@ def _persons(
     extra = {}
     if anchored.any():
         extra["displacement"] = units.unit * (measures["mle"].values - anchors)
-        at = np.where(anchored, anchors / (correction.factor if correction else 1), at)
+        at = np.where(anchored, anchors / factor, at)
         sets = ItemSets(
             fit_model.cumulative.take(groups.design.items, axis=1), groups.design.lengths
         )
@@ -283,7 +305,7 @@ def _summary(problem: Problem, solution: Solution, link: Link) -> dict[str, Any]
     population = item_tables.pooled_population(problem, solution)
     deviance, count = -2 * record.log_likelihoods[-1], solution.n_parameters
     # JMLE has a parameter for every person, so information criteria do not apply to it.
-    penalised = deviance if problem.plan.method == "mml" else np.nan
+    penalised = deviance if problem.plan.method in ("mml", "cml") else np.nan
     notes = [*problem.notes, *solution.notes, *item_notes(problem, solution), *link.notes]
     if not record.converged:
         notes.insert(

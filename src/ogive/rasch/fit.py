@@ -18,11 +18,18 @@ _NO_VARIANCE = 1e-10
 
 @dataclass(frozen=True, eq=False)
 class Points:
-    """Responses placed on the scale: counts (categories, points) of an item at a measure."""
+    """Responses placed on the scale: counts (categories, points) of an item at a measure.
+
+    chances: given the raw score, where the method is conditional.
+    """
 
     items: Ints
     measures: Floats
     counts: Floats
+    chances: Floats | None = None
+
+    def expectations(self, model: ItemModel) -> "Expectations":
+        return Expectations(model, self.items, self.measures, self.chances)
 
 
 def points_at(
@@ -39,8 +46,14 @@ def points_at(
 class Expectations:
     """What the model expects of the responses to these items at these measures."""
 
-    def __init__(self, model: ItemModel, items: Ints, measures: Floats) -> None:
-        self.chances = probabilities(model.cumulative.take(items, axis=1), measures)
+    def __init__(
+        self, model: ItemModel, items: Ints, measures: Floats, chances: Floats | None = None
+    ) -> None:
+        self.chances = (
+            probabilities(model.cumulative.take(items, axis=1), measures)
+            if chances is None
+            else chances
+        )
         self.mean, variance, _, self.fourth = central_moments(self.chances, 4)
         self.variance = np.maximum(variance, TINY)
         self.residuals = score_axis(self.chances) - self.mean
@@ -91,7 +104,7 @@ def item_fit(model: ItemModel, points: Iterable[Points]) -> ItemFit:
     n_steps, n_items = model.steps.shape
     sums = np.zeros((6 + n_steps, n_items))
     for part in points:
-        expect = Expectations(model, part.items, part.measures)
+        expect = part.expectations(model)
         count = part.counts.sum(axis=0)
         squares = (part.counts * expect.residuals**2).sum(axis=0)
         passing = tails(expect.chances)
@@ -129,6 +142,21 @@ def relocate_items(
     )
     shifts[present], information[present] = -easier, cumulants[1]
     return shifts, information
+
+
+def displacements(model: ItemModel, points: Sequence[Points], chosen: Flags) -> Floats:
+    """How far its responses would move each chosen item; if conditional, by one Newton step."""
+    if points[0].chances is None or not chosen.any():
+        return relocate_items(model, points, chosen)[0]
+    sums = np.zeros((2, len(chosen)))
+    for part in points:
+        expect = part.expectations(model)
+        terms = [
+            -(part.counts * expect.residuals).sum(axis=0),
+            part.counts.sum(axis=0) * expect.variance,
+        ]
+        sums += item_sums(np.array(terms), part.items, len(chosen))
+    return ratio(sums[0], sums[1] * chosen)
 
 
 def item_correlations(points: Iterable[Points], n_items: int) -> Floats:

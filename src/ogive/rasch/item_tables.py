@@ -6,11 +6,11 @@ import pandas as pd
 from ogive.arrays import Flags, Floats, Ints, ratio, totals
 from ogive.data.blanks import BlankRules
 from ogive.rasch.bank import Bank, BankItem, Population
-from ogive.rasch.estimation import Solution
-from ogive.rasch.fit import relocate_items
+from ogive.rasch.fit import displacements
 from ogive.rasch.model import ItemModel, probabilities, score_axis, tails
 from ogive.rasch.problem import Problem
 from ogive.rasch.roots import TINY, find_roots
+from ogive.rasch.solution import Solution
 
 
 def has_measure(problem: Problem, solution: Solution) -> Flags:
@@ -62,7 +62,7 @@ def item_table(problem: Problem, solution: Solution, correlations: Floats) -> pd
             "raw_score": raw.astype(np.int64),
             "mean_score": ratio(raw, responses),
             "displacement": units.unit
-            * relocate_items(solution.fit_model, solution.points, anchored)[0],
+            * displacements(solution.fit_model, solution.points, anchored),
             "scale": [name or "" for name in structure.scales.names],
             "status": status,
         }

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from ogive.errors import InputError, counted, listing
-from ogive.rasch.estimation import Solution, estimate
+from ogive.rasch.estimation import estimate
 from ogive.rasch.problem import Problem, prepare
+from ogive.rasch.solution import Solution
 
 _LARGE_DRIFT = 0.3
 _LARGE_Z = 2.5
@@ -30,6 +31,7 @@ def check_link(problem: Problem, anchored: Solution) -> Link:
     settings = replace(
         problem.settings,
         anchors=None,
+        history=False,
         person_anchors=None,
         population_mean=None,
         assignment=problem.settings.assignment or "random",

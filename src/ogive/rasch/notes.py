@@ -4,9 +4,9 @@ import numpy as np
 
 from ogive.arrays import Flags
 from ogive.errors import counted, listing
-from ogive.rasch.estimation import Solution
 from ogive.rasch.item_tables import has_measure
 from ogive.rasch.problem import Problem
+from ogive.rasch.solution import Solution
 
 
 def item_notes(problem: Problem, solution: Solution) -> list[str]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ogive.arrays import Flags, Floats
+from ogive.arrays import Flags, Floats, totals
 from ogive.rasch.information import (
     COSTLY,
     MOST_DENSE_TERMS,
@@ -15,7 +15,7 @@ from ogive.rasch.information import (
     Evaluation,
     ObservedCurvature,
 )
-from ogive.rasch.parameters import Parameters
+from ogive.rasch.parameters import Parameters, StepIndex
 
 _LONGEST_STEP = 2.0
 _REMEMBERED_STEPS = 15
@@ -47,9 +47,16 @@ class Convergence:
 
 @dataclass(frozen=True, eq=False)
 class Optimum:
+    """path: the terms, their gradient and the log-likelihood, at the start and after each step."""
+
     terms: Floats
     curvature: Curvature
     convergence: Convergence
+    path: Sequence[tuple[Floats, Floats, float]]
+
+    def residuals(self, iteration: int, index: StepIndex) -> Floats:
+        """Each item's observed less expected score."""
+        return -totals(index.item, self.path[iteration][1][: len(index)], len(index.categories.top))
 
 
 def maximise(
@@ -70,7 +77,10 @@ def maximise(
     free = parameters.start
     point = evaluate(parameters.terms(free))
     gradient = parameters.transposed @ point.gradient
-    history, changes = [point.log_likelihood], [_LONGEST_STEP]
+    history, changes = (
+        [(parameters.terms(free), point.gradient, point.log_likelihood)],
+        [_LONGEST_STEP],
+    )
     memory: deque[tuple[Floats, Floats]] = deque(maxlen=_REMEMBERED_STEPS)
 
     def measure_curvature(observed: bool, exact: bool = False) -> Curvature:
@@ -95,7 +105,7 @@ def maximise(
         previous, gradient = gradient, parameters.transposed @ point.gradient
         if (moved - free) @ (previous - gradient) > 0:
             memory.append((moved - free, (previous - gradient) * moving))
-        history.append(point.log_likelihood)
+        history.append((parameters.terms(moved), point.gradient, point.log_likelihood))
         changes.append(_size(moved - free))
         free, age, was_moving = moved, age + 1, moving
         moving = _moving(free, gradient, parameters)
@@ -114,8 +124,10 @@ def maximise(
         reason = f"the limit of {stopping.max_iterations} iterations was reached"
     else:
         reason = "no step improves the likelihood"
-    record = Convergence(not reason, reason or "converged", _size(step), tuple(history))
-    return Optimum(parameters.terms(free), curvature, record)
+    record = Convergence(
+        not reason, reason or "converged", _size(step), tuple(own[2] for own in history)
+    )
+    return Optimum(parameters.terms(free), curvature, record, history)
 
 
 def _size(step: Floats) -> float:

@@ -7,10 +7,11 @@ Every step is an item's offset plus a threshold of its scale. One item of each s
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
+from scipy.sparse.linalg import splu
 
 from ogive.arrays import Floats, Ints
 from ogive.errors import InputError
@@ -60,6 +61,11 @@ class StepIndex:
         within = np.arange(len(first)) - np.repeat(sizes.cumsum() - sizes, sizes)
         return first, first - self.row[first] + within
 
+    @cached_property
+    def mean_weights(self) -> Floats:
+        """Times the steps, these give the mean item measure."""
+        return np.asarray(1 / (self.categories.top[self.item] * self.categories.active.sum()))
+
     def thresholds(self, scale: Ints) -> Ints:
         """A number for each step, shared within a scale and across an unused category."""
         used = self.categories.used
@@ -94,6 +100,25 @@ class Parameters:
     def terms(self, free: Floats) -> Floats:
         terms: Floats = self.offset + self.design @ free
         return terms
+
+    @cached_property
+    def _normal_equations(self) -> Any:
+        return splu(
+            (self.transposed @ self.design).tocsc(), permc_spec="NATURAL", diag_pivot_thresh=0
+        )
+
+    def nearest(self, terms: Floats) -> Floats:
+        """The parameters that come nearest to giving these terms."""
+        sums = self.transposed @ (terms - self.offset)
+        if self.design.nnz == len(self.start):  # each is one term, as under partial credit
+            return np.asarray(sums)
+        return np.asarray(self._normal_equations.solve(sums))
+
+    def starting_near(self, terms: Floats) -> Self:
+        start = self.nearest(terms)
+        return replace(
+            self, start=start, lower=start - _FARTHEST_TRAVEL, upper=start + _FARTHEST_TRAVEL
+        )
 
     def extended(self, values: Floats, lower: Floats, upper: Floats) -> Self:
         """With more terms, each a parameter of its own, or fixed where its bounds are equal."""

@@ -5,7 +5,8 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from ogive.arrays import Flags, Floats, Ints
+from ogive.arrays import Flags, Floats, Ints, ratio, run_sums
+from ogive.data.blanks import Scored
 from ogive.data.matrix import ScoreMatrix
 from ogive.rasch.bank import Units
 from ogive.rasch.groups import ScoreGroups
@@ -58,4 +59,16 @@ def person_table(
         },
         index=pd.RangeIndex(len(persons)),
         copy=False,
+    )
+
+
+def with_judgment_columns(persons: pd.DataFrame, scored: Scored) -> pd.DataFrame:
+    """Under Knowledge and Judgment Scoring: how much a person got right, and of what they tried."""
+    if not scored.by_judgment:
+        return persons
+    matrix = scored.scoring
+    right, omitted = (run_sums(matrix.scores == score, matrix.starts, float) for score in (2, 1))
+    return persons.assign(
+        share_right=ratio(right, matrix.lengths),
+        share_right_attempted=ratio(right, matrix.lengths - omitted),
     )

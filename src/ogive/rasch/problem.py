@@ -6,14 +6,15 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from ogive.arrays import Flags, Floats, Ints
+from ogive.arrays import Flags, Floats, Ints, totals
 from ogive.data.matrix import ScoreMatrix
 from ogive.data.responses import Responses
 from ogive.errors import InputError, counted, listing
 from ogive.rasch.anchors import ItemAnchor
 from ogive.rasch.assignment import ability_related_assignment
-from ogive.rasch.connectivity import Subset, find_subsets
+from ogive.rasch.connectivity import Subset, describe, find_subsets
 from ogive.rasch.groups import ScoreGroups
+from ogive.rasch.methods import METHOD_NAMES
 from ogive.rasch.model import tails
 from ogive.rasch.parameters import Parameters, StepIndex, item_parameters
 from ogive.rasch.settings import Plan, Settings, make_plan
@@ -93,6 +94,42 @@ class Problem:
         weights = self.groups.person_weights
         return weights if self.data.weights_are_counts else np.sign(weights)
 
+    @cached_property
+    def group_sizes(self) -> Floats:
+        """The headcount of each of `groups`."""
+        return totals(self.groups.of_person + 1, self.headcount, len(self.groups) + 1)[1:]
+
+    def zero(self, mean_item: float, persons: Floats, weights: Floats) -> float:
+        """Where the origin lies among measures that have not been moved to it."""
+        means = {
+            "anchors": 0.0,
+            "items": mean_item,
+            "persons": float(weights @ persons / weights.sum()),
+        }
+        return means[self.origin]
+
+    def with_origin(self, parameters: Parameters) -> Parameters:
+        """With no population or anchors to hold the scale in place, a well-measured step does."""
+        if self.origin == "anchors":
+            return parameters
+        failed = self.structure.counts.sum(axis=0)[self.index.item] - self.observed
+        return parameters.with_origin_at(int(np.minimum(self.observed, failed).argmax()))
+
+    @cached_property
+    def _unlinked(self) -> list[Subset]:
+        return self.subsets(by_threshold=False) or self.subsets(by_threshold=True)
+
+    def require_one_scale(self) -> None:
+        if subsets := self._unlinked:
+            name = METHOD_NAMES[self.plan.method]
+            raise self.data.error(
+                f"{name} has no solution: the responses fall into {len(subsets)} subsets that "
+                f"share no items, or are perfectly ordered ({describe(subsets)}). Add common "
+                "items or anchors, calibrate them separately, or use --method mml, which assumes "
+                "one population.",
+                [item for subset in subsets for item in subset.items],
+            )
+
     def count_persons(self, matrix: ScoreMatrix, code_range: tuple[int, int]) -> Floats:
         """(items, codes): a row counts as its frequency, or else as one whatever its weight."""
         if self.data.weights_are_counts or code_range != matrix.code_range:
@@ -152,7 +189,7 @@ def prepare(data: Responses, matrix: ScoreMatrix, settings: Settings) -> Problem
             notes.append(f"{counted(len(unused), 'anchor')} had no data: {listing(unused)}.")
     scales = assign_scales(data, settings.model, settings.scales)
     removable = None
-    if plan.method == "jmle":
+    if plan.method != "mml":
         removable = np.ones(len(data), bool) if plan.anchored is None else np.isnan(plan.anchored)
     structure = find_structure(data, matrix, weights, scales, anchors, removable)
     index = StepIndex.of(structure.categories)
@@ -191,7 +228,7 @@ def _refuse_related_assignment(problem: Problem) -> None:
         raise data.error(
             f"even within each {problem.plan.group_field}, abler persons were given other items, "
             "so a population for each would bias the items. Leave out --group, name the basis of "
-            "the targeting with it, or pass --method jmle --bias-correction."
+            "the targeting with it, or pass --method cml."
         )
     if spread is not None:
         raise data.error(

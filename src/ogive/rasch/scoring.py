@@ -12,7 +12,7 @@ from ogive.errors import counted, listing, require_choice
 from ogive.rasch.bank import Bank, as_populations
 from ogive.rasch.fit import person_fit
 from ogive.rasch.groups import ScoreGroups
-from ogive.rasch.person_table import measure_columns, person_table
+from ogive.rasch.person_table import measure_columns, person_table, with_judgment_columns
 from ogive.rasch.persons import ESTIMATORS, measure_groups
 from ogive.rasch.plausible import check_count, plausible_columns
 from ogive.rasch.population import Priors
@@ -53,6 +53,10 @@ def on_bank(as_read: Responses, bank: Bank) -> tuple[Responses, Scored, Repairs,
         Repairs().with_stored(bank.repairs, given.items),
         given.scored(bank.blank_rules),
     )
+    if before.by_judgment and max(high for _, high in bank.column_codes.values()) < 2:
+        raise given.error(
+            "--scoring judgment scores 0 to 2, but the bank's items are right or wrong."
+        )
     data, scored = repairs.apply(given, before)
     return data, scored, repairs, repairs.lost_responses(before, scored, given.items, data.items)
 
@@ -81,6 +85,8 @@ def score(
         model, groups, priors, data.persons, plausible_values, seed, bank.units
     ):
         persons = pd.concat([persons, pd.DataFrame(drawn)], axis=1)
+    if scored.by_judgment:
+        persons = with_judgment_columns(persons, as_read.scored(bank.blank_rules))
     answered = coded.answered_items
     notes += data.mismatch_notes(bank.names)
     lists = {

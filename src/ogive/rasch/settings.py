@@ -1,6 +1,6 @@
 """The choices behind a calibration, and the estimator that they and the data call for."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -14,6 +14,7 @@ from ogive.data.table import Names
 from ogive.errors import InputError, counted, listing, require_choice
 from ogive.rasch.anchors import Anchors
 from ogive.rasch.bank import WIDEST_LOGIT, Units
+from ogive.rasch.methods import ITERATIVE, METHOD_NAMES
 from ogive.rasch.optimise import Stopping
 from ogive.rasch.persons import ESTIMATORS
 from ogive.rasch.plausible import check_count
@@ -43,22 +44,38 @@ class Settings:
     origin: str | None = None
     units: Units = field(default_factory=Units)
     bias_correction: bool | None = None
+    prox_constant: float | None = None
+    history: bool = False
     seed: int = 0
     repairs: Repairs = field(default_factory=Repairs)
     stopping: Stopping = field(default_factory=Stopping)
 
     def __post_init__(self) -> None:
         require_choice("model", self.model, ("pcm", "rsm"))
-        require_choice("method", self.method, ("mml", "jmle"))
+        require_choice("method", self.method, METHOD_NAMES)
         require_choice("estimator", self.estimator, ESTIMATORS)
         require_choice("assignment", self.assignment, ("random", "adaptive", "targeted"))
         require_choice("origin", self.origin, ("items", "persons"))
         check_population(self.population_mean, self.population_variance)
+        if self.prox_constant is not None and not 1 <= self.prox_constant <= 100:
+            raise InputError("--prox-constant must be from 1 to 100. The usual value is 2.9.")
+        if self.method == "iterative-prox" and not self.stopping.max_iterations:
+            raise InputError("Iterative PROX needs --max-iterations of 1 or more.")
         check_count(self.plausible_values, self.seed)
         if self.regress and self.population_variance is not None:
             raise InputError("--population-variance does not apply with --regress.")
         if self.stopping.max_iterations < 0 or not 0 < self.stopping.tolerance < np.inf:
             raise InputError("--max-iterations must be 0 or more, and --tolerance more than 0.")
+
+
+def default_model(data: Responses) -> str:
+    return "rsm" if data.by_judgment else "pcm"
+
+
+def stopping_for(method: str | None, max_iterations: int, tolerance: float | None) -> Stopping:
+    """PROX creeps towards values that are only approximate, so it need not go as far."""
+    usual = 1e-4 if method == "iterative-prox" else Stopping.tolerance
+    return Stopping(max_iterations, usual if tolerance is None else tolerance)
 
 
 def check_population(mean: float | None, variance: float | None) -> None:
@@ -90,7 +107,7 @@ def make_plan(data: Responses, matrix: ScoreMatrix, settings: Settings) -> Plan:
     method, group, notes = settings.method, settings.group, []
     population, correct = None, settings.bias_correction
     names: list[str] = []
-    if settings.assignment == "targeted" and method != "jmle" and group is None:
+    if settings.assignment == "targeted" and method in (None, "mml") and group is None:
         population, names = _booklets(matrix, answering)
         group = None if names else next(filter(is_booklet_name, data.fields.columns), None)
         if names and settings.regress:
@@ -107,13 +124,15 @@ def make_plan(data: Responses, matrix: ScoreMatrix, settings: Settings) -> Plan:
                 "--method."
             )
         else:
-            method, correct = "jmle", correct is not False
+            method = "jmle" if correct or settings.person_anchors else "cml"
             notes.append(
-                "Items were targeted person by person, so JMLE was used: it assumes no population."
+                f"Items were targeted person by person, so {METHOD_NAMES[method]} was used: it "
+                "assumes no population."
             )
-    elif settings.assignment == "adaptive" and method == "jmle":
+    elif settings.assignment == "adaptive" and method not in (None, "mml"):
         notes.append(
-            "JMLE is biased when earlier answers chose the items. The default, MML, is not."
+            f"When earlier answers chose the items, {METHOD_NAMES[method]} is biased. The "
+            "default, MML, is not."
         )
     method = method or "mml"
     _refuse_foreign_options(settings, method)
@@ -134,17 +153,22 @@ def make_plan(data: Responses, matrix: ScoreMatrix, settings: Settings) -> Plan:
 
 
 def _refuse_foreign_options(settings: Settings, method: str) -> None:
-    needs = {
-        "group": ("mml", settings.group),
-        "regress": ("mml", settings.regress or None),
-        "population-mean": ("mml", settings.population_mean),
-        "population-variance": ("mml", settings.population_variance),
-        "person-anchors": ("jmle", settings.person_anchors),
-        "bias-correction": ("jmle", settings.bias_correction or None),
+    needs: dict[str, tuple[Sequence[str], object]] = {
+        "group": (["mml"], settings.group),
+        "regress": (["mml"], settings.regress or None),
+        "population-mean": (["mml"], settings.population_mean),
+        "population-variance": (["mml"], settings.population_variance),
+        "person-anchors": (["jmle"], settings.person_anchors),
+        "bias-correction": (["jmle"], settings.bias_correction or None),
+        "prox-constant": (["prox", "iterative-prox", "jmle"], settings.prox_constant),
+        "anchors": (ITERATIVE, settings.anchors),
+        "history": (ITERATIVE, settings.history or None),
     }
     for option, (needed, value) in needs.items():
-        if value is not None and method != needed:
-            raise InputError(f"--{option} applies only to --method {needed}, not to {method}.")
+        if value is not None and method not in needed:
+            raise InputError(
+                f"--{option} applies only to --method {' or '.join(needed)}, not to {method}."
+            )
 
 
 def _booklets(matrix: ScoreMatrix, answering: Flags) -> tuple[Ints | None, list[str]]:

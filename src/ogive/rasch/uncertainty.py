@@ -7,7 +7,8 @@ from scipy import sparse
 
 from ogive.arrays import Floats, Ints, ratio, starts_of
 from ogive.rasch.fit import ItemFit
-from ogive.rasch.information import Curvature
+from ogive.rasch.information import MOST_DENSE_TERMS
+from ogive.rasch.optimise import Optimum
 from ogive.rasch.parameters import Parameters, StepIndex
 
 _FIXED = 1e-20
@@ -26,16 +27,24 @@ class Errors:
     slopes: Floats = field(default_factory=lambda: np.empty(0))
 
 
-def errors_from_curvature(
-    kind: str,
-    curvature: Curvature,
+def errors_of_optimum(
+    optimum: Optimum,
     parameters: Parameters,
     index: StepIndex,
     origin: Floats,
     inflation: float,
+    if_approximate: float = 1,
     n_slopes: int = 0,
 ) -> Errors:
-    """`origin` weights the terms whose mean is the zero of the scale, which is itself estimated."""
+    """`origin` weights the terms whose mean is the zero of the scale, which is itself estimated.
+
+    if_approximate: a further factor on the variances, where the full matrix is too large.
+    """
+    kind, curvature = "full information", optimum.curvature
+    if len(parameters.varying) > MOST_DENSE_TERMS:
+        kind, inflation = "approximate", inflation * if_approximate
+    if not curvature.regular:
+        kind, inflation = "unavailable", np.nan
     top, n_steps, design = index.categories.top, len(index), parameters.design
     averaging = sparse.csr_array(
         (1 / top[index.item], np.arange(n_steps), starts_of(top * index.categories.active)),
@@ -52,6 +61,8 @@ def errors_from_curvature(
     variances[located] += centre @ with_centre - 2 * (combinations @ with_centre)[located]
     errors = np.sqrt(np.where(variances > _FIXED, variances * inflation, np.nan))
     of_measures, of_steps, of_means, of_slopes, of_log_sds, of_taus = np.split(errors, ends)
+    if kind == "approximate":
+        of_means[:] = of_log_sds[:] = np.nan
     of_measures[~index.categories.active] = np.nan
     by_step = index.unflatten(of_steps, np.nan), index.unflatten(of_taus, np.nan)
     return Errors(kind, of_measures, *by_step, of_means, of_log_sds, of_slopes)

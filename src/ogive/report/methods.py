@@ -15,6 +15,8 @@ from ogive.version import __version__
 _ESTIMATORS = {
     "wle": "Warm's weighted likelihood estimates",
     "mle": "maximum likelihood estimates, with extreme scores moved 0.3 points inward",
+    "prox": "those of PROX",
+    "graphic": "the log-odds of the raw scores",
     "eap": "expected a posteriori estimates",
 }
 
@@ -26,7 +28,9 @@ def methods_paragraph(review: Review) -> str:
 
 def _estimation(result: Estimates) -> Iterator[str]:
     summary, units, data = result.summary, result.bank.units, result.problem.data
-    method = "joint maximum likelihood" + " with bias correction" * summary["bias_correction"]
+    method = result.method_name.replace("JMLE", "joint maximum likelihood").replace(
+        "CML", "conditional maximum likelihood"
+    )
     if summary["method"] == "mml":
         method = "marginal maximum likelihood, assuming a normal population"
         if len(result.populations) > 1:
@@ -69,7 +73,7 @@ def _exclusions(result: Estimates) -> Iterator[str]:
         "person without usable responses": statuses["no responses"]
         + statuses["only extreme items"],
         "person with extreme scores": (statuses["minimum score"] + statuses["maximum score"])
-        * (summary["method"] == "jmle"),
+        * (summary["method"] != "mml"),
     }
     named = [
         f"{counted(count, what.split()[0])} {what.partition(' ')[2]}"

@@ -1,0 +1,77 @@
+"""What any method of estimation gives."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from ogive.arrays import Floats
+from ogive.rasch.fit import ItemFit, Points
+from ogive.rasch.groups import ScoreGroups
+from ogive.rasch.model import ItemModel
+from ogive.rasch.optimise import Convergence
+from ogive.rasch.persons import Measures
+from ogive.rasch.population import Populations, Priors
+from ogive.rasch.problem import Problem
+from ogive.rasch.regression import FittedRegression
+from ogive.rasch.uncertainty import Errors
+
+
+@dataclass(frozen=True, eq=False)
+class Iteration:
+    """On the reported origin. persons: each group's measure.
+
+    residuals: each item's observed less expected score, if the method's own differ from the usual.
+    """
+
+    stage: str
+    number: int
+    model: ItemModel
+    persons: Floats
+    residuals: Floats | None = None
+    log_likelihood: float = float("nan")
+
+
+@dataclass(frozen=True, eq=False)
+class OwnMeasures:
+    """Persons' measures that do not follow from the reported items in the usual way.
+
+    judged_on: the items on which fit is judged; a measure there is the reported one over `factor`.
+    """
+
+    estimator: str
+    of: Callable[[ScoreGroups], Measures]
+    judged_on: ItemModel
+    factor: float = 1
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    """In logits. points: the responses where item fit is judged, on the scale of `fit_model`.
+
+    populations: with their whole variance, even where a regression explains part of it.
+    """
+
+    model: ItemModel
+    populations: Populations
+    errors: Errors
+    fit: ItemFit
+    fit_model: ItemModel
+    points: list[Points]
+    convergence: Convergence
+    n_parameters: int
+    notes: list[str]
+    history: Sequence[Iteration] = ()
+    own: OwnMeasures | None = None
+    regression: FittedRegression | None = None
+
+    def priors(self, problem: Problem, groups: ScoreGroups) -> Priors:
+        labels = problem.populations_of(groups)
+        return (
+            self.regression.priors(labels, groups.member)
+            if self.regression
+            else Priors(self.populations, labels)
+        )
+
+    @property
+    def uncorrected(self) -> ItemModel:
+        """Persons' fit and residuals are judged free of any correction or approximation."""
+        return self.own.judged_on if self.own else self.model
