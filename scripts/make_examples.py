@@ -78,6 +78,23 @@ def constructs(rng):
     return table, pd.DataFrame(rows, columns=["item", "construct"])
 
 
+def small_class(rng):
+    """Raw answers; a pupil who does not know often leaves the item out."""
+    persons, items = 30, 12
+    knows = rng.logistic(size=(persons, items)) < rng.normal(0.4, 1.1, (persons, 1)) - np.linspace(
+        -1.6, 1.6, items
+    )
+    right = rng.integers(4, size=items)
+    answers = np.array(list("ABCD"))[
+        np.where(knows, right, (right + rng.integers(1, 4, knows.shape)) % 4)
+    ]
+    answers[~knows & (rng.random(knows.shape) < 0.5) & (np.arange(items) < items - 1)] = ""
+    names = [f"c{n:02d}" for n in range(1, items + 1)]
+    table = pd.DataFrame(answers, columns=names)
+    table.insert(0, "id", [f"p{n:02d}" for n in range(1, persons + 1)])
+    return table, pd.DataFrame({"item": names, "key": np.array(list("ABCD"))[right]})
+
+
 def pool(rng):
     """A bank of DINA items, what else is known of them, and a blueprint."""
     count, names = 120, ["borrow", "simplify", "convert", "separate", "reduce"]
@@ -114,5 +131,6 @@ if __name__ == "__main__":
         np.random.default_rng(4)
     )
     tables["short"], tables["short.constructs"] = constructs(np.random.default_rng(5))
+    tables["class"], tables["class.key"] = small_class(np.random.default_rng(6))
     for name, table in tables.items():
         table.to_csv(FOLDER / f"simulated-{name}.csv", index=False, lineterminator="\n")

@@ -121,7 +121,7 @@ def test_names_that_look_like_formulas_stay_text_and_read_back(run):
 
 
 @pytest.mark.parametrize(
-    "name", ["calibrate", "diagnose", "score", "generate", "simulate", "reliability"]
+    "name", ["calibrate", "diagnose", "score", "generate", "simulate", "reliability", "compare"]
 )
 def test_commands_and_functions_have_the_same_options(name):
     command = {p.name for p in typer.main.get_command(app).commands[name].params}

@@ -97,6 +97,10 @@ def constructs():
     )
 
 
+def methods():
+    return ogive.compare(hostile()[:150], model="rsm", transpose=True)
+
+
 def study():
     populations = {name: {"correlation": 0.1 * n} for n, name in enumerate(HOSTILE)}
     design = {
@@ -117,6 +121,7 @@ CHARTED = {
     ),
     "conditional_error": simulated_scale,
     "study_results": study,
+    **dict.fromkeys(["black_box", "iteration_paths", "method_differences", "tally"], methods),
     **dict.fromkeys(
         [
             "measure_recovery",
@@ -197,7 +202,8 @@ def test_the_report_of_a_diagnosis_works_offline(tmp_path, browser, width):
 
 
 @pytest.mark.parametrize(
-    ("make", "figures"), [(simulated_skills, 4), (simulated_scale, 4), (study, 1), (constructs, 6)]
+    ("make", "figures"),
+    [(simulated_skills, 4), (simulated_scale, 4), (study, 1), (methods, 4), (constructs, 6)],
 )
 def test_the_other_reports_work_offline_on_a_phone(tmp_path, browser, make, figures):
     with opened(browser, make(), tmp_path, 375, figures) as page:

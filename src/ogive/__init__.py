@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from ogive.api.banks import generate as generate
     from ogive.api.banks import score as score
     from ogive.api.calibration import Calibration as Calibration
+    from ogive.api.comparison import Comparison as Comparison
+    from ogive.api.comparison import compare as compare
     from ogive.api.diagnosis import Diagnosis as Diagnosis
     from ogive.api.diagnosis import check_q as check_q
     from ogive.api.diagnosis import compare_models as compare_models
@@ -45,6 +47,7 @@ _NAMES = {
     "adaptive.live": ("AdaptiveTest", "Sitting"),
     "api.adaptive": ("Simulation", "adaptive_test", "simulate"),
     "api.reliability": ("ReliabilityStudy", "reliability"),
+    "api.comparison": ("Comparison", "compare"),
     "api.studies": ("Study", "study"),
     "api.calibration": ("Calibration",),
     "api.banks": ("generate", "score"),

@@ -22,7 +22,7 @@ from ogive.api.reviewed import Reviewed
 from ogive.api.storage import BankSource, load_bank
 from ogive.arrays import Floats
 from ogive.data.generated import settled_seed
-from ogive.data.table import Names
+from ogive.data.table import Names, listed_names
 from ogive.diagnosis.bank import SkillBank
 from ogive.errors import InputError, listing, refuse_options
 from ogive.findings.simulation import find_in_simulation
@@ -158,7 +158,7 @@ def simulate(
         loaded = load_bank(bank, scale_mean=scale_mean, scale_unit=scale_unit)
         constraints, rules = (
             read_constraints(loaded, blueprint, content),
-            _rules(options.pop("rule", "mi")),
+            listed_names(options.pop("rule", "mi")),
         )
         designs = [Design(name, **options) for name in rules]
         # Beside other rules, random selection is the baseline, whatever spreads their items.
@@ -209,11 +209,6 @@ def _is_prior_name(prior: Any) -> bool:
             f"--prior must be {' or '.join(PRIORS)}, or a file of priors, not {prior!r}."
         )
     return prior is None or (isinstance(prior, str) and prior in PRIORS)
-
-
-def _rules(names: Names) -> list[str]:
-    listed = names.split(",") if isinstance(names, str) else list(names)
-    return list(dict.fromkeys(str(name).strip().casefold() for name in listed or [""]))
 
 
 def _simulated_examinees(

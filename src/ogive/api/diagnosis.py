@@ -10,7 +10,7 @@ from ogive.api.reading import Data, ReadOptions, as_responses
 from ogive.api.reviewed import Reviewed
 from ogive.data.q_matrix import QMatrix, prerequisites
 from ogive.data.roles import is_class_name
-from ogive.data.table import Names
+from ogive.data.table import Names, listed_names
 from ogive.diagnosis import estimates, identification, quality
 from ogive.diagnosis.estimates import Settings
 from ogive.diagnosis.profiles import MODELS
@@ -79,11 +79,7 @@ def diagnose(
     """
     if reading.get("reverse") is not None:
         raise InputError("--reverse does not apply to right and wrong answers.")
-    others = (
-        [name.strip() for name in compare.split(",")]
-        if isinstance(compare, str)
-        else list(compare or ())
-    )
+    others = listed_names(compare) if compare else []
     for name in others:
         require_choice("compare", name, MODELS)
     responses = as_responses(data, reading, [group or "class"])

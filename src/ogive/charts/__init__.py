@@ -11,6 +11,7 @@ from ogive.charts.adaptive import (
 from ogive.charts.chart import Chart
 from ogive.charts.checks import dif, fit_map, residual_contrast
 from ogive.charts.curves import category_curves, expected_scores
+from ogive.charts.methods import black_box, iteration_paths, method_differences, tally
 from ogive.charts.reliability import (
     measure_recovery,
     recovery_along_scale,
@@ -23,6 +24,7 @@ from ogive.charts.skills import common_profiles, item_success, mesa, prevalence,
 
 __all__ = [
     "Chart",
+    "black_box",
     "category_curves",
     "common_profiles",
     "conditional_error",
@@ -32,9 +34,11 @@ __all__ = [
     "fit_map",
     "information",
     "item_success",
+    "iteration_paths",
     "length_distribution",
     "measure_recovery",
     "mesa",
+    "method_differences",
     "prevalence",
     "recovery_along_scale",
     "recovery_by_length",
@@ -45,5 +49,6 @@ __all__ = [
     "skill_map",
     "standard_errors",
     "study_results",
+    "tally",
     "wright_map",
 ]

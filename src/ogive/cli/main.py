@@ -14,6 +14,7 @@ from ogive.cli.options import option
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for command in (
     rasch.calibrate,
+    rasch.compare,
     reliability.reliability,
     diagnosis.diagnose,
     diagnosis.check_q,

@@ -15,6 +15,7 @@ from ogive.cli.options import (
     Out,
     Overwrite,
     PlausibleValues,
+    ProxConstant,
     Regress,
     Report,
     ResponsesFile,
@@ -42,11 +43,14 @@ def calibrate(
     scales: Annotated[
         Path | None, option("Several rating scales: a table of item, scale.", _MODEL, "FILE")
     ] = None,
-    method: Annotated[str | None, option("mml (default) or jmle.", _MODEL, "NAME")] = None,
+    method: Annotated[
+        str | None,
+        option("mml (default), cml, jmle, iterative-prox, prox or graphic.", _MODEL, "NAME"),
+    ] = None,
     estimator: Annotated[
         str | None,
         option(
-            "The person measure: wle (default), mle (default with --method jmle) or eap.",
+            "The person measure: wle, mle or eap. Default: wle, or the method's own.",
             _MODEL,
             "NAME",
         ),
@@ -57,6 +61,11 @@ def calibrate(
     plausible_values: PlausibleValues = None,
     bias_correction: Annotated[
         bool | None, option("With jmle, shrink the measures as Winsteps' STBIAS does.", _MODEL)
+    ] = None,
+    prox_constant: ProxConstant = None,
+    history: Annotated[
+        bool | None,
+        option("Write every iteration, as history.csv and paths.csv.", _MODEL, None, "--history"),
     ] = None,
     max_iterations: Annotated[
         int | None, option("Stop here, unconverged. Default: 500.", _MODEL, "N")
@@ -118,3 +127,42 @@ def calibrate(
 ) -> None:
     """Calibrate a test with a Rasch model, and measure the persons."""
     run(context, lambda: ogive.calibrate(file, **library_options(context)), file)
+
+
+@reads_responses()
+def compare(
+    context: typer.Context,
+    file: ResponsesFile,
+    methods: Annotated[
+        list[str] | None,
+        option(
+            "Some of graphic, prox, iterative-prox, jmle, cml, mml. Default: all that apply.",
+            None,
+            "NAMES",
+        ),
+    ] = None,
+    transpose: Annotated[
+        bool | None,
+        option(
+            "Also calibrate the transposed matrix by JMLE, and restore it.",
+            None,
+            None,
+            "--transpose",
+        ),
+    ] = None,
+    bin_width: Annotated[
+        float | None, option("Of the tally, in logits, such as 0.1. Default: 0.25.", None, "X")
+    ] = None,
+    model: Model = None,
+    assignment: Assignment = None,
+    prox_constant: ProxConstant = None,
+    out: Out = None,
+    overwrite: Overwrite = False,
+    xlsx: Xlsx = False,
+    report: Report = True,
+    scale_mean: ScaleMean = None,
+    scale_unit: ScaleUnit = None,
+    **reading: Any,
+) -> None:
+    """Calibrate one file by every method, and say where and why they differ."""
+    run(context, lambda: ogive.compare(file, **library_options(context)), file)

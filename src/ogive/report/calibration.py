@@ -8,10 +8,12 @@ import pandas as pd
 from ogive import charts
 from ogive.diagnostics.review import Review
 from ogive.progress import announce
+from ogive.rasch.estimates import Estimates
 from ogive.report.check_sections import CHECKS
 from ogive.report.methods import methods_paragraph
 from ogive.report.page import Figure, Part, Report, Section, Table, run_section
 from ogive.results import figure
+from ogive.studies.comparison.results import ComparisonResults
 
 
 def calibration_report(review: Review, findings: pd.DataFrame) -> str:
@@ -25,12 +27,11 @@ def calibration_report(review: Review, findings: pd.DataFrame) -> str:
         "Person SD": figure(summary["population_variance"] ** 0.5),
         "Median SE": figure(result.persons["se"].median()),
     }
-    parts = (_scale, _precision, _decisions, *CHECKS, _link, _run)
+    parts = (_scale, _precision, _decisions, *CHECKS, _andersen, _link, _history, _run)
     source = PurePath(summary["source"]).name
     return Report(
         f"Calibration of {source}",
-        f"{result.model_name[0].upper()}{result.model_name[1:]}, estimated by "
-        f"{summary['method'].upper()}",
+        f"{result.model_name[0].upper()}{result.model_name[1:]}, estimated by {result.method_name}",
         findings,
         figures,
         [section for part in parts for section in part(review)],
@@ -114,6 +115,49 @@ def _decisions(review: Review) -> Iterator[Section]:
         "often two sittings would agree. Each person's level is in persons.csv."
     )
     yield Section("Decisions at the cut scores", [words, Table(table, columns, "decisions.csv")])
+
+
+def _andersen(review: Review) -> Iterator[Section]:
+    if len(table := review["andersen"]):
+        words = (
+            "Under the Rasch model the items lie in the same places for every group of persons. "
+            "A small p says that they do not; in a large sample, a slight difference is enough "
+            "for that."
+        )
+        columns = {
+            "split": "Split by",
+            "groups": "Groups",
+            "statistic": "Chi-square|.1f",
+            "df": "df",
+            "p": "p|p",
+            "note": "Note",
+        }
+        yield Section("Andersen's test", [words, Table(table, columns, "andersen.csv")])
+
+
+def _history(review: Review) -> Iterator[Section]:
+    if review.result.history is not None:
+        yield Section("Iterations", history_parts(review.result, review.result.history))
+
+
+def history_parts(result: Estimates | ComparisonResults, history: pd.DataFrame) -> list[Part]:
+    columns = {
+        "stage": "Stage",
+        "iteration": "Iteration",
+        "person_mean": "Person mean",
+        "person_range": "Person range",
+        "item_range": "Item range",
+        "largest_change": "Largest change|.4f",
+        "largest_residual": "Largest residual",
+    }
+    caption = (
+        "Each line is an item, or the persons with one raw score. A range is from the five "
+        "lowest measures to the five highest."
+    )
+    return [
+        Figure(charts.iteration_paths(result), caption),
+        Table(history, columns, "history.csv", 60),
+    ]
 
 
 def _link(review: Review) -> Iterator[Section]:

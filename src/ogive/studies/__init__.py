@@ -1,1 +1,1 @@
-"""Studies: many simulations, summed up."""
+"""Studies: many runs, summed up."""

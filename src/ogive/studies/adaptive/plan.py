@@ -8,8 +8,8 @@ from typing import Annotated, Any, Literal, Self, TypeVar
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from ogive.adaptive.design import RULE_NAMES
-from ogive.data.build import MOST_ITEMS
 from ogive.data.q_matrix import MOST_SKILLS
+from ogive.data.responses import MOST_ITEMS
 
 MOST_RUNS = 100_000
 

@@ -1,0 +1,1 @@
+"""Every method of estimation on one file."""
