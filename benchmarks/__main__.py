@@ -6,10 +6,10 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import adaptive, paper, rasch, reliability, skills
+from benchmarks import adaptive, paper, rasch, reading, reliability, skills
 from benchmarks.running import show
 
-FAMILIES = (rasch, reliability, skills, adaptive, paper)
+FAMILIES = (rasch, reading, reliability, skills, adaptive, paper)
 WORKLOADS = [name for family in FAMILIES for name in family.WORKLOADS]
 
 

@@ -12,21 +12,21 @@ import ogive
 
 
 def main(verb, data, out, options):
-    frame, fit, seconds = pd.read_csv(data), getattr(ogive, verb), []
+    frame, fit, seconds = data if verb == "read" else pd.read_csv(data), getattr(ogive, verb), []
     while len(seconds) < 7 and sum(seconds) < 5:
         started = time.perf_counter()
         result = fit(frame, **json.loads(options))
         seconds.append(time.perf_counter() - started)
         steps = result.steps["difficulty"].tolist() if verb == "calibrate" else []
-        summary = result.summary
+        summary = {} if verb == "read" else result.summary
         del result
     # Linux's record of the peak. Unlike getrusage, it leaves out the parent process's.
     peak = re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())
     record = {
         "seconds": min(seconds),
         "steps": steps,
-        "converged": summary["converged"],
-        "log_likelihood": summary["log_likelihood"],
+        "converged": summary.get("converged"),
+        "log_likelihood": summary.get("log_likelihood"),
         "mb": int(peak[1]) / 1024,
     }
     Path(out).write_text(json.dumps(record))

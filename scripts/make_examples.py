@@ -123,6 +123,25 @@ def pool(rng):
     )
 
 
+def other_programs(answers, key):
+    """The quiz in fixed columns, with a Winsteps control file and a ConQuest command file."""
+    lines = answers["id"] + " " + answers.iloc[:, 1:].replace("", "9").sum(axis=1)
+    right, names = "".join(key["key"]), "\n".join(key["item"])
+    return {
+        "dat": "\n".join(lines) + "\n",
+        "ctl": (
+            "TITLE = A simulated quiz\nDATA = simulated-quiz.dat\nNAME1 = 1\nNAMLEN = 4\nITEM1 = "
+            f"6\nNI = 20\nCODES = ABCD9\nKEY1 = {right}\nIFILE = items.txt\n&END\n{names}\nEND "
+            "LABELS\n"
+        ),
+        "cqc": (
+            "title A simulated quiz;\ndatafile simulated-quiz.dat;\nformat pid 1-4 responses "
+            f"6-25;\nkey {right} ! 1;\nmodel item;\nestimate;\nshow >> quiz.shw;\nitanal >> "
+            "quiz.itn;\nshow cases ! estimates=wle >> quiz.wle;\n"
+        ),
+    }
+
+
 if __name__ == "__main__":
     answers, key = quiz(np.random.default_rng(2))
     tables = {"survey": survey(np.random.default_rng(1)), "quiz": answers, "quiz.key": key}
@@ -132,5 +151,7 @@ if __name__ == "__main__":
     )
     tables["short"], tables["short.constructs"] = constructs(np.random.default_rng(5))
     tables["class"], tables["class.key"] = small_class(np.random.default_rng(6))
+    for suffix, text in other_programs(answers, key).items():
+        (FOLDER / f"simulated-quiz.{suffix}").write_text(text, newline="\n")
     for name, table in tables.items():
         table.to_csv(FOLDER / f"simulated-{name}.csv", index=False, lineterminator="\n")

@@ -23,6 +23,12 @@ def liking():
     return np.array([list(line[:25]) for line in lines[1:] if line.strip()], int)
 
 
+def winsteps_table(text):
+    """The numeric fields of an IFILE or a PFILE."""
+    names, *rows = (line.lstrip(";").split()[:18] for line in text.splitlines()[1:])
+    return pd.DataFrame(rows, columns=names).astype(float)
+
+
 def load_json(path):
     return json.loads(Path(path).read_text("utf-8"))
 

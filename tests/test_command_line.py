@@ -121,11 +121,17 @@ def test_names_that_look_like_formulas_stay_text_and_read_back(run):
 
 
 @pytest.mark.parametrize(
-    "name", ["calibrate", "diagnose", "score", "generate", "simulate", "reliability", "compare"]
+    "name",
+    ["calibrate", "diagnose", "score", "generate", "simulate", "reliability", "compare", "run"],
 )
 def test_commands_and_functions_have_the_same_options(name):
     command = {p.name for p in typer.main.get_command(app).commands[name].params}
-    function = set(inspect.signature(getattr(ogive, name)).parameters) - {"data", "reading"}
+    function = set(inspect.signature(getattr(ogive, name)).parameters) - {
+        "data",
+        "control",
+        "reading",
+        *ReadOptions.__annotations__,
+    }
     assert command - set(ReadOptions.__annotations__) - {"file", "out", *SAVING} == function
 
 

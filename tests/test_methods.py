@@ -231,3 +231,21 @@ def test_judgment_scoring_is_a_rating_scale_of_wrong_omitted_and_right():
         )
     with pytest.raises(InputError, match="apply to raw answers"):
         ogive.calibrate(scores, scoring="judgment")
+
+
+def test_thousands_of_persons_in_booklets_transpose_exactly():
+    frame = simulate(9, 3600, (1,) * 24)[0]
+    frame = frame.where((np.arange(24) - 4 * (frame.index.to_numpy()[:, None] % 6)) % 24 < 12)
+    assert (
+        "within 1e-06 logits"
+        in ogive.compare(frame, methods="jmle", transpose=True).statements["transposed"]
+    )
+
+
+def test_judgment_shares_leave_out_dropped_items():
+    frame = simulate(10, 80)[0].replace({0: "b", 1: "a"})
+    key = dict.fromkeys(frame, "a")
+    result = ogive.calibrate(frame, key=key, scoring="judgment", drop="q1,q2")
+    expected = (frame.iloc[:, 2:] == "a").mean(axis=1)
+    assert_close(result.persons["share_right"], expected, 1e-12)
+    assert_close(ogive.score(frame, result.bank, key=key).persons["share_right"], expected, 1e-12)

@@ -157,3 +157,25 @@ def test_numbered_levels_take_a_reference():
 def test_a_field_that_cannot_serve_is_refused(column, options, words):
     with pytest.raises(InputError, match=words):
         ogive.calibrate(simulate(1)[0].assign(x=column), **{"regress": "x"} | options)
+
+
+def test_plausible_values_of_unrelated_tests_are_unrelated():
+    first, second = (
+        ogive.calibrate(simulate(seed, 3000, (1,) * 7)[0], plausible_values=1).persons["pv1"]
+        for seed in (1, 2)
+    )
+    assert abs(first.corr(second)) < 0.06
+
+
+def test_what_would_silently_spoil_a_regression_or_its_draws_is_refused():
+    frame = two_groups(persons=400)[0].drop(columns="year")
+    coded = frame.assign(sex=np.where(frame.index < 9, 99, frame["sex"] == "m"))
+    with pytest.raises(InputError, match="sex holds 99, a code of --missing, in 9 rows"):
+        ogive.calibrate(coded, regress="sex", missing=99)
+    graded = frame.assign(grade=7 + frame.index % 3)
+    assert ogive.calibrate(graded, regress="grade", missing=9).converged
+    perfect = frame.filter(like="q").sum(axis=1) == 6
+    with pytest.raises(InputError, match="everyone with sex=x has the same extreme score"):
+        ogive.calibrate(frame.assign(sex=frame["sex"].mask(perfect, "x")), regress="sex")
+    with pytest.raises(InputError, match="a row for each person"):
+        ogive.calibrate(frame.assign(n=2), frequencies="n", plausible_values=2)

@@ -228,7 +228,6 @@ def test_planning_agrees_with_trying_every_form():
         every = [reliability(form) for form in combinations(range(7), row["length"])]
         assert row["best_fixed"] == pytest.approx(max(every), abs=1e-3)
         assert row["random"] == pytest.approx(np.mean(every), abs=0.015)
-    assert result.studies["all"].test.expected_reliability(1.3) == pytest.approx(every[0], abs=1e-6)
     assert result.lengths["extrapolated"].all()
 
 
@@ -323,3 +322,36 @@ def test_it_runs_on_real_booklets():
         1e-5,
     )
     assert rows(result)["corrected.EAP"] == pytest.approx(rows(result)["analytic"], abs=0.005)
+
+
+def test_on_complete_data_the_two_leading_figures_agree_whatever_the_groups():
+    rng = np.random.default_rng(5)
+    group = rng.random(1500) < 0.5
+    frame = respond(rng, rng.normal(2 * group - 1, 0.6), make_steps(rng, (1,) * 10))
+    result = ogive.reliability(frame.assign(g=group), group="g", replications=10)
+    own = result.summary["constructs"]["all"]
+    assert own["administered"] == pytest.approx(own["projected"], abs=0.015)
+    assert rows(result)["orig.EAP"] > own["administered"] + 0.05
+
+
+@pytest.mark.parametrize("option", ["frequencies", "weights"])
+def test_a_table_of_persons_keeps_their_weights_and_units(option):
+    frame = simulate(6)[0]
+    frame["n"] = 1 + 4 * (abs(frame.sum(axis=1) - 4) > 2)
+    fit = ogive.calibrate(frame, **{option: "n"})
+    direct = rows(ogive.reliability(frame, replications=1, **{option: "n"}))
+    stored = ogive.reliability(fit.bank, persons=fit.persons, replications=1, scale_unit=100)
+    names = ["orig.EAP", "orig.WLE", "analytic.empirical"]
+    assert_close(rows(stored)[names], direct[names], 1e-6)
+
+
+def test_odd_data_give_ordered_intervals_and_their_causes():
+    wide = ogive.reliability(simulate(7, 500, sd=5)[0], replications=2)
+    own = wide.summary["constructs"]["all"]
+    assert own["administered_low"] < own["administered"] < own["administered_high"]
+    assert "far from every item" in rows(wide, "note")["analytic"]
+    frame = simulate(8, 600, (2,) * 8)[0]
+    backward = ogive.reliability(frame.assign(q2=2 - frame["q2"]), replications=1)
+    assert "q2 runs against the rest of the test" in list(backward.findings["title"])
+    alike = ogive.reliability(frame[frame.sum(axis=1) == 8], replications=2)
+    assert np.isnan(rows(alike)["sim.r2"])

@@ -240,7 +240,7 @@ def test_the_workbook_holds_every_table_with_text_as_text(tmp_path):
     }
     cells = [cell for sheet in book for row in sheet.iter_rows() for cell in row]
     assert not [cell for cell in cells if cell.data_type == "f" or cell.hyperlink]
-    steps = pd.read_excel(tmp_path / "results.xlsx", "steps")
+    steps = pd.read_excel(tmp_path / "results.xlsx", "steps", engine="openpyxl")
     assert (
         ogive.load_bank(steps).names
         == ogive.load_bank(tmp_path / "steps.csv").names

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from support import assert_close, liking, load_json, reference
+from support import assert_close, liking, load_json, reference, winsteps_table
 
 import ogive
 
@@ -11,11 +11,7 @@ MEASURE, MEAN_SQUARE, Z = 0.02, 0.05, 0.15
 
 
 def winsteps_file(name):
-    lines = reference(name).read_text().splitlines()
-    names = lines[1].lstrip(";").split()[:18]
-    return pd.DataFrame(
-        [line.lstrip(";").split()[:18] for line in lines[2:]], columns=names
-    ).astype(float)
+    return winsteps_table(reference(name).read_text())
 
 
 def tight_options(name, run):

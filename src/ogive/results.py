@@ -2,6 +2,7 @@
 
 import textwrap
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass
 from html import escape
 from typing import Any, ClassVar
@@ -25,6 +26,10 @@ class Result(ABC):
     @abstractmethod
     def overview(self) -> list[tuple[str, str]]:
         """A few labelled lines on what was done and what came out."""
+
+    def texts(self) -> Mapping[str, str]:
+        """Further files, by name."""
+        return {}
 
     def preview(self) -> pd.DataFrame | None:
         """The columns that a reader looks at first."""

@@ -7,7 +7,7 @@ from typing import Unpack
 from ogive.api.reading import Data, ReadOptions, as_responses
 from ogive.api.reviewed import Reported
 from ogive.data.table import Names, listed_names
-from ogive.errors import InputError, require_choice
+from ogive.errors import InputError, refuse_options, require_choice
 from ogive.findings.comparison import statements
 from ogive.rasch.bank import Units
 from ogive.rasch.methods import METHOD_NAMES
@@ -62,6 +62,8 @@ def compare(
     names = list(METHOD_NAMES) if methods is None else listed_names(methods)
     for name in names:
         require_choice("methods", name, METHOD_NAMES)
+    if not {"prox", "iterative-prox", "jmle"} & set(names):
+        refuse_options("these methods", prox_constant=prox_constant)
     if not 0.01 <= bin_width <= 2:
         raise InputError("--bin-width must be from 0.01 to 2 logits.")
     responses = as_responses(data, reading)

@@ -7,7 +7,7 @@ from typing import Unpack
 from ogive.api.banks import given_population
 from ogive.api.calibration import Calibration
 from ogive.api.reading import Data, ReadOptions, as_responses
-from ogive.api.storage import BankSource, is_bank, load_rasch_bank
+from ogive.api.storage import BankSource, is_bank, item_table, load_rasch_bank
 from ogive.data.blanks import JUDGMENT
 from ogive.data.repairs import Specs, as_specs, plan_repairs
 from ogive.data.table import Names, repeats, select_names
@@ -166,7 +166,7 @@ def _anchors(
         called = str(source) if isinstance(source, str | os.PathLike) else "the bank"
         units, anchors = bank.units, Anchors.from_bank(bank, called)
     else:
-        anchors = read_anchor_table(source, units)
+        anchors = read_anchor_table(item_table(source, units.unit), units)
     if unanchor is not None:
         released = set(select_names(unanchor, list(anchors.items), "unanchor", anchors.source))
         anchors = replace(

@@ -4,10 +4,13 @@ from collections.abc import Iterable, Sequence
 from typing import Any, TypeAlias, TypedDict, Unpack
 
 from ogive.data.build import Layout, build_responses
+from ogive.data.long import from_long, long_columns
+from ogive.data.ratings import Orders
 from ogive.data.responses import Responses
 from ogive.data.table import Names, matching_names
 from ogive.errors import InputError, listing
 from ogive.formats.delimited import Dialect
+from ogive.formats.fixed_width import split_strings
 from ogive.formats.side_tables import SideSource, read_key
 from ogive.formats.tables import TableSource, load_table
 from ogive.progress import announce
@@ -25,6 +28,7 @@ class ReadOptions(TypedDict, total=False):
     key: SideSource | None
     reverse: Names | None
     categories: str | Sequence[int] | None
+    order: Orders | None
     weights: str | None
     frequencies: str | None
     booklet: str | None
@@ -35,6 +39,10 @@ class ReadOptions(TypedDict, total=False):
     header: bool | None
     separator: str | None
     encoding: str | None
+    sheet: str | int | None
+    fixed: str | None
+    string: str | None
+    long: Names | None
 
 
 def read(source: TableSource, **options: Unpack[ReadOptions]) -> Responses:
@@ -43,7 +51,7 @@ def read(source: TableSource, **options: Unpack[ReadOptions]) -> Responses:
     Text columns and unique ids become person fields. Anything doubtful raises `InputError`.
 
     Args:
-        source: A CSV file, a DataFrame, or a 2-D array, whose items are named i1, i2, ...
+        source: A CSV, Excel, SPSS, Stata or Parquet file; a DataFrame; or a 2-D array.
         id: The column that names the persons.
         items: The item columns, by name or glob.
         exclude: Columns that are not items. They stay available as person fields.
@@ -51,6 +59,7 @@ def read(source: TableSource, **options: Unpack[ReadOptions]) -> Responses:
         key: Right answers: a table with the columns item and key, or a mapping.
         reverse: Items whose scores run the other way.
         categories: The valid codes, as "1..5" or (1, 5).
+        order: Ratings in words, from lowest to highest; or a list of several such scales.
         weights: A column of sampling weights.
         frequencies: A column that says how many persons each row stands for.
         booklet: With a key, the column that says which booklet a person had.
@@ -62,6 +71,10 @@ def read(source: TableSource, **options: Unpack[ReadOptions]) -> Responses:
         header: Whether a file's first row names the columns.
         separator: A file's separator, if it is not a comma, semicolon, tab or bar.
         encoding: A file's encoding, if it is not UTF-8, UTF-16 or Windows-1252.
+        sheet: A workbook's sheet, by name or by number from 1.
+        fixed: The columns of a file without separators, as "id=1-4,responses=6-25".
+        string: A column that holds all of a person's responses, a character for each item.
+        long: For a table with a row for each response, its person, item and score columns.
     """
     return as_responses(source, options)
 
@@ -87,12 +100,19 @@ def as_responses(
             )
         return data
     announce("Reading")
-    dialect = Dialect(*(given.pop(name, None) for name in ("header", "separator", "encoding")))
+    dialect = Dialect(*(given.pop(name, None) for name in Dialect.__annotations__))
     if "key" in given:
         given["key"] = read_key(given["key"])
-    table = load_table(data, dialect)
+    table, long = load_table(data, dialect), given.pop("long", None)
+    if "string" in given:
+        table = split_strings(table, given.pop("string"))
+    may_be_long = long is not None or (
+        table.items is None and not matching_names(given.get("items", ()), table.names)[0]
+    )
+    if may_be_long and (columns := long_columns(table, long)):
+        table = from_long(table, *columns)
     if wanted is not None and "items" not in given:
         patterns = [n for own in wanted for n in (own.split(",") if isinstance(own, str) else own)]
-        given["items"] = matching_names(patterns, table.names)[0] or None
+        given["items"] = matching_names(patterns, table.items or table.names)[0] or None
     layout = Layout(**given, fields=[name for name in fields if name], known_items=known_items)
     return build_responses(table, layout)

@@ -131,10 +131,10 @@ def reliability(
         else:
             refuse_options("a bank without responses", **reading)
             given = given_population(known.units, population_mean, population_variance)
+            # The persons were measured in the bank's own units, whatever the report is to be in.
+            units = (load_rasch_bank(bank, "", None, None) if is_bank(bank) else known).units
             measured = (
-                {}
-                if persons is None
-                else read_estimates(persons, known.units, estimator, list(members))
+                {} if persons is None else read_estimates(persons, units, estimator, list(members))
             )
             originals = {
                 name: partial(

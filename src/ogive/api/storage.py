@@ -9,15 +9,20 @@ from pathlib import Path
 from typing import TypeAlias
 
 from ogive.api.reviewed import Reported, Reviewed
+from ogive.data.table import Table
 from ogive.diagnosis.bank import SkillBank
 from ogive.diagnosis.estimates import SkillEstimates
 from ogive.errors import InputError, refuse_options
 from ogive.formats.bank_file import dump_bank, read_bank_file
+from ogive.formats.conquest import reading as conquest_reading
 from ogive.formats.csv_output import write_csv
-from ogive.formats.output import Writer, text_writer, write_files, write_results
+from ogive.formats.delimited import Dialect
+from ogive.formats.files import FilePath, split_part
+from ogive.formats.output import SUMMARY, Writer, text_writer, write_files, write_results
 from ogive.formats.side_tables import SideSource, read_bank_table
 from ogive.formats.skill_tables import is_skill_table, read_skill_bank_table
-from ogive.formats.tables import FilePath
+from ogive.formats.tables import read_table
+from ogive.formats.winsteps.reading import refuse_ratings_without_thresholds, with_thresholds
 from ogive.formats.workbook import write_workbook
 from ogive.progress import announce
 from ogive.rasch.bank import Bank, Units
@@ -29,8 +34,21 @@ BankSource: TypeAlias = Bank | SkillBank | SideSource
 
 def is_bank(source: BankSource) -> bool:
     """Whether the source is a bank proper, and not a plain table."""
-    named_json = isinstance(source, str | os.PathLike) and Path(source).suffix.lower() == ".json"
-    return named_json or isinstance(source, Bank | SkillBank)
+    if isinstance(source, str | os.PathLike):
+        return split_part(source)[0].suffix.lower() in (".json", *conquest_reading.BANK_SUFFIXES)
+    return isinstance(source, Bank | SkillBank)
+
+
+def item_table(source: SideSource, unit: float) -> SideSource | Table:
+    """A file is read once. "IFILE+SFILE" joins Winsteps' measures to its thresholds."""
+    if not isinstance(source, str | os.PathLike):
+        return source
+    items, joined, steps = os.fspath(source).rpartition("+")
+    if joined and not os.path.lexists(source) and os.path.lexists(items):
+        return with_thresholds(read_table(items, Dialect(), ["item"]), Path(steps), unit)
+    table = read_table(source, Dialect(), ["item"])
+    refuse_ratings_without_thresholds(table)
+    return table
 
 
 def load_bank(
@@ -41,14 +59,20 @@ def load_bank(
     `scale_mean` and `scale_unit` set the units that the bank reports in, and that a table is in.
     """
     if isinstance(source, str | os.PathLike) and is_bank(source):
-        source = read_bank_file(Path(source))
-    if not isinstance(source, Bank | SkillBank) and is_skill_table(source):
-        source = read_skill_bank_table(source)
+        path, part = split_part(source)
+        source = (
+            read_bank_file(path)
+            if path.suffix.lower() == ".json"
+            else conquest_reading.read_bank(path, part)
+        )
+    if not isinstance(source, Bank | SkillBank):
+        table = item_table(source, scale_unit or 1)
+        if not is_skill_table(table):
+            return read_bank_table(table, Units().replaced(scale_mean, scale_unit))
+        source = read_skill_bank_table(table)
     if isinstance(source, SkillBank):
         refuse_options("a bank of skills", scale_mean=scale_mean, scale_unit=scale_unit)
         return source
-    if not isinstance(source, Bank):
-        return read_bank_table(source, Units().replaced(scale_mean, scale_unit))
     units = source.units.replaced(scale_mean, scale_unit)
     return source if units == source.units else replace(source, units=units)
 
@@ -99,8 +123,16 @@ def save(
     if xlsx:
         files["results.xlsx"] = partial(write_workbook, tables)
     files |= {f"{name}.csv": partial(write_csv, table) for name, table in tables.items()}
+    taken = {name.casefold() for name in (*files, SUMMARY)}
+    files |= {
+        f"own-{name}" if name.casefold() in taken else name: text_writer(text)
+        for name, text in result.texts().items()
+    }
     announce("Writing")
-    sources = [Path(source) for source in (*inputs, summary.get("source", ""))]
+    sources = [
+        split_part(source)[0]
+        for source in (*inputs, summary.get("source", ""), *summary.get("inputs", ()))
+    ]
     return write_results(Path(out), result.command, files, summary, overwrite, sources)
 
 
@@ -111,7 +143,7 @@ def copy_examples(out: FilePath) -> list[str]:
         for entry in sorted(
             resources.files("ogive.examples").iterdir(), key=lambda entry: entry.name
         )
-        if entry.name.endswith((".csv", ".md", ".toml"))
+        if not entry.name.startswith("_")
     }
     for name, text in texts.items():
         target = Path(out, name)

@@ -8,8 +8,8 @@ from typing import Any
 
 from ogive.api.reviewed import Reported
 from ogive.api.storage import load_bank
+from ogive.formats.files import FilePath
 from ogive.formats.study_file import read_study
-from ogive.formats.tables import FilePath
 from ogive.studies.adaptive.factorial import StudyResults
 from ogive.studies.adaptive.replication import Replicator
 

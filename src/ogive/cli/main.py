@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 import ogive
-from ogive.cli import adaptive, banks, diagnosis, rasch, reliability
+from ogive.cli import adaptive, banks, diagnosis, programs, rasch, reliability
 from ogive.cli.options import option
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -22,6 +22,7 @@ for command in (
     banks.generate,
     adaptive.simulate,
     adaptive.study,
+    programs.run,
 ):
     app.command(no_args_is_help=True)(command)
 

@@ -18,7 +18,8 @@ def option(text: str, panel: str | None = None, metavar: str | None = None, *nam
 ResponsesFile = Annotated[
     Path,
     typer.Argument(
-        metavar="FILE", help="A CSV file: a row for each person, a column for each item."
+        metavar="FILE",
+        help="CSV, Excel, SPSS, Stata or Parquet: a row for each person, a column for each item.",
     ),
 ]
 BANK_HELP = "A bank.json, or a table of item, step, difficulty or of item, guess, slip, skills."
@@ -97,6 +98,12 @@ _READING: dict[str, Any] = {
     "categories": Annotated[
         str | None, option("The valid codes, such as 1..5.", _COLUMNS, "RANGE")
     ],
+    "order": Annotated[
+        list[str] | None,
+        option(
+            "Ratings in words, lowest first: Disagree,Neutral,Agree. Repeatable.", _COLUMNS, "WORDS"
+        ),
+    ],
     "weights": Annotated[str | None, option("A column of sampling weights.", _COLUMNS, "NAME")],
     "frequencies": Annotated[
         str | None, option("A column that counts the persons behind each row.", _COLUMNS, "NAME")
@@ -137,6 +144,17 @@ _READING: dict[str, Any] = {
     "encoding": Annotated[
         str | None, option("If it is not UTF-8, UTF-16 or Windows-1252.", _FILE, "NAME")
     ],
+    "sheet": Annotated[str | None, option("A workbook's sheet, by name or number.", _FILE, "NAME")],
+    "fixed": Annotated[
+        str | None, option("Fixed columns, such as id=1-4,responses=6-25.", _FILE, "LAYOUT")
+    ],
+    "string": Annotated[
+        str | None, option("A column with all the responses, a character each.", _FILE, "NAME")
+    ],
+    "long": Annotated[
+        str | None,
+        option("A row for each response: the person, item and score columns.", _FILE, "A,B,C"),
+    ],
 }
 
 
@@ -169,7 +187,9 @@ def library_options(context: typer.Context) -> dict[str, Any]:
     for name, value in context.params.items():
         if isinstance(value, list | tuple):  # an option given several times
             value = (
-                list(value) if name in ("collapse", "testlet", "split") else ",".join(value)
+                list(value)
+                if name in ("collapse", "testlet", "split", "order")
+                else ",".join(value)
             ) or None
         if value is not None and name not in ("file", "out", *SAVING):
             given[name] = value

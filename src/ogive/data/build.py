@@ -22,13 +22,15 @@ from ogive.data.columns import (
     parse_value,
     read_column,
     read_labels,
+    read_listed,
     read_numbers,
 )
 from ogive.data.keys import Key, KeyedItem, check_right_answers, match_key, refuse_unkeyed
 from ogive.data.matrix import ScoreMatrix
 from ogive.data.ranges import code_ranges
-from ogive.data.responses import MOST_ITEMS, Responses
-from ogive.data.table import Names, Table, match_names, select_name, select_names
+from ogive.data.ratings import Orders, Scale, parse_orders, rated, words_of
+from ogive.data.responses import Responses, check_width
+from ogive.data.table import Names, Table, match_names, select_name, select_names, with_labels
 from ogive.errors import InputError, listing, refuse_options, require_choice
 
 MOST_RESPONSES = 2**31 - 1
@@ -45,6 +47,7 @@ class Layout:
     key: Key | None = None
     reverse: Names | None = None
     categories: str | Sequence[int] | None = None
+    order: Orders | None = None
     weights: str | None = None
     frequencies: str | None = None
     booklet: str | None = None
@@ -58,8 +61,7 @@ class Layout:
 
 
 def build_responses(table: Table, layout: Layout) -> Responses:
-    if len(table.names) > MOST_ITEMS:
-        raise table.error(f"there are more than {MOST_ITEMS:,} columns. Are persons in the rows?")
+    check_width(len(table.frame.columns), table.source)
     named = {
         option: select_name(name, list(table.columns), option, table.source)
         for option in ("id", "weights", "frequencies", "booklet")
@@ -70,7 +72,13 @@ def build_responses(table: Table, layout: Layout) -> Responses:
     key = match_key(table, layout.key) if layout.key else {}
     categories = None if layout.categories is None else parse_categories(layout.categories)
     set_aside = {*named.values(), *match_names(layout.fields, table.names).values()}
-    columns = _item_columns(table, layout, key, set_aside)
+    columns, scales = _item_columns(table, layout, key, set_aside)
+    if (
+        categories is None
+        and len(scales) == len(columns)
+        and len(sizes := set(map(len, scales.values()))) == 1
+    ):
+        categories = 0, sizes.pop() - 1
 
     keyed = {name: KeyedItem(column, key[name]) for name, column in columns.items() if name in key}
     scored = [column for name, column in columns.items() if name not in key]
@@ -78,7 +86,7 @@ def build_responses(table: Table, layout: Layout) -> Responses:
     for column in scored:
         check_whole_numbers(table, column, categories)
     if categories is None and layout.known_items is None:
-        check_stray_codes(table, scored)
+        check_stray_codes(table, [column for column in scored if column.name not in scales])
 
     by_judgment = JUDGMENT in (layout.scoring, layout.omitted)
     if by_judgment and keyed and scored:
@@ -87,14 +95,17 @@ def build_responses(table: Table, layout: Layout) -> Responses:
             f"{listing(c.name for c in scored)} has none."
         )
     pivots = _pivots(table, scored, layout.reverse, categories)
-    fields = [name for name in table.names if name not in columns]
+    pivots |= {name: len(scales[name]) - 1 for name in pivots if name in scales}
+    fields = [name for name in table.columns if name not in columns]
+    if table.listed:
+        named.setdefault("id", table.listed.id_field)
     id_field = named.get("id") or roles.choose_id(table, [f for f in fields if f not in set_aside])
     fields = [name for name in fields if name != id_field]
     return Responses(
         answers=_matrix(table, columns, keyed, pivots),
         items=tuple(columns),
         persons=_person_names(table, id_field),
-        fields=table.frame.set_axis(table.names, axis=1)[fields].reset_index(drop=True),
+        fields=_fields(table, fields),
         source=table.source,
         place=table.place,
         id_field=id_field,
@@ -103,19 +114,62 @@ def build_responses(table: Table, layout: Layout) -> Responses:
             if layout.items is not None
             else select_names(layout.exclude or (), table.names, "exclude", table.source)
         ),
-        items_were_inferred=layout.items is None and layout.known_items is None,
+        items_were_inferred=layout.items is None
+        and layout.known_items is None
+        and table.items is None,
         weights=_weights(table, named),
         weights_are_counts="frequencies" in named,
         categories=categories,
         reversed=pivots,
+        missing_codes=_missing_codes(layout.missing),
         keyed=keyed,
-        own_scales=dict.fromkeys(keyed, "0..2" if by_judgment else "0..1"),
-        blank_rules=_blank_rules(layout, named.get("booklet"), fields),
+        own_scales=dict.fromkeys(keyed, "0..2" if by_judgment else "0..1")
+        | {
+            name: f"{own[0]}..{own[-1]}"
+            for name, own in scales.items()
+            if len(set(map(tuple, scales.values()))) > 1
+        },
+        blank_rules=_blank_rules(table, layout, named.get("booklet"), fields),
+        labels={name: table.labels[name] for name in columns if name in table.labels},
+        category_labels=_category_labels(table, columns, scales, pivots),
     )
 
 
-def _item_columns(table: Table, layout: Layout, key: Key, set_aside: set[str]) -> dict[str, Column]:
-    names = table.names
+def _fields(table: Table, names: list[str]) -> pd.DataFrame:
+    fields = table.frame.set_axis(list(table.columns), axis=1)[names].reset_index(drop=True)
+    for name in table.value_labels.keys() & set(names):
+        fields[name] = with_labels(fields[name], table.value_labels[name])
+    return fields
+
+
+def _category_labels(
+    table: Table,
+    columns: Mapping[str, Column],
+    scales: Mapping[str, Scale],
+    pivots: Mapping[str, int],
+) -> dict[str, Mapping[int, str]]:
+    """By score, so after any reversal."""
+    found: dict[str, Mapping[int, str]] = {}
+    for name in columns.keys() & {*scales, *table.value_labels}:
+        own = dict(enumerate(scales[name])) if name in scales else table.value_labels[name]
+        codes = {
+            int(code): label
+            for code, label in own.items()
+            if not isinstance(code, str) and code % 1 == 0
+        }
+        found[name] = (
+            {pivots[name] - code: label for code, label in codes.items()}
+            if name in pivots
+            else codes
+        )
+    return found
+
+
+def _item_columns(
+    table: Table, layout: Layout, key: Key, set_aside: set[str]
+) -> tuple[dict[str, Column], dict[str, Scale]]:
+    """The items, and the scale of each that is rated in words."""
+    names = list(table.items or table.names)
     if layout.items is not None:
         names = select_names(layout.items, names, "items", table.source)
     if layout.exclude is not None:
@@ -132,7 +186,7 @@ def _item_columns(table: Table, layout: Layout, key: Key, set_aside: set[str]) -
                 f"({listing(layout.known_items)}). Items are matched by name."
             )
         names = [name for name in names if name in known]
-    stated = layout.items is not None or layout.known_items is not None
+    stated = any(own is not None for own in (layout.items, layout.known_items, table.items))
     if not stated:
         names = [
             name
@@ -142,12 +196,34 @@ def _item_columns(table: Table, layout: Layout, key: Key, set_aside: set[str]) -
                 (key and roles.is_field_name(name)) or roles.is_long_identifier(table.columns[name])
             )
         ]
-    missing = _missing_codes(layout.missing)
-    columns = {
-        name: read_column(name, table.columns[name], (BLANKS - key.get(name, set())) | missing)
-        for name in names
-    }
-    check_outer_rows(table, list(columns.values()))
+    missing, orders = _missing_codes(layout.missing), parse_orders(layout.order)
+    columns, scales, blanks = dict[str, Column](), dict[str, Scale](), BLANKS - words_of(orders)
+    for name in names:
+        own_blanks = (blanks - key[name] if name in key else blanks) | missing
+        if table.listed:  # a row without an answer shows that the item was given, and omitted
+            omits = name in key and layout.omitted != "missing"
+            columns[name], own_orders = (
+                read_listed(name, table.listed, () if omits else own_blanks),
+                orders,
+            )
+        else:
+            cells = table.columns[name]
+            columns[name] = read_column(name, cells, own_blanks)
+            in_order = (
+                isinstance(cells.dtype, pd.CategoricalDtype)
+                and cells.dtype.ordered
+                and columns[name].is_text
+            )
+            own_orders = orders or (
+                [list(map(str, cells.cat.categories))]
+                if in_order and not roles.is_field_name(name)
+                else []
+            )
+        if own_orders and name not in key:
+            columns[name], scale = rated(columns[name], own_orders)
+            scales |= {name: scale} if scale else {}
+    if not table.listed:
+        check_outer_rows(table, list(columns.values()))
     if not stated:
         columns = _without_fields(table, columns, key)
     if not columns and len(table.names) == 1:
@@ -155,9 +231,11 @@ def _item_columns(table: Table, layout: Layout, key: Key, set_aside: set[str]) -
     if not any(len(column.rows) for column in columns.values()):
         raise table.error(
             f"no column holds scores (the columns are {listing(table.names)}). Raw answers need "
-            "--key, and ratings must be numbers."
+            "--key, and ratings in words need --order."
         )
-    return columns
+    if orders and not scales:
+        raise table.error(f"no column holds the words of --order ({listing(orders[0])}).")
+    return columns, {name: scales[name] for name in columns if name in scales}
 
 
 def _without_fields(table: Table, columns: dict[str, Column], key: Key) -> dict[str, Column]:
@@ -248,11 +326,23 @@ def _weights(table: Table, named: Mapping[str, str]) -> Floats | None:
     return weights
 
 
-def _blank_rules(layout: Layout, booklet: str | None, fields: Sequence[str]) -> BlankRules | None:
+def _blank_rules(
+    table: Table, layout: Layout, booklet: str | None, fields: Sequence[str]
+) -> BlankRules | None:
     require_choice("scoring", layout.scoring, (JUDGMENT,))
     if layout.scoring:
         refuse_options("--scoring judgment", omitted=layout.omitted)
     rules = (layout.scoring or layout.omitted, layout.not_reached, layout.outside_booklet)
+    if layout.key and table.listed:
+        refuse_options(
+            "long data",
+            scoring=layout.scoring,
+            not_reached=layout.not_reached,
+            outside_booklet=layout.outside_booklet,
+            booklet=booklet,
+        )
+        require_choice("omitted", layout.omitted, ("wrong", "missing"))
+        return None
     if layout.key:
         return BlankRules(*rules, booklet or next(filter(roles.is_booklet_name, fields), None))
     if any(rules) or booklet:

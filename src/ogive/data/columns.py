@@ -1,7 +1,7 @@
 """What one column holds: its distinct values, and which row has which."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from numbers import Real
@@ -12,7 +12,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ogive.arrays import Floats, Ints
-from ogive.data.table import clean_name
+from ogive.data.table import Listed, clean_name
 
 Value: TypeAlias = float | str
 
@@ -20,6 +20,7 @@ BLANKS = frozenset({"", ".", "-", "NA", "N/A", "#N/A", "<NA>", "NAN", "NONE", "N
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(E[+-]?\d+)?")
 _TRUTH = {"TRUE": 1.0, "FALSE": 0.0}
 _WIDEST_DIRECT_RANGE = 256
+_FEW_VALUES = 16
 
 
 def parse_value(cell: object) -> Value:
@@ -80,7 +81,20 @@ class Column:
 
 
 def read_column(name: str, cells: pd.Series, blanks: Collection[Value]) -> Column:
-    rows, index, distinct = _distinct(cells)
+    return _column(name, *_distinct(cells), blanks)
+
+
+def read_listed(name: str, listed: Listed, blanks: Collection[Value]) -> Column:
+    rows, index = listed.items[name]
+    if len(listed.values) <= _FEW_VALUES:
+        return _column(name, rows, index, listed.values, blanks)
+    own, index = np.unique_inverse(index)
+    return _column(name, rows, index, [listed.values[n] for n in own], blanks)
+
+
+def _column(
+    name: str, rows: Ints, index: Ints, distinct: Sequence[Any], blanks: Collection[Value]
+) -> Column:
     values = [parse_value(cell) for cell in distinct]
     counts = np.bincount(index, minlength=len(values))
     blank = np.array([value in blanks for value in values], bool)

@@ -5,8 +5,11 @@ from dataclasses import dataclass
 from shlex import quote
 from typing import TypeAlias
 
+import numpy as np
+import pandas as pd
+
 from ogive.arrays import Ints
-from ogive.data.columns import Column, Value, parse_value, show_value
+from ogive.data.columns import Column, Value, parse_value, read_column, show_value
 from ogive.data.table import Table, clean_name, match_names
 from ogive.errors import InputError, listing
 
@@ -25,6 +28,26 @@ class KeyedItem:
 
     def scores(self) -> Ints:
         return self.answers.recode(value in self.right for value in self.answers.values)
+
+
+def keyed_items(
+    items: Mapping[str, tuple[Ints, str]], codes: Sequence[str]
+) -> dict[str, KeyedItem]:
+    """From each item's answers, as positions in `codes` or -1, and its right answer."""
+    numbers, distinct = pd.factorize(np.array(codes, object))
+    return {
+        name: KeyedItem(
+            read_column(
+                name,
+                pd.Series(
+                    pd.Categorical.from_codes(np.append(numbers, -1)[answers], pd.Index(distinct))
+                ),
+                (),
+            ),
+            frozenset([parse_value(right)]),
+        )
+        for name, (answers, right) in items.items()
+    }
 
 
 def make_key(entries: Iterable[tuple[object, object]], source: str = "the key") -> Key:

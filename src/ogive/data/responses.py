@@ -10,7 +10,7 @@ import pandas as pd
 
 from ogive.arrays import Floats, Ints
 from ogive.data.blanks import JUDGMENT, TREATMENTS, BlankRules, Scored, score_blanks
-from ogive.data.columns import read_labels
+from ogive.data.columns import Value, read_labels
 from ogive.data.keys import KeyedItem
 from ogive.data.matrix import ScoreMatrix
 from ogive.data.ranges import code_ranges
@@ -18,6 +18,13 @@ from ogive.data.table import match_names, select_name
 from ogive.errors import InputError, counted, listing
 
 MOST_ITEMS = 100_000
+
+
+def check_width(columns: int, source: str) -> None:
+    if columns > MOST_ITEMS:
+        raise InputError(
+            f"{source}: there are more than {MOST_ITEMS:,} columns. Are persons in the rows?"
+        )
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -44,6 +51,10 @@ class Responses:
     blank_rules: BlankRules | None = None
     # Items that are not scored in the codes of the rest -> their rating scale, or None if alone.
     own_scales: Mapping[str, str | None] = field(default_factory=dict)
+    missing_codes: frozenset[Value] = frozenset()
+    # What the file says of the items, and of each one's scores.
+    labels: Mapping[str, str] = field(default_factory=dict)
+    category_labels: Mapping[str, Mapping[int, str]] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.persons)
@@ -188,19 +199,25 @@ class Responses:
         def respelled(by_name: Mapping[str, Any]) -> dict[str, Any]:
             return {spelling.get(name, name): value for name, value in by_name.items()}
 
-        items, own = (
+        items, own_pivots = (
             tuple(spelling.get(name, name) for name in self.items),
             respelled(self.reversed),
         )
         wanted = {i: pivots[name] for i, name in enumerate(items) if name in pivots}
-        undone = {i: own[items[i]] for i in wanted if items[i] in own}
+        undone = {i: own_pivots[items[i]] for i in wanted if items[i] in own_pivots}
         return replace(
             self,
             answers=self.answers.reverse(undone).reverse(wanted),
             items=items,
-            reversed=own | {items[i]: pivot for i, pivot in wanted.items()},
+            reversed=own_pivots | {items[i]: pivot for i, pivot in wanted.items()},
             keyed=respelled(self.keyed),
             own_scales=respelled(self.own_scales),
+            labels=respelled(self.labels),
+            category_labels={
+                n: own
+                for n, own in respelled(self.category_labels).items()
+                if pivots.get(n, own_pivots.get(n)) == own_pivots.get(n)
+            },
         )
 
     def scored(self, stored_rules: BlankRules | None = None) -> Scored:

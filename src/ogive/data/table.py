@@ -3,30 +3,50 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from fnmatch import translate
 from functools import cached_property
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import pandas as pd
 
+from ogive.arrays import Ints
 from ogive.errors import InputError, listing
 
 Names: TypeAlias = str | Iterable[str]
 
 
 @dataclass(frozen=True, eq=False)
+class Listed:
+    """Items held as lists: each one's rows, and their cells' positions in `values`."""
+
+    items: Mapping[str, tuple[Ints, Ints]]
+    values: Sequence[object]
+    id_field: str
+
+
+@dataclass(frozen=True, eq=False)
 class Table:
-    """Cells, and where they came from, so that a message can point at one."""
+    """Cells, and where they came from, so that a message can point at one.
+
+    items: the columns that the layout shows to be items. listed: those that are not in `frame`.
+    labels, value_labels: by column, where the file has them.
+    """
 
     frame: pd.DataFrame
     source: str = "the data"
-    line_of_row: Callable[[int], int] | None = None
+    place: Callable[[int], str] = lambda row: f"row {row + 1}"
+    items: Sequence[str] | None = None
+    listed: Listed | None = None
+    labels: Mapping[str, str] = field(default_factory=dict)
+    value_labels: Mapping[str, Mapping[Any, str]] = field(default_factory=dict)
 
     @cached_property
     def names(self) -> list[str]:
-        return [clean_name(name) for name in self.frame.columns]
+        return [clean_name(name) for name in self.frame.columns] + list(
+            self.listed.items if self.listed else ()
+        )
 
     @cached_property
     def columns(self) -> dict[str, pd.Series]:
@@ -37,15 +57,16 @@ class Table:
                 "name or, if the first row holds responses, pass --no-header.",
                 repeated,
             )
-        return dict(zip(self.names, (cells for _, cells in self.frame.items()), strict=True))
+        return dict(zip(self.names, (cells for _, cells in self.frame.items()), strict=False))
 
     def error(self, message: str, items: Iterable[str] = ()) -> InputError:
         return InputError(f"{self.source}: {message}", items=items)
 
-    def place(self, row: int) -> str:
-        """Words for the row at this position, counted from 1."""
-        line = f" (line {self.line_of_row(row)})" if self.line_of_row else ""
-        return f"row {row + 1}{line}"
+
+def with_labels(cells: pd.Series, labels: Mapping[Any, str]) -> pd.Series:
+    """The labels in place of the values, if every value has one."""
+    named = cells.map(labels)
+    return named if named.count() == cells.count() else cells
 
 
 def clean_name(name: object) -> str:
@@ -60,6 +81,20 @@ def listed_names(names: Names) -> list[str]:
 
 def repeats(names: Iterable[str]) -> list[str]:
     return [name for name, count in Counter(names).items() if count > 1]
+
+
+def item_names(labels: Sequence[str]) -> list[str]:
+    """From other programs' labels, which may be blank or repeated: those get the item's number."""
+    counts = Counter(label.casefold() for label in labels)
+    names = [
+        f"{label} ({n})" if counts[label.casefold()] > 1 else label
+        for n, label in enumerate(map(clean_name, labels), 1)
+    ]
+    names = [
+        name if label else f"i{n}"
+        for n, (name, label) in enumerate(zip(names, labels, strict=True), 1)
+    ]
+    return [f"{n} {name}" for n, name in enumerate(names, 1)] if repeats(names) else names
 
 
 def match_names(wanted: Iterable[str], names: Sequence[str]) -> dict[str, str]:

@@ -4,23 +4,24 @@ import numpy as np
 import pandas as pd
 
 from ogive.arrays import ratio
-from ogive.diagnostics import evidence
+from ogive.diagnostics.residuals import paired_items
 from ogive.diagnostics.simulation import sample_persons
-from ogive.rasch.estimates import Estimates
+from ogive.rasch.model import ItemModel
+from ogive.rasch.problem import Problem
 
 _PER_ITEM = 1000
 _MOST_PERSONS = 5000
 _SURE_Z = 3.3
 
 
-def backward_items(result: Estimates) -> pd.Series:
+def backward_items(problem: Problem, model: ItemModel) -> pd.Series:
     """By item: the correlation with the trait of the other items, where it is surely negative.
 
     The trait is the first principal component of the scores, turned the way most items point.
     """
-    problem, items = result.problem, evidence.paired(result)
+    items = paired_items(model, problem.groups)
     # Where ability chose the items, a score says little without its item's measure.
-    if len(items) < 3 or result.summary["assignment"] in ("adaptive", "targeted"):
+    if len(items) < 3 or problem.settings.assignment in ("adaptive", "targeted"):
         return pd.Series(dtype=float)
     rows = sample_persons(problem, _PER_ITEM, np.random.default_rng(0))[:_MOST_PERSONS]
     numbers = np.full(len(problem.data.items), -1)

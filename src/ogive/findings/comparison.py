@@ -12,8 +12,8 @@ from ogive.studies.comparison.results import ComparisonResults
 _ALIKE = 0.01
 _REASONS = {
     "graphic": (
-        "It takes the raw log-odds as they are. Persons who differ make items look more alike "
-        "than they are, and it does not stretch them back."
+        "It takes the raw log-odds as they are, with no allowance for how much the persons "
+        "differ or for the length of the test."
     ),
     "prox": (
         "It stretches every log-odds by one factor, which is right only if persons and items are "
@@ -61,8 +61,10 @@ def _reason(result: ComparisonResults, method: str, row: pd.Series) -> Iterator[
     if assignment == "adaptive" and method != "mml":
         yield "Earlier answers chose the items, which biases every method but MML."
     elif method == "mml" and result.reference == "cml":
-        errors = result.results["cml"].items["se"].to_numpy()[result.counting["item"]]
-        near = abs(row["largest_difference"] / result.units.unit) < np.median(errors) / 2
+        gaps = (result.logits["item"]["mml"] - result.logits["item"]["cml"]) / result.results[
+            "cml"
+        ].items["se"].to_numpy()
+        near = np.mean(gaps[result.counting["item"]] ** 2) < 0.25  # within half an error
         yield (
             "That does no harm here."
             if near
@@ -89,9 +91,10 @@ def statements(result: ComparisonResults) -> dict[str, str]:
     )
     found["persons"] = (
         f"Their SD, without extreme scores: {spreads}. Under every method, persons with the same "
-        "items and raw score get the same measure. CML and MML report WLEs, which lie a little "
-        "inward of the MLEs that JMLE reports."
+        "items and raw score get the same measure."
     )
+    if "jmle" in result.results and {"cml", "mml"} & set(result.results):
+        found["persons"] += " CML and MML report WLEs, which lie a little inward of JMLE's MLEs."
     if turned := result.turned:
         gap = max(
             np.abs(result.restored[side] - result.logits[side]["jmle"])[own].max()
@@ -99,13 +102,13 @@ def statements(result: ComparisonResults) -> dict[str, str]:
         )
         found["transposed"] = (
             f"Reversing the signs and adding the persons' mean, {figure(turned.person_mean)} "
-            f"logits, restores the JMLE measures to within {max(gap, 1e-6):.1g} logit. "
+            f"logits, restores the JMLE measures to within {max(gap, 1e-6):.1g} logits. "
             + (
                 "The model treats persons and items alike."
                 if turned.exact
                 else (
-                    "Under partial credit it is another model, with thresholds for each person; "
-                    "--model rsm makes it exact."
+                    "The transposed matrix has one rating scale, and the original has one for "
+                    "each item; --model rsm makes it exact."
                 )
             )
         )

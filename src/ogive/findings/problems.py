@@ -59,7 +59,8 @@ def miskeys(review: Review) -> Iterator[Finding]:
 
 
 def backward_items(review: Review, explained: set[str]) -> Iterator[Finding]:
-    data, backward = review.result.problem.data, direction.backward_items(review.result)
+    data = review.result.problem.data
+    backward = direction.backward_items(review.result.problem, review.result.solution.uncorrected)
     backward = backward[~backward.index.isin(explained)]
     if len(backward):
         items, advice = tuple(backward.index), "Check its key and its scoring."

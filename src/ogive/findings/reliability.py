@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from ogive.findings.wording import CAUTION, PROBLEM, Finding, as_table, named
+from ogive.findings.wording import CAUTION, PROBLEM, Finding, as_table, named, subject
 from ogive.results import figure
 from ogive.studies.reliability.construct import Construct
 from ogive.studies.reliability.results import ReliabilityResults
@@ -41,6 +41,15 @@ def _failures(result: ReliabilityResults) -> Iterator[Finding]:
             f"The calibration did not converge{_where(result, names)}",
             "Its figures cannot be relied on.",
             "Run `ogive calibrate` on those items to see why.",
+        )
+    if items := [item for own in result.studies.values() for item in own.original.backward]:
+        yield Finding(
+            PROBLEM,
+            "",
+            subject(items, "runs against the rest of the test", "run against the rest of the test"),
+            "That lowers every reliability here.",
+            "Check the key, or pass `--reverse` for items that are worded the other way round.",
+            tuple(items),
         )
     if names := [name for name, own in result.studies.items() if own.at_floor]:
         yield Finding(
@@ -125,15 +134,16 @@ def _anomalies(result: ReliabilityResults) -> Iterator[Finding]:
             "estimates",
             f"ConQuest's EAP reliability passes 1{_where(result, list(texts))}",
             _each(result, texts, 1),
-            "Quote corrected.EAP. What happens in most replications is no random artefact.",
+            "Quote corrected.EAP, which cannot pass 1.",
         )
     if texts := {name: text for name, own in studies if (text := _order(own))}:
         yield Finding(
             CAUTION,
             "estimates",
             f"Simulating from the WLEs overstates the reliability{_where(result, list(texts))}",
-            "Original < analytic < simulated. The first is lowest because each person had only "
-            "some of the items. The last is highest because it counts the WLEs' errors as true "
+            "Original < analytic < simulated. The first is lowest where each person had only "
+            "some of the items, and because a WLE's standard error is cautious. The last is "
+            "highest because it counts the WLEs' errors as true "
             "variance. " + _each(result, texts),
             "Quote the corrected rows, which draw the generating measures from the posteriors.",
         )

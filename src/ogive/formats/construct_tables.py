@@ -5,11 +5,13 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
+from ogive.arrays import Floats
 from ogive.data.table import Names
 from ogive.errors import InputError, listing
 from ogive.formats.side_tables import SideSource, logits_of, named_table
 from ogive.rasch.bank import Units
 from ogive.rasch.persons import ESTIMATORS, Measures
+from ogive.studies.reliability.original import MOST_PERSONS
 
 MOST_CONSTRUCTS = 1000
 
@@ -41,12 +43,12 @@ def read_constructs(source: SideSource) -> dict[str, Names]:
 
 def read_estimates(
     source: SideSource, units: Units, estimator: str | None, constructs: Sequence[str]
-) -> dict[str, tuple[pd.Index, dict[str, Measures]]]:
-    """By construct: the persons who have a measure, and their logits by each estimator at hand."""
+) -> dict[str, tuple[pd.Index, dict[str, Measures], Floats]]:
+    """By construct: the persons who have a measure, logits by each estimator, and weights."""
     table = named_table(source, "the measures", ("measure",), 0)
     columns = {
         name: (name, f"{name}_se")
-        for name in ESTIMATORS
+        for name in ([estimator] if estimator else ESTIMATORS)
         if table.has(name) and table.has(f"{name}_se")
     }
     if not columns and table.has("measure") and table.has("se"):
@@ -78,11 +80,22 @@ def read_estimates(
                 "it has several constructs. Say which items are whose with --constructs."
             )
         labels = None
+    counts, weights = (
+        table.numbers(name) if table.has(name) else np.ones(len(measured))
+        for name in ("frequency", "weight")
+    )
+    if (odd := measured & ~((counts >= 0) & (weights >= 0))).any():
+        raise table.error(int(odd.argmax()), "needs a weight or frequency of 0 or more.")
+    times = np.where(measured & (weights > 0), counts.round(), 0)
+    if times.sum() > MOST_PERSONS:
+        raise table.table.error(f"it has over {MOST_PERSONS:,} persons. A sample of them will do.")
     persons, by_construct = table.persons(), {}
     for construct in constructs:
-        own = measured & (labels is None or labels == construct.casefold())
+        chosen = times * (labels is None or labels == construct.casefold())
+        own = np.repeat(np.arange(len(times)), chosen.astype(int))
         by_construct[construct] = (
             persons[own],
             {name: Measures(values[own], errors[own]) for name, (values, errors) in found.items()},
+            weights[own] * len(own) / (weights[own].sum() or 1),
         )
     return by_construct

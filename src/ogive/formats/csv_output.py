@@ -19,6 +19,10 @@ def unescape(text: str) -> str:
     return text[1:] if re.match(ESCAPED, text) else text
 
 
+def escape(text: str) -> str:
+    return f"'{text}" if re.match(_FORMULA, text) and not re.match(_PLAIN_NUMBER, text) else text
+
+
 def _escape(texts: pa.Array) -> pa.Array:
     risky = pc.and_not(
         pc.match_substring_regex(texts, f"^{_FORMULA}"),

@@ -15,10 +15,10 @@ import pyarrow.csv
 
 from ogive.arrays import Ints
 from ogive.data.columns import BLANKS, parse_value
+from ogive.data.responses import check_width
 from ogive.data.table import Table, clean_name
 from ogive.errors import InputError, listing
 from ogive.formats.csv_output import ESCAPED, unescape
-from ogive.formats.files import read_text
 
 _SEPARATORS = ["\t", ";", "|", ","]
 _HEAD_ROWS = 60
@@ -32,6 +32,8 @@ class Dialect:
     header: bool | None = None
     separator: str | None = None
     encoding: str | None = None
+    sheet: str | int | None = None
+    fixed: str | None = None
 
 
 @dataclass(frozen=True)
@@ -53,9 +55,10 @@ class _Record:
         return max((n for n, cell in enumerate(self.cells, 1) if cell.strip()), default=0)
 
 
-def read_delimited(path: Path, dialect: Dialect, header_has: Sequence[str] = ()) -> Table:
+def read_delimited(
+    text: str, path: Path, dialect: Dialect, header_has: Sequence[str] = ()
+) -> Table:
     """Every cell as text. The header is the first row that has one of `header_has`, or is full."""
-    text = read_text(path, dialect.encoding)
     separator = _separator(text, dialect.separator)
 
     def records() -> Iterator[_Record]:
@@ -64,7 +67,10 @@ def read_delimited(path: Path, dialect: Dialect, header_has: Sequence[str] = ())
         except csv.Error:
             raise InputError(f"{path}: a cell never ends. Is a quotation mark left open?") from None
 
-    head = list(islice((record for record in records() if record.filled), _HEAD_ROWS))
+    head = []
+    for record in islice((record for record in records() if record.filled), _HEAD_ROWS):
+        check_width(len(record.cells), str(path))
+        head.append(record)
     if not head:
         raise InputError(f"{path}: the file is empty.")
     header = _find_header(head, header_has)
@@ -110,11 +116,11 @@ def read_delimited(path: Path, dialect: Dialect, header_has: Sequence[str] = ())
         )
     frame, rows = _without_empty_parts(frame, [*names, *[""] * width][:width])
 
-    def line_of_row(row: int) -> int:
+    def place(row: int) -> str:
         parsed = (record for record in body() if len(record.cells) == width)
-        return next(islice(parsed, int(rows[row]), None), header).line
+        return f"row {row + 1} (line {next(islice(parsed, int(rows[row]), None), header).line})"
 
-    return Table(frame, str(path), line_of_row)
+    return Table(frame, str(path), place)
 
 
 def _separator(text: str, given: str | None) -> str:
@@ -176,20 +182,33 @@ def _parse(body: bytes, separator: str, width: int) -> pd.DataFrame:
     def on_odd_row(row: Any) -> str:
         return "error" if row.text.replace(separator, "").strip() else "skip"
 
-    numbers = [str(n) for n in range(width)]
-    table = pyarrow.csv.read_csv(
-        pa.BufferReader(body if body.endswith(b"\n") else body + b"\n"),
-        pyarrow.csv.ReadOptions(column_names=numbers, block_size=max(1 << 22, width << 13)),
-        pyarrow.csv.ParseOptions(
-            delimiter=separator, newlines_in_values=b'"' in body, invalid_row_handler=on_odd_row
-        ),
-        # As dictionaries, each distinct cell is interpreted once, and "007" keeps its zeros.
-        pyarrow.csv.ConvertOptions(
-            column_types=dict.fromkeys(numbers, pa.dictionary(pa.int32(), pa.string())),
-            null_values=[""],
-            strings_can_be_null=True,
-        ),
-    )
+    def read(handler: Any) -> pa.Table:
+        return pyarrow.csv.read_csv(
+            pa.BufferReader(content),
+            pyarrow.csv.ReadOptions(
+                column_names=numbers,
+                block_size=max(1 << 22, width << 13),
+                use_threads=handler is None,
+            ),
+            pyarrow.csv.ParseOptions(
+                delimiter=separator, newlines_in_values=b'"' in body, invalid_row_handler=handler
+            ),
+            # As dictionaries, each distinct cell is interpreted once, and "007" keeps its zeros.
+            pyarrow.csv.ConvertOptions(
+                column_types=dict.fromkeys(numbers, pa.dictionary(pa.int32(), pa.string())),
+                null_values=[""],
+                strings_can_be_null=True,
+            ),
+        )
+
+    # Arrow's threads must hold nothing of Python's: letting go of it at exit aborts the process.
+    numbers, copy = [str(n) for n in range(width)], pa.BufferOutputStream()
+    copy.writelines([body, b"" if body.endswith(b"\n") else b"\n"])
+    content = copy.getvalue()
+    try:
+        table = read(None)
+    except pa.ArrowInvalid:
+        table = read(on_odd_row)
     frame: pd.DataFrame = table.to_pandas()
     return frame
 

@@ -12,9 +12,10 @@ import pandas as pd
 from ogive.arrays import Floats
 from ogive.data.codes import LARGEST_CODE, MOST_CATEGORIES
 from ogive.data.keys import Key, make_key
-from ogive.data.table import Names, repeats
+from ogive.data.table import Names, Table, repeats
 from ogive.errors import InputError, listing
-from ogive.formats.tables import FilePath, NamedTable
+from ogive.formats.files import FilePath
+from ogive.formats.tables import NamedTable
 from ogive.rasch.anchors import Anchors, ItemAnchor, Step
 from ogive.rasch.bank import WIDEST_LOGIT, Bank, BankItem, Units
 
@@ -22,7 +23,7 @@ SideSource: TypeAlias = FilePath | pd.DataFrame | pd.Series | Mapping[Any, Any]
 
 
 def named_table(
-    source: SideSource, called: str, columns: tuple[str, ...], needs: int
+    source: SideSource | Table, called: str, columns: tuple[str, ...], needs: int
 ) -> NamedTable:
     """A mapping stands for a table of the first and the last column; a list, for several rows."""
     if isinstance(source, Mapping | pd.Series):
@@ -32,7 +33,7 @@ def named_table(
             for entry in (value if pd.api.types.is_list_like(value) else [value])
         ]
         source = pd.DataFrame(rows, columns=[columns[0], columns[-1]], dtype=object)
-    if not isinstance(source, str | os.PathLike | pd.DataFrame):
+    if not isinstance(source, str | os.PathLike | pd.DataFrame | Table):
         raise InputError(f"{called} must be a file name, a DataFrame or a mapping by {columns[0]}.")
     return NamedTable(source, called, columns[:needs])
 
@@ -75,7 +76,7 @@ def logits_of(table: NamedTable, column: str, units: Units) -> Floats:
     return logits
 
 
-def read_anchor_table(source: SideSource, units: Units) -> Anchors:
+def read_anchor_table(source: SideSource | Table, units: Units) -> Anchors:
     """Rows of item and difficulty (or measure), with a step for each threshold, or its tau."""
     if isinstance(source, Mapping) and any(map(pd.api.types.is_list_like, source.values())):
         rows = [
@@ -153,7 +154,7 @@ def _steps(codes: Floats, values: Floats) -> dict[int, Step]:
     return steps
 
 
-def read_bank_table(source: SideSource, units: Units) -> Bank:
+def read_bank_table(source: SideSource | Table, units: Units) -> Bank:
     anchors = read_anchor_table(source, units)
     items = []
     for name, anchor in anchors.items.items():

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
-from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -12,11 +11,10 @@ import pandas as pd
 from ogive.arrays import Flags
 from ogive.data.columns import BLANKS, parse_value
 from ogive.data.q_matrix import QMatrix
-from ogive.data.table import clean_name, match_names
+from ogive.data.table import Table, clean_name, match_names
 from ogive.diagnosis.bank import SkillBank, SkillItem
 from ogive.diagnosis.profiles import profile_numbers
 from ogive.errors import InputError, listing
-from ogive.formats.delimited import Dialect, read_delimited
 from ogive.formats.side_tables import SideSource, named_table
 from ogive.formats.tables import NamedTable
 
@@ -95,14 +93,13 @@ def _q_matrix(table: NamedTable, key: str, columns: Sequence[str]) -> QMatrix:
 
 
 def is_skill_table(source: Any) -> bool:
-    if isinstance(source, str | os.PathLike):
-        source = read_delimited(Path(source), Dialect(), ["item"]).frame
-    return isinstance(source, pd.DataFrame) and bool(
-        {"guess", "slip"} & {clean_name(n).casefold() for n in source.columns}
+    frame = source.frame if isinstance(source, Table) else source
+    return isinstance(frame, pd.DataFrame) and bool(
+        {"guess", "slip"} & {clean_name(n).casefold() for n in frame.columns}
     )
 
 
-def read_skill_bank_table(source: SideSource) -> SkillBank:
+def read_skill_bank_table(source: SideSource | Table) -> SkillBank:
     """DINA items: item, guess, slip, and a 0/1 column for each skill."""
     table = named_table(source, "the bank", ("item", "guess", "slip"), 3)
     if table.has("model"):

@@ -9,8 +9,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from ogive.errors import InputError
-from ogive.formats.files import read_text
-from ogive.formats.tables import FilePath
+from ogive.formats.files import FilePath, read_text
 from ogive.studies.adaptive.plan import StudyPlan
 
 _LARGEST_STUDY = 2**20

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from pathlib import Path
+from dataclasses import replace
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -12,18 +12,57 @@ from numpy.typing import NDArray
 from ogive.arrays import Floats
 from ogive.data.columns import BLANKS, parse_value, read_labels, read_numbers
 from ogive.data.table import Table, clean_name, match_names
-from ogive.errors import InputError, listing
+from ogive.errors import InputError, listing, refuse_options
+from ogive.formats import typed_files
+from ogive.formats.conquest.reading import conquest_cases
 from ogive.formats.delimited import Dialect, read_delimited
+from ogive.formats.files import FilePath, read_text, split_part
+from ogive.formats.fixed_width import read_fixed
+from ogive.formats.winsteps.reading import winsteps_table
 
-FilePath: TypeAlias = str | os.PathLike[str]
+_EXCEL = (".xlsx", ".xlsm", ".xls")
 TableSource: TypeAlias = FilePath | pd.DataFrame | NDArray[Any] | Sequence[Sequence[Any]]
+
+
+def read_table(source: FilePath, dialect: Dialect, header_has: Sequence[str] = ()) -> Table:
+    """The suffix says what kind of file it is. Any other than those named here is text."""
+    path, part = split_part(source)
+    suffix, given = (
+        path.suffix.lower(),
+        vars(dialect) | {"sheet": part if dialect.sheet is None else dialect.sheet},
+    )
+
+    def only(kind: str, *options: str) -> None:
+        refuse_options(
+            kind, **{name: value for name, value in given.items() if name not in options}
+        )
+
+    if suffix in _EXCEL:
+        from ogive.formats.excel import sheet_as_csv  # only a workbook pays for loading its reader
+
+        only("a workbook", "header", "sheet")
+        text = sheet_as_csv(path, None if given["sheet"] is None else str(given["sheet"]))
+        return read_delimited(text, path, Dialect(dialect.header, ","), header_has)
+    if suffix in typed_files.LABELLED:
+        only("an SPSS or Stata file", "encoding")
+        return typed_files.read_labelled(path, dialect.encoding)
+    if suffix in typed_files.PARQUET:
+        only("a Parquet file")
+        return typed_files.read_parquet(path)
+    if dialect.fixed is not None:
+        only("fixed columns", "fixed", "encoding")
+        return read_fixed(path, dialect.fixed, dialect.encoding)
+    only("a text file", "header", "separator", "encoding")
+    text = read_text(path, dialect.encoding)
+    if header_has and (table := winsteps_table(text, path) or conquest_cases(text, path)):
+        return table
+    return read_delimited(text, path, dialect, header_has)
 
 
 def load_table(source: TableSource, dialect: Dialect, called: str = "the data") -> Table:
     if isinstance(source, str | os.PathLike):
-        return read_delimited(Path(source), dialect)
-    if dialect != Dialect():
-        raise InputError("header, separator and encoding apply to files only.")
+        return read_table(source, dialect)
+    refuse_options("data that are not in a file", **vars(dialect))
     if isinstance(source, pd.DataFrame):
         return Table(source, called)
     try:
@@ -45,18 +84,24 @@ class NamedTable:
 
     def __init__(
         self,
-        source: FilePath | pd.DataFrame,
+        source: FilePath | pd.DataFrame | Table,
         called: str,
         needs: Sequence[str],
         header_has: Sequence[str] = (),
     ) -> None:
-        if isinstance(source, pd.DataFrame):
-            by_name = source.index.name is not None and source.index.name not in source.columns
-            table = Table(source.reset_index() if by_name else source, called)
-        else:
-            table = read_delimited(
-                Path(source), Dialect(), [name.casefold() for name in (*needs, *header_has)]
+        table = (
+            Table(source, called)
+            if isinstance(source, pd.DataFrame)
+            else source
+            if isinstance(source, Table)
+            else read_table(
+                source,
+                Dialect(),
+                [name.casefold() for name in (*needs, *header_has)] or ["measure"],
             )
+        )
+        if (index := table.frame.index.name) is not None and index not in table.frame.columns:
+            table = replace(table, frame=table.frame.reset_index())
         self.table, self._needs = table, {name.casefold() for name in needs}
         if not all(map(self.has, needs)):
             raise table.error(

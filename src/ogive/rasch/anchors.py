@@ -26,6 +26,13 @@ class ItemAnchor:
     taus: Mapping[int, Step] = field(default_factory=dict)
     se: float | None = None
 
+    @classmethod
+    def of(cls, measure: float | None, taus: Mapping[int, Step]) -> Self:
+        """With a measure the taus become steps, so they need not add up to 0."""
+        if measure is None or not taus:
+            return cls({}, measure, taus)
+        return cls({code: Step(tau.below, measure + tau.value) for code, tau in taus.items()})
+
     @property
     def codes(self) -> set[int]:
         """The categories that the anchor speaks of."""

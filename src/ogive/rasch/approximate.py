@@ -71,7 +71,7 @@ def approximate(problem: Problem) -> Solution:
         exact.model,
         exact.points,
         convergence,
-        exact.n_free + round(problem.group_sizes[prox.weight > 0].sum()),
+        problem.n_identified + round(problem.group_sizes[prox.weight > 0].sum()),
         [
             f"The measures are approximations, by {METHOD_NAMES[method]}. Fit is judged at the "
             "JMLE solution."

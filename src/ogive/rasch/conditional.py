@@ -74,7 +74,7 @@ def conditional(problem: Problem) -> Solution:
         model,
         points,
         optimum.convergence,
-        len(parameters.start),
+        problem.n_identified,
         [],
         history,
     )

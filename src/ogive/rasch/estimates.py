@@ -202,7 +202,9 @@ def calibrate(as_read: Responses, settings: Settings) -> Estimates:
     same = scored.scoring is scored.calibration
     groups = problem.groups if same else problem.group_scores(scored.scoring)
     measures, persons = _persons(problem, solution, groups, scored.scoring, estimator)
-    persons = with_judgment_columns(persons, before)
+    persons = with_judgment_columns(
+        persons, before, ~np.isin(as_read.items, settings.repairs.dropped)
+    )
     # Persons count with their reported measure, but only for the items that they reached.
     by_group = measures[estimator].values
     reached = groups if same else _regrouped(problem, groups)
@@ -277,7 +279,7 @@ def _persons(
         measures["mle"].values[anchored] = anchors[anchored]
         measures["mle"].errors[anchored] = sets.cumulants(at[anchored], anchored, 2)[1] ** -0.5
     table = person_table(
-        problem.data.persons,
+        problem.data,
         coded,
         item_tables.valid_codes(problem)[1],
         groups,
@@ -292,7 +294,8 @@ def _persons(
         solution.model,
         groups,
         priors,
-        problem.data.persons,
+        problem.data,
+        problem.data.items,
         settings.plausible_values,
         settings.seed,
         units,

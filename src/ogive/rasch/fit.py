@@ -80,13 +80,17 @@ class FitSums:
         outfit = ratio(self.standardised_squares, self.count)
         return {
             "infit": infit,
-            "infit_z": _z(infit, design_effect * ratio(self.infit_variance, self.information**2)),
+            "infit_z": standardised_fit(
+                infit, design_effect * ratio(self.infit_variance, self.information**2)
+            ),
             "outfit": outfit,
-            "outfit_z": _z(outfit, design_effect * ratio(self.outfit_variance, self.count**2)),
+            "outfit_z": standardised_fit(
+                outfit, design_effect * ratio(self.outfit_variance, self.count**2)
+            ),
         }
 
 
-def _z(mean_square: Floats, variance: Floats) -> Floats:
+def standardised_fit(mean_square: Floats, variance: Floats) -> Floats:
     """Wilson and Hilferty's cube-root transformation."""
     spread = np.sqrt(variance.clip(0, _WIDEST_SPREAD**2))
     return np.asarray(ratio(3 * (np.cbrt(mean_square) - 1), spread) + spread / 3)

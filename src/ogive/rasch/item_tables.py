@@ -65,6 +65,11 @@ def item_table(problem: Problem, solution: Solution, correlations: Floats) -> pd
             * displacements(solution.fit_model, solution.points, anchored),
             "scale": [name or "" for name in structure.scales.names],
             "status": status,
+            **(
+                {"label": [labels.get(name, "") for name in problem.data.items]}
+                if (labels := problem.data.labels)
+                else {}
+            ),
         }
     )
 
@@ -103,8 +108,22 @@ def step_table(problem: Problem, solution: Solution) -> pd.DataFrame:
             "tau_se": units.error(pick(solution.errors.taus)),
             "thurstone": units.measure(thurstone),
             "status": status,
+            **_step_labels(problem, item, code),
         }
     )
+
+
+def _step_labels(problem: Problem, item: Ints, code: Ints) -> dict[str, list[str]]:
+    """Of the category that each step leads into, unless a repair has changed the codes."""
+    data, collapsed = problem.data, problem.settings.repairs.collapsed
+    if not data.category_labels:
+        return {}
+    known = [{} if name in collapsed else data.category_labels.get(name, {}) for name in data.items]
+    return {
+        "label": [
+            known[i].get(own, "") for i, own in zip(item.tolist(), code.tolist(), strict=True)
+        ]
+    }
 
 
 def _thurstone_thresholds(model: ItemModel, item: Ints, row: Ints) -> Floats:

@@ -26,7 +26,6 @@ class JointFit:
     likelihood: JointLikelihood
     passes: list[Pass]
     optimum: Optimum
-    n_free: int
     model: ItemModel
     measures: Floats
     points: list[Points]
@@ -61,7 +60,6 @@ def fit_joint(problem: Problem, stopping: Stopping) -> JointFit:
         likelihood,
         passes,
         optimum,
-        len(parameters.start),
         model,
         measures,
         points,
@@ -127,7 +125,7 @@ def joint(problem: Problem) -> Solution:
         found.model,
         found.points,
         found.optimum.convergence,
-        found.n_free + round(problem.group_sizes[estimated].sum()),
+        problem.n_identified + round(problem.group_sizes[estimated].sum()),
         [],
         history,
         OwnMeasures("mle", corrected, found.model, factor)

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+from scipy import sparse
 
 from ogive.arrays import Floats, totals
 from ogive.errors import listing
@@ -21,6 +22,8 @@ def marginal(problem: Problem) -> Solution:
     settings, groups, index = problem.settings, problem.groups, problem.index
     labels = problem.populations_of(groups)
     notes, predictors = _check_populations(problem), problem.plan.predictors
+    if predictors:
+        predictors.refuse_extreme_levels(problem.data, problem.groups)
     likelihood = MarginalLikelihood(
         groups,
         labels,
@@ -96,6 +99,14 @@ def marginal(problem: Problem) -> Solution:
         explained = totals(labels, groups.weight * priors.shifts**2) / likelihood.sizes
         populations = Populations(populations.means, np.sqrt(populations.sds**2 + explained))
         errors = replace(errors, log_sds=errors.log_sds * np.nan)
+
+    def contrast_errors(weights: Floats) -> Floats:
+        by_step = sparse.csr_array(weights[:, index.item] / index.categories.top[index.item])
+        return np.sqrt(
+            optimum.curvature.variances(by_step @ parameters.design[: len(index)])
+            * problem.design_effect
+        )
+
     return Solution(
         model,
         populations,
@@ -108,6 +119,7 @@ def marginal(problem: Problem) -> Solution:
         notes,
         history,
         regression=regression,
+        contrast_errors=contrast_errors if settings.contrasts else None,
     )
 
 

@@ -8,6 +8,7 @@ import pandas as pd
 from ogive.arrays import Flags, Floats, Ints, ratio, run_sums
 from ogive.data.blanks import Scored
 from ogive.data.matrix import ScoreMatrix
+from ogive.data.responses import Responses
 from ogive.rasch.bank import Units
 from ogive.rasch.groups import ScoreGroups
 from ogive.rasch.persons import Measures
@@ -29,7 +30,7 @@ def measure_columns(
 
 
 def person_table(
-    persons: pd.Index,
+    data: Responses,
     coded: ScoreMatrix,
     highest_codes: Ints,
     groups: ScoreGroups,
@@ -47,7 +48,7 @@ def person_table(
     measures = {name: groups.for_persons(values) for name, values in columns.items()}
     return pd.DataFrame(
         {
-            "person": persons,
+            "person": data.persons,
             "raw_score": pd.arrays.IntegerArray(coded.raw_scores.astype(np.int64), silent),
             "max_score": coded.item_totals(highest_codes).astype(np.int64),
             "responses": coded.lengths,
@@ -56,17 +57,22 @@ def person_table(
             **fit,
             "status": pd.Categorical.from_codes(status, dtype=_STATUSES),
             **measures,
+            **(
+                {}
+                if data.weights is None
+                else {"frequency" if data.weights_are_counts else "weight": data.weights}
+            ),
         },
-        index=pd.RangeIndex(len(persons)),
+        index=pd.RangeIndex(len(data)),
         copy=False,
     )
 
 
-def with_judgment_columns(persons: pd.DataFrame, scored: Scored) -> pd.DataFrame:
+def with_judgment_columns(persons: pd.DataFrame, scored: Scored, items: Flags) -> pd.DataFrame:
     """Under Knowledge and Judgment Scoring: how much a person got right, and of what they tried."""
     if not scored.by_judgment:
         return persons
-    matrix = scored.scoring
+    matrix = scored.scoring.keep_items(items)
     right, omitted = (run_sums(matrix.scores == score, matrix.starts, float) for score in (2, 1))
     return persons.assign(
         share_right=ratio(right, matrix.lengths),

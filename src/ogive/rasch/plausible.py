@@ -1,12 +1,13 @@
 """Plausible values: draws from each person's posterior."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import pandas as pd
 
-from ogive.arrays import Floats, Ints
-from ogive.chance import derived, uniform
+from ogive.arrays import Floats, Ints, run_sums
+from ogive.chance import Keys, derived, uniform
+from ogive.data.responses import Responses
 from ogive.errors import InputError
 from ogive.rasch.bank import Units
 from ogive.rasch.groups import Block, ScoreGroups
@@ -78,24 +79,36 @@ def check_count(count: int | None, seed: int | None) -> None:
         raise InputError("--seed must be a whole number that is 0 or more, and below 2^63.")
 
 
+def _hashed(names: Sequence[str] | pd.Series) -> Keys:
+    return np.asarray(pd.util.hash_array(np.asarray(names, object), categorize=False))
+
+
 def plausible_columns(
     model: ItemModel,
     groups: ScoreGroups,
     priors: Priors,
-    persons: pd.Index,
+    data: Responses,
+    items: Sequence[str],
     count: int | None,
     seed: int,
     units: Units,
 ) -> dict[str, Floats]:
-    """A person's values follow from the seed and their id, whoever else is in the file."""
+    """A person's values follow from the seed, their id and their responses, and from nobody else.
+
+    Without the responses, the same person's draws on two tests would be correlated.
+    """
     if not count:
         return {}
-    names = pd.Series(persons.astype("str"))
+    if data.weights is not None and data.weights_are_counts and data.weights.max() > 1:
+        raise data.error(
+            "plausible values need a row for each person, and --frequencies makes one row stand "
+            "for several. Repeat the rows instead."
+        )
+    names, matrix = pd.Series(data.persons.astype("str")), groups.matrix
     repeat = names.groupby(names).cumcount().to_numpy() if not names.is_unique else 0
-    keys = derived(
-        derived(pd.util.hash_array(names.to_numpy(object), categorize=False), repeat),
-        np.array([seed]),
-    )
+    marks = derived(_hashed(items)[:, None], np.arange(groups.n_categories))
+    answers = run_sums(marks[matrix.items, matrix.scores], matrix.starts, np.uint64)
+    keys = derived(derived(_hashed(names), repeat) + answers, np.array([seed]))
     drawn = draw_from_posteriors(
         model, groups, priors, lambda own: uniform(keys[own], np.arange(count)[:, None]), count
     )

@@ -14,6 +14,7 @@ from ogive.rasch.anchors import ItemAnchor
 from ogive.rasch.assignment import ability_related_assignment
 from ogive.rasch.connectivity import Subset, describe, find_subsets
 from ogive.rasch.groups import ScoreGroups
+from ogive.rasch.information import MOST_DENSE_TERMS
 from ogive.rasch.methods import METHOD_NAMES
 from ogive.rasch.model import tails
 from ogive.rasch.parameters import Parameters, StepIndex, item_parameters
@@ -108,9 +109,17 @@ class Problem:
         }
         return means[self.origin]
 
+    @property
+    def n_identified(self) -> int:
+        """The item parameters that the data decide, where no population sets the origin."""
+        return len(self.parameters.start) - (self.origin != "anchors")
+
     def with_origin(self, parameters: Parameters) -> Parameters:
-        """With no population or anchors to hold the scale in place, a well-measured step does."""
-        if self.origin == "anchors":
+        """With no population or anchors to hold the scale in place, a well-measured step does.
+
+        Without the full curvature, one step holding thousands would only slow the search.
+        """
+        if self.origin == "anchors" or len(parameters.varying) > MOST_DENSE_TERMS:
             return parameters
         failed = self.structure.counts.sum(axis=0)[self.index.item] - self.observed
         return parameters.with_origin_at(int(np.minimum(self.observed, failed).argmax()))
@@ -141,6 +150,11 @@ class Problem:
     @cached_property
     def design_effect(self) -> float:
         return self.data.design_effect(self.matrix)
+
+    def assignment_spread(self) -> float | None:
+        """How much abler some items' respondents are than others', if materially."""
+        groups, top = self.groups, self.structure.categories.top
+        return ability_related_assignment(groups, self.populations_of(groups), top, self.headcount)
 
     def subsets(self, by_threshold: bool) -> list[Subset]:
         """The parts of the data that only an assumed population could tie together."""
@@ -219,11 +233,7 @@ def prepare(data: Responses, matrix: ScoreMatrix, settings: Settings) -> Problem
 
 
 def _refuse_related_assignment(problem: Problem) -> None:
-    groups, data = problem.groups, problem.data
-    top = problem.structure.categories.top
-    spread = ability_related_assignment(
-        groups, problem.populations_of(groups), top, problem.headcount
-    )
+    data, spread = problem.data, problem.assignment_spread()
     if spread is not None and problem.settings.assignment:
         raise data.error(
             f"even within each {problem.plan.group_field}, abler persons were given other items, "

@@ -15,6 +15,7 @@ from ogive.data.responses import Responses
 from ogive.data.table import Names, select_names
 from ogive.errors import counted, listing
 from ogive.rasch.bank import Population, Regression, Term, Units, as_populations
+from ogive.rasch.groups import ScoreGroups
 from ogive.rasch.population import Populations, Priors
 from ogive.rasch.uncertainty import Errors
 
@@ -46,6 +47,20 @@ def term_values(data: Responses, terms: Sequence[Term]) -> Floats:
     return np.where(np.isfinite(values), values, np.nan)
 
 
+def _refuse_missing_codes(data: Responses, name: str, values: Floats) -> None:
+    """A code of --missing may be a true value here, such as grade 9; but not far from the rest."""
+    coded = np.isin(values, [code for code in data.missing_codes if isinstance(code, float)])
+    if not coded.any() or coded.all():
+        return
+    low, high = values[~coded].min(), values[~coded].max()
+    if len(far := values[np.abs(values - (low + high) / 2) > high - low + 1]):
+        raise data.error(
+            f"{name} holds {far[0]:g}, a code of --missing, in {counted(len(far), 'row')}. "
+            "--regress needs a value for everyone: fill them in, or treat the numbers as levels "
+            f"with {name}={low:g}."
+        )
+
+
 def _terms_of(data: Responses, name: str, reference: str | None, answering: Flags) -> list[Term]:
     """A number is one term. A field of words has one for each level, the reference first."""
     cells = data.fields[name]
@@ -55,6 +70,7 @@ def _terms_of(data: Responses, name: str, reference: str | None, answering: Flag
         numbers, labels = data.classes(name)
         odd = np.flatnonzero(answering & (numbers < 0))
     elif not len(odd):
+        _refuse_missing_codes(data, name, read_numbers(cells)[answering])
         return [Term(name)]
     if len(odd):
         cell = cells.iloc[odd[0]]
@@ -130,6 +146,25 @@ class Predictors:
             replace(term, centre=float(own)) for term, own in zip(terms, overall, strict=True)
         ]
         return cls(centred, free, values / spreads, labels, centres, spreads)
+
+    def refuse_extreme_levels(self, data: Responses, groups: ScoreGroups) -> None:
+        """Their coefficient would run off to infinity."""
+        taking_part = groups.of_person >= 0
+        ends = [
+            (own[groups.of_person])[taking_part]
+            for own in (groups.raw == 0, groups.raw == groups.maximum)
+        ]
+        for name in dict.fromkeys(term.field for term in self.terms if term.level is not None):
+            numbers, labels = data.classes(name)
+            sizes, *at_ends = (
+                np.bincount(numbers[taking_part] + 1, own, len(labels) + 1)[1:]
+                for own in (None, *ends)
+            )
+            if len(extreme := np.flatnonzero((sizes > 0) & (sizes == np.max(at_ends, axis=0)))):
+                raise data.error(
+                    f"--regress: everyone with {name}={labels[extreme[0]]} has the same extreme "
+                    "score, so that level has no finite coefficient. Merge it with another."
+                )
 
     def fitted(
         self, slopes: Floats, errors: Errors, residuals: Populations, names: Sequence[str | None]

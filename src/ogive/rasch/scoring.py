@@ -74,7 +74,7 @@ def score(
     notes *= estimator == "eap" or bool(plausible_values)
     measures = measure_groups(model, groups, priors)
     persons = person_table(
-        data.persons,
+        data,
         coded,
         np.array([item.codes[1] for item in bank.items]),
         groups,
@@ -82,11 +82,16 @@ def score(
         person_fit(model, groups, measures["mle"].values, ~groups.extreme),
     )
     if drawn := plausible_columns(
-        model, groups, priors, data.persons, plausible_values, seed, bank.units
+        model, groups, priors, data, bank.names, plausible_values, seed, bank.units
     ):
         persons = pd.concat([persons, pd.DataFrame(drawn)], axis=1)
     if scored.by_judgment:
-        persons = with_judgment_columns(persons, as_read.scored(bank.blank_rules))
+        used = match_names(
+            as_read.items, [n for n in bank.column_codes if n not in repairs.dropped]
+        )
+        persons = with_judgment_columns(
+            persons, as_read.scored(bank.blank_rules), np.isin(as_read.items, list(used))
+        )
     answered = coded.answered_items
     notes += data.mismatch_notes(bank.names)
     lists = {
@@ -101,10 +106,10 @@ def score(
     }
     notes += [f"{words}: {listing(items)}." for words, items in lists.items() if items]
     notes += losses
-    used = [name for name, i in zip(data.items, positions, strict=True) if i >= 0]
+    names = [name for name, i in zip(data.items, positions, strict=True) if i >= 0]
     summary = data.describe(scored, repairs.describe()) | {
-        "items": len(used),
-        "item_names": used,
+        "items": len(names),
+        "item_names": names,
         "responses": len(coded.scores),
         "estimator": estimator,
         "scale_mean": bank.units.mean,

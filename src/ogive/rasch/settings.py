@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -38,7 +39,7 @@ class Settings:
     plausible_values: int | None = None
     scales: Mapping[str, Names] | None = None
     anchors: Anchors | None = None
-    person_anchors: Mapping[str, float] | None = None
+    person_anchors: Mapping[str, float] | Mapping[int, float] | None = None
     population_mean: float | None = None
     population_variance: float | None = None
     origin: str | None = None
@@ -46,6 +47,8 @@ class Settings:
     bias_correction: bool | None = None
     prox_constant: float | None = None
     history: bool = False
+    # Keep the information matrix, for the errors of contrasts between items.
+    contrasts: bool = False
     seed: int = 0
     repairs: Repairs = field(default_factory=Repairs)
     stopping: Stopping = field(default_factory=Stopping)
@@ -198,9 +201,12 @@ def _groups(data: Responses, name: str, answering: Flags) -> tuple[Ints, list[st
     return renumbered, [label for label, kept in zip(labels, present, strict=True) if kept]
 
 
-def _person_anchors(data: Responses, anchors: Mapping[str, float] | None) -> Floats | None:
+def _person_anchors(data: Responses, anchors: Mapping[Any, float] | None) -> Floats | None:
+    """By name, or by row."""
     if anchors is None:
         return None
+    if all(isinstance(row, int) for row in anchors):
+        return np.array([anchors.get(row, np.nan) for row in range(len(data))])
     persons = data.persons.astype("str")
     known = set(persons.tolist())
     unmatched = [name for name in anchors if name not in known]

@@ -62,6 +62,8 @@ class Solution:
     history: Sequence[Iteration] = ()
     own: OwnMeasures | None = None
     regression: FittedRegression | None = None
+    # The standard errors of rows of weights on the item measures, each row adding up to 0.
+    contrast_errors: Callable[[Floats], Floats] | None = None
 
     def priors(self, problem: Problem, groups: ScoreGroups) -> Priors:
         labels = problem.populations_of(groups)

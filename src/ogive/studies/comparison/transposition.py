@@ -38,9 +38,7 @@ def transposed(jmle: Estimates) -> Transposed:
             "the items do not all have the same categories, so a person's row is no one scale."
         )
     data = replace(problem.data, answers=problem.matrix, blank_rules=None).transpose()
-    settings = replace(
-        problem.settings, model="rsm" if exact else "pcm", assignment="random", history=False
-    )
+    settings = replace(problem.settings, model="rsm", assignment="random", history=False)
     other = prepare(data, data.answers, settings)
     found = fit_joint(other, settings.stopping)
     if not found.optimum.convergence.converged:

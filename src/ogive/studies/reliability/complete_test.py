@@ -81,14 +81,6 @@ class CompleteTest:
             logs = longer
         return logs
 
-    def expected_reliability(self, variance: float) -> float:
-        """Of the EAP, in a normal population with this variance, with no simulation."""
-        nodes, weights = self.normal_nodes(variance)
-        chances = normalised(self._log_weights + np.outer(nodes, self.scores))
-        return explained_share(
-            np.array([weights, weights * (nodes - self.population.mean)]) @ chances, variance
-        ).item()
-
     def draw_raw_scores(self, measures: Floats, rng: np.random.Generator) -> Ints:
         """Exactly as if every item were answered, at a cost that does not grow with the items.
 

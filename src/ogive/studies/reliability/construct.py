@@ -18,6 +18,7 @@ from ogive.studies.reliability.complete_test import CompleteTest
 from ogive.studies.reliability.original import Original
 from ogive.studies.reliability.projection import CONQUEST, Projection, project, reliabilities
 
+_FAR_LOWER = 0.6
 _INFLATED = "Inflated: the generating WLEs count their own error as true variance."
 
 
@@ -49,6 +50,8 @@ class Construct:
                 original.measures, original.weights, original.prior_variance
             ).items()
         }
+        if original.pooled:
+            found["orig.EAP.pooled"] = [original.pooled]
         averages = {"analytic": test.normal_nodes(test.population.variance)}
         if wle := original.measures.get("wle"):
             distinct, numbers = np.unique_inverse(wle.values)
@@ -91,6 +94,15 @@ class Construct:
                 f"{self._squared(mean.observed_variance - mean.error_variance)}, by the model's "
                 f"variance, {self._squared(mean.observed_variance)}, and {causes[procedure]}."
             )
+        elif name == "orig.EAP" and self.original.pooled:
+            yield (
+                "It counts what the groups or the regression say of a person. orig.EAP.pooled is "
+                "the test's own."
+            )
+        elif procedure == "analytic" and mean.value < _FAR_LOWER * np.mean(
+            [own.value for own in self.estimates["corrected.EAP"]]
+        ):
+            yield "Too low: a few persons far from every item dominate the mean of 1 / information."
         elif np.nanmean(values) < 0:
             yield (
                 f"Negative: the mean error variance, {self._squared(mean.error_variance)}, "
@@ -134,18 +146,23 @@ class Construct:
 
     @cached_property
     def headline(self) -> dict[str, Any]:
-        """The intervals allow for the sampling error of the population's variance."""
+        """The intervals move the true variance by its sampling error, and hold the error still."""
         original, population = self.original, self.test.population
         given = next(
-            (name for name in ("orig.EAP", "orig.WLE", "orig.MLE") if name in self.rows), None
+            (
+                name
+                for name in ("orig.EAP.pooled", "orig.EAP", "orig.WLE", "orig.MLE")
+                if name in self.rows
+            ),
+            None,
         )
         ends = np.full((2, 2), np.nan)
-        if original.at_variance and original.log_sd_error < 1 and not self.at_floor:
-            factors = np.exp(2 * 1.96 * original.log_sd_error * np.array([-1, 1]))
-            ends[0] = [original.at_variance(factor) for factor in factors]
-            ends[1] = [
-                self.test.expected_reliability(factor * population.variance) for factor in factors
-            ]
+        if original.log_sd_error < 1 and not self.at_floor:
+            values = np.array(
+                [[self.rows[name]["value"]] for name in ("orig.EAP", "corrected.EAP")]
+            )
+            true = values * np.exp(2 * 1.96 * original.log_sd_error * np.array([-1, 1]))
+            ends = true / (true + 1 - values)
         return {
             "items": len(original.bank.items),
             "persons": len(original.persons),

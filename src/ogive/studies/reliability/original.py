@@ -10,8 +10,9 @@ from ogive.arrays import Flags, Floats, Ints
 from ogive.data.blanks import Scored
 from ogive.data.repairs import Repairs
 from ogive.data.responses import Responses
-from ogive.errors import InputError, counted
-from ogive.rasch.bank import Bank, Population
+from ogive.diagnostics.direction import backward_items
+from ogive.errors import InputError, counted, listing
+from ogive.rasch.bank import Bank, Population, as_populations
 from ogive.rasch.estimation import estimate
 from ogive.rasch.groups import ScoreGroups
 from ogive.rasch.item_tables import make_bank
@@ -21,7 +22,7 @@ from ogive.rasch.persons import Measures, likeliest_measures, measure_groups, po
 from ogive.rasch.plausible import draw_from_posteriors
 from ogive.rasch.population import Priors
 from ogive.rasch.problem import prepare
-from ogive.rasch.reliability import eap_reliability, separation
+from ogive.rasch.reliability import Reliability, eap_reliability, separation
 from ogive.rasch.settings import Settings
 
 LEAST_ITEMS, LEAST_PERSONS = 2, 10
@@ -35,8 +36,8 @@ class Original:
 
     weights, and each estimator's measures: one for each person; a counted row is repeated.
     prior_variance: about the prior's mean, which ConQuest divides by.
-    draw: (count, persons) generating measures. at_variance: the EAP reliability, had the
-    population's variance been so many times its estimate.
+    draw: (count, persons) generating measures. pooled: the EAP reliability with one prior for
+    everyone, where they had different ones. backward: items that run against the rest.
     """
 
     bank: Bank
@@ -47,7 +48,8 @@ class Original:
     draw: Callable[[int, np.random.Generator], Floats]
     mean_responses: float = np.nan
     log_sd_error: float = np.nan
-    at_variance: Callable[[float], float] | None = None
+    pooled: Reliability | None = None
+    backward: Sequence[str] = ()
     converged: bool = True
     notes: Sequence[str] = field(default_factory=list)
 
@@ -66,6 +68,13 @@ def _complete_bank(bank: Bank, chosen: Flags, population: Population) -> Bank:
     _require(len(items), LEAST_ITEMS, "item", "with responses that vary")
     return replace(
         bank, items=items, population=population, groups=(), regression=None, repairs=Repairs()
+    )
+
+
+def _not_for_everyone(bank: Bank, chosen: Flags) -> list[str]:
+    names = np.array(bank.names)[chosen & ~bank.for_everyone].tolist()
+    return [f"Not in the complete test, being split by group or extreme: {listing(names)}."] * bool(
+        names
     )
 
 
@@ -109,12 +118,10 @@ def _from_groups(
         )
         return drawn[:, rows] if each is groups else drawn
 
-    def at_variance(factor: float) -> float:
-        wider = replace(priors.populations, sds=priors.populations.sds * factor**0.5)
-        return eap_reliability(
-            posterior_means(model, groups, replace(priors, populations=wider)), groups.weight
-        ).value
-
+    pooled = None
+    if np.ptp(priors.means) or np.ptp(priors.sds):
+        alike = Priors.alike(as_populations([bank.known_population]), len(groups))
+        pooled = eap_reliability(posterior_means(model, groups, alike), groups.weight)
     return Original(
         bank,
         data.persons[rows],
@@ -123,7 +130,7 @@ def _from_groups(
         float(np.average(priors.sds**2, weights=groups.weight)),
         draw,
         float(np.average(groups.design.lengths, weights=groups.weight)),
-        at_variance=at_variance,
+        pooled=pooled,
     )
 
 
@@ -158,6 +165,7 @@ def calibrated(
         _from_groups(complete, solution.model, data, groups, solution.priors(problem, groups)),
         log_sd_error=float(errors[0]) if len(errors) == 1 else np.nan,
         converged=solution.convergence.converged,
+        backward=list(backward_items(problem, solution.uncorrected).index),
         notes=notes,
     )
 
@@ -175,7 +183,11 @@ def on_known_items(bank: Bank, data: Responses, scored: Scored, items: Sequence[
     fitted, error = fit_population(model, groups, likeliest_measures(model, groups).values)
     complete = _complete_bank(bank, chosen, Population(fitted.means.item(), fitted.sds.item() ** 2))
     found = _from_groups(complete, model, data, groups, Priors.alike(fitted, len(groups)))
-    return replace(found, log_sd_error=error * data.design_effect(matrix) ** 0.5)
+    return replace(
+        found,
+        log_sd_error=error * data.design_effect(matrix) ** 0.5,
+        notes=_not_for_everyone(bank, chosen),
+    )
 
 
 def from_bank(
@@ -184,6 +196,7 @@ def from_bank(
     given: tuple[float | None, float | None],
     persons: pd.Index | None,
     measures: Mapping[str, Measures],
+    weights: Floats | None = None,
 ) -> Original:
     """With no responses there are no posteriors. Their mixture, the population, serves.
 
@@ -191,16 +204,16 @@ def from_bank(
     """
     (mean, variance), notes = (
         (bank.population.mean, bank.population.variance) if bank.population else (None, None),
-        [],
+        _not_for_everyone(bank, np.isin(bank.names, items)),
     )
     if persons is not None:
         _require(len(persons), LEAST_PERSONS, "person", "with a measure")
     if bank.population is None and measures and None in given:
         name, own = next(iter(measures.items()))
-        ones = np.ones(len(own.values))
-        spread = eap_reliability(own, ones) if name == "eap" else separation(own, ones, "person")
+        each = np.ones(len(own.values)) if weights is None else weights
+        spread = eap_reliability(own, each) if name == "eap" else separation(own, each, "person")
         mean, variance = (
-            float(own.values.mean()),
+            float(np.average(own.values, weights=each)),
             spread.observed_variance - spread.error_variance * (name != "eap"),
         )
         notes.append(
@@ -223,7 +236,7 @@ def from_bank(
     return Original(
         _complete_bank(bank, np.isin(bank.names, items), Population(mean, variance)),
         pd.RangeIndex(1, count + 1) if persons is None else persons,
-        np.ones(count),
+        np.ones(count) if weights is None else weights,
         measures,
         float(np.mean([own.variance for own in bank.regression.residuals]))
         if bank.regression

@@ -86,6 +86,7 @@ def _one_replication(
         (weights * deviations) @ deviations / by_score.sum(),
         (weights * deviations) @ recovered[raw] / by_score.sum(),
     )
+    spread *= spread > 1e-20  # equal measures, but for rounding
     explained = float(ratio(covariance**2, variance(recovered, by_score, 0)))
     return found | {"r2": Reliability(spread, spread - explained)}
 

@@ -1,0 +1,31 @@
+TITLE = A simulated quiz
+DATA = simulated-quiz.dat
+NAME1 = 1
+NAMLEN = 4
+ITEM1 = 6
+NI = 20
+CODES = ABCD9
+KEY1 = CBACDABBDCBDCBACCBCB
+IFILE = items.txt
+&END
+m01
+m02
+m03
+m04
+m05
+m06
+m07
+m08
+m09
+m10
+m11
+m12
+m13
+m14
+m15
+m16
+m17
+m18
+m19
+m20
+END LABELS

@@ -1,0 +1,1 @@
+"""ConQuest command files, and its output files."""

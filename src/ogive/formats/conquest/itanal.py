@@ -1,0 +1,118 @@
+"""The file of `itanal`: classical statistics for each item and each of its codes."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+from scipy.special import stdtr
+
+from ogive.arrays import Floats, ratio, totals
+from ogive.data.matrix import ScoreMatrix
+from ogive.formats.conquest.show import LINE, RULE, cell, heading, plausible_values
+from ogive.formats.conquest.terms import Terms
+from ogive.rasch.fit import correlation
+from ogive.rasch.reliability import alpha
+
+
+def _item(
+    terms: Terms, item: int, rests: Floats, drawn: Floats, steps: pd.DataFrame
+) -> Iterator[str]:
+    """rests: each case's share of the points on their other items."""
+    cases, own = terms.job.cases, terms.items.iloc[item]
+    answered = cases.answers[:, item] >= 0
+    codes, scores, rests, drawn = (
+        cases.answers[answered, item],
+        cases.scores[answered, item].astype(float),
+        rests[answered],
+        drawn[answered],
+    )
+    n = np.array(float(len(codes)))
+
+    def with_rest(x: Floats, xx: Floats, xy: Floats) -> Floats:
+        return correlation(n, x, xx, rests.sum(), rests @ rests, xy)
+
+    counts = totals(codes, np.ones(len(codes)))
+    correlations = with_rest(counts, counts, totals(codes, rests))
+    t = correlations * np.sqrt(ratio(n - 2, 1 - correlations**2).clip(0))
+    means = ratio(totals(codes, drawn), counts)
+    spreads = np.sqrt(ratio(totals(codes, (drawn - means[codes]) ** 2), counts - 1))
+    yield from (f"Item {item + 1}", "------", f"{cases.facet}:{item + 1} ({own['key'][1]})")
+    yield (
+        f"Cases for this item {len(codes):>7}   Item-Rest "
+        f"Cor.{cell(float(with_rest(scores.sum(), scores @ scores, scores @ rests)), 6, 2)}"
+    )
+    yield (
+        f"Item Threshold(s): {''.join(cell(value, 8, 2) for value in steps['thurstone'])}   "
+        f"Weighted MNSQ{cell(own['infit'], 7, 2)}"
+    )
+    yield f"Item Delta(s):     {''.join(cell(value, 8, 2) for value in steps['difficulty'])}"
+    yield from (
+        LINE,
+        " Label    Score     Count   % of tot  Pt Bis     t  (p)   PV1Avg:1 PV1 SD:1",
+        LINE,
+    )
+    for code in sorted(np.flatnonzero(counts), key=cases.codes.__getitem__):
+        p = f"({2 * stdtr(n - 2, -abs(t[code])):.3f})".replace("(0", "(").replace("(nan)", " " * 6)
+        numbers = (
+            cell(scores[codes == code][0], 11, 2)
+            + cell(counts[code], 9, 0)
+            + cell(100 * counts[code] / n, 11, 2)
+            + cell(correlations[code], 8, 2)
+            + cell(t[code], 9, 2)
+        )
+        abilities = cell(means[code], 6, 2) + cell(spreads[code], 9, 2)
+        yield f"{cases.codes[code]:>4}{numbers}{p}{abilities}"
+    yield from (RULE, "")
+
+
+def itanal(terms: Terms, title: str, seed: int) -> str:
+    scores, result = terms.job.cases.scores, terms.result
+    given = ~np.isnan(scores)
+    tops = np.nan_to_num(np.fmax.reduce(scores)).astype(float)
+    raw, most = np.nansum(scores, axis=1, dtype=float), given @ tops
+    drawn, lines = (
+        plausible_values(terms, 1, seed)[:, 0],
+        heading(title, "GENERALISED ITEM ANALYSIS"),
+    )
+    # Under an interaction, an item's steps are the means over the groups.
+    item_of = pd.Index(result.items["item"]).get_indexer(pd.Index(result.steps["item"])) // (
+        len(result.items) // len(tops)
+    )
+    steps = (
+        result.steps.assign(n=item_of)
+        .groupby(["n", "step"])[["difficulty", "thurstone"]]
+        .mean()
+        .dropna()
+        .reset_index()
+    )
+    for item in np.flatnonzero(given.any(axis=0)).tolist():
+        rests = np.nan_to_num(ratio(raw - scores[:, item], most - tops[item]))
+        lines += _item(terms, item, rests, drawn, steps[steps["n"] == item])
+    totals_of, reliability = (
+        pd.Series(raw),
+        alpha(ScoreMatrix.from_dense(np.nan_to_num(scores).astype(np.int16), given), None).value,
+    )
+    figures = {
+        "Mean": totals_of.mean(),
+        "Standard Deviation": totals_of.std(),
+        "Variance": totals_of.var(),
+        "Skewness": totals_of.skew(),
+        "Kurtosis": totals_of.kurt(),
+        "Standard error of mean": totals_of.sem(),
+        "Standard error of measurement": totals_of.std() * np.sqrt(max(1 - reliability, 0)),
+        "Coefficient Alpha": reliability,
+    }
+    lines += [
+        f"These figures suit complete data. Here {1 - given.mean():.2%} of the responses are "
+        "missing.",
+        "",
+        f"{'N':<29}{len(raw):>7}",
+    ]
+    return "\n".join(
+        [
+            *lines,
+            *(f"{name:<29}{cell(float(np.real(value)), 7, 2)}" for name, value in figures.items()),
+            RULE,
+            "",
+        ]
+    )

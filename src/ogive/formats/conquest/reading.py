@@ -1,0 +1,193 @@
+"""ConQuest's output as Ogive's input: show files and parameter files as banks, and case files."""
+
+import math
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import pairwise
+from pathlib import Path
+
+import pandas as pd
+
+from ogive.data.codes import MOST_CATEGORIES
+from ogive.data.table import Table, item_names
+from ogive.errors import InputError
+from ogive.formats.companions import Lines
+from ogive.formats.files import numbered_lines, read_text
+from ogive.rasch.anchors import Step
+from ogive.rasch.bank import WIDEST_LOGIT, Bank, BankItem, Population
+
+BANK_SUFFIXES = (".shw", ".prm", ".par", ".anc", ".xsi")
+_DECIMAL = r"-?\d+\.\d{3,}"
+_LARGEST = 50 * 2**20
+
+
+def number_rows(source: str, lines: Lines, width: int | None) -> Iterator[tuple[list[float], str]]:
+    """Each line's numbers, and its comment."""
+    for number, line in lines:
+        text, _, comment = line.partition("/*")
+        try:
+            row = [float(own) for own in text.replace(",", " ").split()]
+        except ValueError:
+            row = [math.nan]
+        if row and (len(row) != (width or len(row)) or not all(map(math.isfinite, row))):
+            raise InputError(f"{source}: line {number} must hold {width or 'only'} numbers.")
+        if row:
+            yield row, comment.partition("*/")[0].strip()
+
+
+def taus_from_free(free: Sequence[float], lowest: int = 0) -> dict[int, Step]:
+    """The last step makes them add up to 0."""
+    return {lowest + n + 1: Step(lowest + n, tau) for n, tau in enumerate([*free, -sum(free)])}
+
+
+def conquest_cases(text: str, path: Path) -> Table | None:
+    """If it is a file of `show cases`. The estimate and its error are the first with 5 decimals."""
+    if (estimator := path.suffix.lower()[1:]) not in ("wle", "mle", "eap"):
+        return None
+    lines = [
+        (number, line.split(), re.findall(r"-?\d+\.\d{5}\b", line))
+        for number, line in numbered_lines(text)
+        if line.strip()
+    ]
+    for number, _, values in lines:
+        if not 2 <= len(values) <= 3:
+            raise InputError(
+                f"{path}: line {number} is not one case of a one-dimensional `show cases`."
+            )
+    rows = [
+        (own[1] if "." not in own[1] else own[0], *values[:2], *values[:2])
+        for _, own, values in lines
+    ]
+    frame = pd.DataFrame(rows, columns=["person", "measure", "se", estimator, f"{estimator}_se"])
+    return Table(frame, str(path), lambda row: f"line {lines[row][0]}")
+
+
+def read_bank(path: Path, constraint: str | None) -> Bank:
+    text = read_text(path, largest=_LARGEST)
+    return (
+        _from_show(path, text)
+        if path.suffix.lower() == ".shw"
+        else _from_parameters(path, text, constraint)
+    )
+
+
+def _bank(
+    path: Path,
+    labels: Sequence[str],
+    measures: Sequence[float],
+    taus: Sequence[Mapping[int, Step]],
+    errors: Sequence[float | None],
+) -> Bank:
+    items = []
+    plain = ["" if label == str(n) else label for n, label in enumerate(labels, 1)]
+    for name, measure, own, error in zip(item_names(plain), measures, taus, errors, strict=True):
+        own = own or taus_from_free([])
+        categories, steps = (
+            (own[min(own)].below, *own),
+            tuple(measure + tau.value for tau in own.values()),
+        )
+        if (
+            max(map(abs, steps)) > WIDEST_LOGIT
+            or not 0 < categories[-1] - categories[0] < MOST_CATEGORIES
+        ):
+            raise InputError(f"{path}: item {name} has no usable estimates.")
+        items.append(BankItem(name, categories, steps, (categories[0], categories[-1]), error))
+    if not items:
+        raise InputError(f"{path}: it has no item parameters.")
+    return Bank(tuple(items), method="mml")
+
+
+def _from_show(path: Path, text: str) -> Bank:
+    parts = re.split(r"(?m)^TERM \d+: *(\S*)", text.partition("TABLES OF POPULATION")[0])
+    terms = {
+        name.lower().replace("category", "step"): body.partition("An asterisk")[0].splitlines()
+        for name, body in zip(parts[1::2], parts[2::2], strict=True)
+    }
+    facet = next(iter(terms), "item")
+    variance = re.search(r"(?m)^Variance(.*)$", text)
+    variances = re.findall(_DECIMAL, re.sub(r"\(.*?\)", "", variance[1])) if variance else []
+    if (
+        not terms
+        or set(terms) - {facet, "step", f"{facet}*step"}
+        or len(terms) > 2
+        or len(variances) > 1
+    ):
+        raise InputError(
+            f"{path}: a bank needs the show file of one dimension, with the model item, item + "
+            "step or item + item*step."
+        )
+    rows = [
+        own
+        for line in terms[facet]
+        if (own := re.match(rf"\s*(\d+)\s+(.*?)\s+({_DECIMAL})\*?(?:\s+({_DECIMAL}))?(?!\d)", line))
+    ]
+    if [int(own[1]) for own in rows] != list(range(1, len(rows) + 1)):
+        raise InputError(f"{path}: some item has no estimate.")
+    listed: dict[int, dict[int, float]] = {}
+    for line in terms.get("step", ()):
+        if own := re.match(rf"\s*(\d{{1,3}})(?:\s+({_DECIMAL})|\s|$)", line):
+            listed.setdefault(0, {})[int(own[1])] = float(own[2] or 0)
+    for line in terms.get(f"{facet}*step", ()):
+        head = re.split(r"\s\d+\.\d\d\s+\(", line)[0]
+        if own := re.fullmatch(
+            rf"\s*(\d{{1,6}})\s+\S.*?\s+(\d{{1,3}})(?:\s+({_DECIMAL})\*?(?:\s+{_DECIMAL})?)?\s*",
+            head,
+        ):
+            listed.setdefault(int(own[1]), {})[int(own[2])] = float(own[3] or 0)
+    taus = []
+    for number in range(1, len(rows) + 1):
+        values = listed.get(0 if "step" in terms else number, {})
+        codes = sorted(values)
+        taus.append({code: Step(below, values[code]) for below, code in pairwise(codes)})
+    bank = _bank(
+        path,
+        [own[2] for own in rows],
+        [float(own[3]) for own in rows],
+        taus,
+        [float(own[4]) if own[4] else None for own in rows],
+    )
+    mean, size = (
+        re.search(rf"(?m)^CONSTANT\s+({_DECIMAL})", text),
+        re.search(r"Sample size:\s*(\d{1,12})", text),
+    )
+    # Under a regression the variance is only the residual one, which is no population.
+    plain = re.search(r"(?mi)^The regression model:[ \t]*(constant)?\s*$", text)
+    known = mean and variances and plain and 1e-4 <= float(variances[0]) <= 1e4
+    return replace(
+        bank,
+        population=Population(float(mean[1]), float(variances[0])) if mean and known else None,
+        persons=size and float(size[1]),
+    )
+
+
+def _from_parameters(path: Path, text: str, constraint: str | None) -> Bank:
+    """The comments say which are steps. Under the default constraint the last item is left out."""
+    measures: dict[str, float] = {}
+    steps: dict[str, list[float]] = {}
+    for (_, value), comment in number_rows(str(path), numbered_lines(text), 2):
+        if step := re.fullmatch(r"(?i)(?:\w+\s+(.*?)\s+)?(?:step|category)\s*\d+", comment):
+            steps.setdefault(step[1] or "", []).append(value)
+        elif comment or constraint:
+            label = comment.partition(" ")[2].strip() or str(len(measures) + 1)
+            measures[label if label not in measures else f"{label} ({len(measures) + 1})"] = value
+        else:
+            raise InputError(
+                f"{path}: without comments, its items cannot be told from its steps. Use the show "
+                "file; or, if all are 0/1 items, add #items or #cases to the file's name."
+            )
+    last = [label for label in steps if label and label not in measures]
+    if (
+        len(last) > 1
+        or constraint not in (None, "items", "cases", "none")
+        or not (last or constraint or (len(steps) == len(measures) > 1))
+    ):
+        raise InputError(
+            f"{path}: it does not show whether the last item is left out. Name the run's "
+            f"constraint, as in '{path.name}#items' (the default: the last is minus the sum of "
+            f"the others) or '{path.name}#cases'; or use the show file."
+        )
+    if last or constraint == "items":
+        measures[last[0] if last else str(len(measures) + 1)] = -sum(measures.values())
+    taus = [taus_from_free(steps.get(label, steps.get("", []))) for label in measures]
+    return _bank(path, list(measures), list(measures.values()), taus, [None] * len(measures))

@@ -1,0 +1,70 @@
+"""Files whose columns have types: SPSS, Stata and Parquet."""
+
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from ogive.data.responses import check_width
+from ogive.data.roles import is_field_name
+from ogive.data.table import Table, clean_name, with_labels
+from ogive.errors import InputError
+from ogive.formats.files import check_size
+
+LABELLED = {".sav": "read_sav", ".zsav": "read_sav", ".dta": "read_dta"}
+PARQUET = (".parquet", ".pq")
+MOST_LABELLED_CELLS, MOST_PARQUET_CELLS = 100_000_000, 500_000_000
+
+
+def _check_cells(path: Path, rows: int, columns: int, most: int) -> None:
+    check_width(columns, str(path))
+    if rows * columns > most:
+        raise InputError(
+            f"{path}: its {rows:,} rows of {columns:,} columns are over the limit of {most:,} "
+            "cells. Split the file."
+        )
+
+
+def read_labelled(path: Path, encoding: str | None) -> Table:
+    """The values that the file declares missing become blanks."""
+    import pyreadstat  # only these files pay for loading it
+
+    check_size(path)
+    read: Any = getattr(pyreadstat, LABELLED[path.suffix.lower()])
+    try:
+        _, meta = read(path, metadataonly=True, encoding=encoding)
+        _check_cells(path, meta.number_rows or 0, meta.number_columns, MOST_LABELLED_CELLS)
+        frame, meta = read(path, encoding=encoding)
+    except (
+        pyreadstat.ReadstatError,
+        pyreadstat.PyreadstatError,
+        UnicodeError,
+        OverflowError,
+    ) as error:
+        raise InputError(f"{path}: cannot read it as an SPSS or Stata file ({error}).") from None
+    values = {clean_name(name): own for name, own in meta.variable_value_labels.items()}
+    for name in filter(is_field_name, values):
+        frame[name] = with_labels(frame[name], values[name])
+    labels = {clean_name(name): own for name, own in meta.column_names_to_labels.items() if own}
+    return Table(frame, str(path), labels=labels, value_labels=values)
+
+
+def read_parquet(path: Path) -> Table:
+    import pyarrow.parquet
+
+    check_size(path)
+    try:
+        with pyarrow.parquet.ParquetFile(path) as file:
+            _check_cells(
+                path, file.metadata.num_rows, file.metadata.num_columns, MOST_PARQUET_CELLS
+            )
+            texts = [
+                field.name
+                for field in file.schema_arrow
+                if field.type in (pa.string(), pa.large_string())
+            ]
+        # As dictionaries, repeated text is held and interpreted once.
+        with pyarrow.parquet.ParquetFile(path, read_dictionary=texts) as file:
+            return Table(file.read().to_pandas(), str(path))
+    except (pa.ArrowException, OSError) as error:
+        raise InputError(f"{path}: cannot read it as Parquet ({error}).") from None

@@ -1,0 +1,1 @@
+"""Winsteps control files, and its item, person and threshold files."""

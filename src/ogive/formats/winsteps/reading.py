@@ -1,0 +1,123 @@
+"""Winsteps' IFILE, PFILE and SFILE as Ogive's tables of anchors, measures and banks."""
+
+import csv
+import re
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from ogive.data.columns import read_numbers
+from ogive.data.table import Table, item_names
+from ogive.errors import InputError
+from ogive.formats.csv_output import unescape
+from ogive.formats.files import numbered_lines, read_text
+from ogive.formats.winsteps.control import uncommented
+from ogive.formats.winsteps.lists import as_steps, threshold_values
+
+_HEADING = re.compile(r'^[; "]*ENTRY"?([ ,\t])[ "]*MEASURE\b.*$', re.MULTILINE | re.IGNORECASE)
+_STATUSES = {"0": "maximum score", "-1": "minimum score"}
+_ENTRY, _GROUP, _RATINGS = "winsteps entry", "winsteps group", "winsteps ratings"
+
+
+def winsteps_table(text: str, path: Path) -> Table | None:
+    """If the text is an IFILE or a PFILE. Users choose its fields, so the headings say which."""
+    if not (heading := _HEADING.search(text[:2000])):
+        return None
+
+    def split(line: str, most: int = -1) -> list[str]:
+        line = line.lstrip(";")
+        return (
+            line.split(None, most)
+            if heading[1] == " "
+            else [cell.strip() for cell in next(csv.reader([line], delimiter=heading[1]))]
+        )
+
+    names = [name.upper() for name in split(heading[0].strip())]
+    if not {"ST", "STATUS", "MODLSE", "REALSE", "ERROR"} & set(names):
+        return None
+    first = len(numbered_lines(text[: heading.start()]))
+    lines = [
+        (number, split(line.rstrip(), len(names) - 1))
+        for number, line in numbered_lines(text)[first:]
+        if line.strip("; \t")
+    ]
+    for number, cells in lines:
+        if not len(names) - 1 <= len(cells) <= len(names):
+            raise InputError(
+                f"{path}: line {number} has {len(cells)} fields, but the heading has {len(names)}."
+            )
+    rows = pd.DataFrame(
+        [[*cells, ""][: len(names)] for _, cells in lines], columns=names, dtype="str"
+    )
+    rows = rows.loc[:, ~rows.columns.duplicated()]
+
+    def column(*headings: str) -> pd.Series:
+        return next(
+            (rows[name] for name in headings if name in rows),
+            pd.Series("", rows.index, dtype="str"),
+        )
+
+    labels, status = [unescape(label) for label in column("NAME")], column("ST", "STATUS")
+    unmeasured = read_numbers(status) < -1
+    frame = pd.DataFrame(
+        {
+            "person": [label or entry for label, entry in zip(labels, rows["ENTRY"], strict=True)],
+            "item": item_names(labels),
+            "measure": rows["MEASURE"].mask(unmeasured),
+            "se": column("MODLSE", "ERROR", "REALSE"),
+            "status": status.map(_STATUSES).fillna("").mask(unmeasured, "no responses"),
+            _ENTRY: read_numbers(rows["ENTRY"]),
+            _GROUP: column("G", "GROUPING"),
+            _RATINGS: read_numbers(column("SCORE")) > read_numbers(column("COUNT")),
+        }
+    )
+    return Table(frame, str(path), lambda row: f"line {lines[row][0]}")
+
+
+def refuse_ratings_without_thresholds(table: Table) -> None:
+    if _RATINGS in table.names and table.frame[_RATINGS].any():
+        raise table.error(
+            "its items have more than two categories, so they need their thresholds. Join the "
+            f"SFILE to it, as in {Path(table.source).name}+sfile.txt."
+        )
+
+
+def with_thresholds(table: Table, path: Path, unit: float) -> Table:
+    """A row for each step of each item. The SFILE names one item of each group, or none."""
+    if _ENTRY not in table.names:
+        raise table.error(
+            "only a Winsteps IFILE, with its heading lines, can be joined to an SFILE."
+        )
+    frame = table.frame
+    scales = {
+        int(entry): f"item {entry}" if group == "0" else group
+        for entry, group in zip(frame[_ENTRY].fillna(0), frame[_GROUP], strict=True)
+    }
+    rows = [
+        (f"{path}, line {number}: it", text)
+        for number, line in numbered_lines(read_text(path))
+        if (text := uncommented(line).strip())
+    ]
+    by_item = bool(rows) and len(re.split(r"[\s,]+", rows[-1][1])) > 2
+    of_entry = [
+        scales.get(entry, "")
+        for entry in range(1, min(max(scales, default=0), len(frame) + 100_000) + 1)
+    ]
+    values = threshold_values(rows, of_entry, by_item)
+    if by_item and not frame[_GROUP].any() and len(values) < len(frame):
+        raise table.error("it has no field G, so the thresholds cannot be matched to its items.")
+    steps = []
+    for entry, scale in scales.items():
+        for code, step in as_steps(values.get(scale, {}), unit).items():
+            steps += [(entry, unused, np.nan) for unused in range(step.below + 1, code)]
+            steps.append((entry, code, unit * step.value))
+    joined = frame.merge(
+        pd.DataFrame(steps, columns=[_ENTRY, "step", "tau"]).astype({_ENTRY: float}), "left"
+    )
+    if (lacking := joined["step"].isna() & (joined["status"] == "")).any():
+        raise InputError(
+            f"{path}: it has no thresholds for item {joined['item'][lacking].iloc[0]}."
+        )
+    return replace(table, frame=joined, place=lambda row: f"item {joined['item'][row]}")
