@@ -25,9 +25,9 @@ TASKS = {
         "",
         ["ogive example", "ogive calibrate example/simulated-survey.csv --out example/results"],
     ),
-    "test": ("[test]", ["pytest"]),
-    "lint": ("[lint]", ["ruff check .", "ruff format --check .", "mypy", "lint-imports"]),
-    "benchmark": ("", ["python -m benchmarks"]),
+    "test": ("[server,test]", ["pytest"]),
+    "lint": ("[server,lint]", ["ruff check .", "ruff format --check .", "mypy", "lint-imports"]),
+    "benchmark": ("[server]", ["python -m benchmarks"]),
     "findings": ("[test]", ["python tests/planted.py"]),
 }
 

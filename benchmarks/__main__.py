@@ -6,10 +6,10 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import adaptive, paper, rasch, reading, reliability, skills
+from benchmarks import adaptive, paper, rasch, reading, reliability, server, skills
 from benchmarks.running import show
 
-FAMILIES = (rasch, reading, reliability, skills, adaptive, paper)
+FAMILIES = (rasch, reading, reliability, skills, adaptive, paper, server)
 WORKLOADS = [name for family in FAMILIES for name in family.WORKLOADS]
 
 
@@ -29,6 +29,9 @@ def main():
         help="an Rscript with TAM, CDM and jsonlite; '' for no peer",
     )
     parser.add_argument("--mirt", help="a Python that has PyPI's mirt")
+    parser.add_argument(
+        "--database", help="an empty PostgreSQL database for the server, in place of SQLite"
+    )
     options = parser.parse_args()
     if not options.rscript:
         print("Without --rscript there is no peer, so speed is not judged.")

@@ -1,7 +1,11 @@
 import os
+import secrets
+import shutil
 
+import psycopg
 import pytest
 from hypothesis import settings
+from playwright.sync_api import sync_playwright
 
 from ogive.cli.main import main
 
@@ -10,6 +14,44 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--slow", action="store_true", help="also run the tests marked slow")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("slow") and not item.config.getoption("slow"):
+        pytest.skip("it starts many processes; pass --slow, as CI does")
+
+
+def lacking(reason):
+    """CI has everything, so there a skip would hide a fault."""
+    (pytest.fail if os.environ.get("OGIVE_TEST_EVERYTHING") else pytest.skip)(reason)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    names = ("chromium", "chromium-browser", "google-chrome")
+    if (program := next(filter(None, map(shutil.which, names)), None)) is None:
+        lacking("no Chromium is on the PATH, so pages were not opened in a browser")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program)
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def database(request, tmp_path):
+    """An empty one. OGIVE_TEST_POSTGRES is the URL of a server, without a database's name."""
+    if request.param == "sqlite":
+        yield str(tmp_path / "ogive.db")
+        return
+    if not (server := os.environ.get("OGIVE_TEST_POSTGRES")):
+        lacking("OGIVE_TEST_POSTGRES is not set, so the server was not tried on PostgreSQL")
+    name = f"ogive_{secrets.token_hex(6)}"
+    with psycopg.connect(f"{server}/postgres", autocommit=True) as connection:
+        connection.execute(f"CREATE DATABASE {name}")
+        yield f"{server}/{name}"
+        connection.execute(f"DROP DATABASE {name} WITH (FORCE)")
 
 
 @pytest.fixture(autouse=True, scope="session")

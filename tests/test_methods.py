@@ -193,7 +193,7 @@ def test_the_command_skips_a_method_that_does_not_apply(run, tmp_path):
     code, printed, _ = run("compare", "a.csv", "--transpose", "--out", "o")
     assert code == 0
     assert "Does not apply: PROX is for right/wrong items" in printed
-    assert "with thresholds for each person" in printed or "not transposed" in printed
+    assert "--model rsm makes it exact" in printed
     assert set(pd.read_csv(tmp_path / "o/history.csv")["stage"]) == {"PROX", "JMLE", "CML", "MML"}
     assert run("compare", "a.csv", "--methods", "prox", "--out", "p")[0] == 2
 

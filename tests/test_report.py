@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import shutil
 import subprocess
 import sys
 from xml.etree import ElementTree
@@ -15,7 +14,6 @@ import pytest
 import skill_data
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from playwright.sync_api import sync_playwright
 from support import simulate
 
 import ogive
@@ -133,17 +131,6 @@ CHARTED = {
         constructs,
     ),
 }
-
-
-@pytest.fixture(scope="module")
-def browser():
-    program = next(
-        filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
-    )
-    if program is None and not os.environ.get("CI"):
-        pytest.skip("no Chromium is on the PATH, so reports were not opened in a browser")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
 
 
 @contextlib.contextmanager

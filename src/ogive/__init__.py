@@ -43,6 +43,7 @@ if TYPE_CHECKING:
     from ogive.formats.bank_schema import bank_schema as bank_schema
     from ogive.rasch.bank import Bank as Bank
     from ogive.rasch.scoring import Scores as Scores
+    from ogive.server.serving import serve as serve
 
 _NAMES = {
     "adaptive.live": ("AdaptiveTest", "Sitting"),
@@ -62,6 +63,7 @@ _NAMES = {
     "formats.bank_schema": ("bank_schema",),
     "rasch.bank": ("Bank",),
     "data.generated": ("Generated",),
+    "server.serving": ("serve",),
     "rasch.scoring": ("Scores",),
 }
 _PACKAGES = ("charts", "diagnostics")

@@ -1,6 +1,7 @@
 """The error for input that Ogive cannot use, and the wording that its messages share."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 
 class InputError(ValueError):
@@ -25,6 +26,18 @@ def listing(names: Iterable[object], most: int = 8) -> str:
 def counted(number: float, noun: str) -> str:
     """A number with its noun: "1 item", "1,200 persons"."""
     return f"{number:,.0f} {noun}{'' if number == 1 else 's'}"
+
+
+@contextmanager
+def needing_extra(extra: str, user: str) -> Iterator[None]:
+    """Around the import of something that a plain install leaves out."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise InputError(
+            f"{user} needs {error.name}, which is not installed. In a clone of Ogive, run: "
+            f'pip install ".[{extra}]"'
+        ) from None
 
 
 def require_choice(option: str, value: object, choices: Iterable[str]) -> None:

@@ -5,10 +5,11 @@ import secrets
 import threading
 from collections.abc import Iterable, Mapping
 from contextlib import nullcontext
+from copy import copy
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from numbers import Real
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -100,6 +101,32 @@ class AdaptiveTest:
         if sitting.seen and sitting.lacks_blueprint():
             raise InputError("Without the items already seen, no test can meet the blueprint.")
         return sitting
+
+    def counting_in(self, exposure: Exposure | None) -> Self:
+        """This test with counts that are kept elsewhere, as several processes need."""
+        other = copy(self)
+        other.exposure, other.fingerprint = exposure, self.fingerprint
+        return other
+
+    def state_of(
+        self,
+        seed: int,
+        answers: Iterable[tuple[str, int | None]],
+        offered: str | None = None,
+        stop_reason: str | None = None,
+        **optional: Any,
+    ) -> dict[str, Any]:
+        """The state of a sitting that is counted in this test's exposure."""
+        optional["counted_in"] = self.ledger_name if self.exposure else None
+        optional["stopped_by_cap"] = stop_reason == STOP_REASONS[_BY_CAP]
+        return {
+            "version": STATE_VERSION,
+            "test": self.fingerprint,
+            "seed": seed,
+            **{name: value for name, value in optional.items() if value},
+            "answers": [list(answer) for answer in answers],
+            "offered": offered,
+        }
 
     def named(self, items: Iterable[str]) -> list[str]:
         """In the bank's spelling."""
@@ -245,30 +272,23 @@ class Sitting:
 
     def state(self) -> dict[str, Any]:
         """All that `resume` and `replay` need, as plain values for JSON."""
-        optional = {
-            "prior": self.prior and dict(self.prior),
-            "seen": list(self.seen) or None,
-            "counted_in": self.test.ledger_name if self.test.exposure else None,
-            "stopped_by_cap": self._reason == _BY_CAP or None,
-        }
+        offered = None if self._offered is None else self.test.bank.names[self._offered]
+        given = {"prior": self.prior and dict(self.prior), "seen": list(self.seen)}
+        return self.test.state_of(
+            self.seed, self.answers, offered, STOP_REASONS[self._reason], **given
+        )
+
+    def standing(self) -> dict[str, Any]:
+        """The profile and verdicts, or the measure, from the answers so far."""
+        states, paths = self._engine.states, self._paths
+        outcome = states.outcome(paths.posterior, paths.items, paths.scores)
         return {
-            "version": STATE_VERSION,
-            "test": self.test.fingerprint,
-            "seed": self.seed,
-            **{name: value for name, value in optional.items() if value is not None},
-            "answers": [list(answer) for answer in self.answers],
-            "offered": None if self._offered is None else self.test.bank.names[self._offered],
+            name: own[0].item() if isinstance(own, np.ndarray) else own[0]
+            for name, own in states.columns([outcome], np.zeros(1, int)).items()
         }
 
     def result(self) -> "SittingResult":
         """Where the examinee stands now, whether or not the test is over."""
-        states, paths = self._engine.states, self._paths
-        outcome = states.outcome(paths.posterior, paths.items, paths.scores)
-        columns = states.columns([outcome], np.zeros(1, int))
-        found = {
-            name: own[0].item() if isinstance(own, np.ndarray) else own[0]
-            for name, own in columns.items()
-        }
         notes = [
             "Offered beyond the exposure cap, as nothing else would do: "
             f"{listing(self.overexposed)}."
@@ -276,7 +296,7 @@ class Sitting:
         summary = {
             "length": len(self.answers),
             "stop_reason": self.stop_reason,
-            **found,
+            **self.standing(),
             "notes": notes * bool(self.overexposed),
         }
         skills = self.test.bank.skills if isinstance(self.test.bank, SkillBank) else ()

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 import ogive
-from ogive.cli import adaptive, banks, diagnosis, programs, rasch, reliability
+from ogive.cli import adaptive, banks, diagnosis, programs, rasch, reliability, server
 from ogive.cli.options import option
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -25,6 +25,7 @@ for command in (
     programs.run,
 ):
     app.command(no_args_is_help=True)(command)
+app.command()(server.serve)
 
 
 def _show_version(wanted: bool) -> None:

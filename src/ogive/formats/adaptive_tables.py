@@ -25,6 +25,20 @@ _NOTHING = ("", "-", ".")
 _SEVERAL = re.compile(r"\s*[|;]\s*")
 
 
+def _enemy_column(names: Sequence[str]) -> str | None:
+    return next((name for name in names if name.casefold().startswith(("enemy", ENEMIES))), None)
+
+
+def lists_enemies(content: SideSource | None) -> bool:
+    if content is None:
+        return False
+    table = named_table(content, "the content", ("item", "area"), 1)
+    column = _enemy_column(table.table.names)
+    return column is not None and any(
+        text not in _NOTHING for text in table.texts(column, required=False)
+    )
+
+
 class Content:
     """What is known of each of a bank's items, in the bank's order."""
 
@@ -73,9 +87,7 @@ class Content:
         return amounts
 
     def enemies(self) -> list[tuple[int, int]]:
-        column = next(
-            (n for n in self.properties if n.casefold().startswith(("enemy", ENEMIES))), None
-        )
+        column = _enemy_column(self.properties)
         if self.table is None or column is None:
             return []
         names = self.bank.names

@@ -26,21 +26,24 @@ def dump_bank(bank: Bank | SkillBank) -> str:
 
 
 def read_bank_file(path: Path) -> Bank | SkillBank:
-    content = read_bytes(path, _LARGEST_BANK)
+    return parse_bank(read_bytes(path, _LARGEST_BANK), str(path))
+
+
+def parse_bank(content: str | bytes, source: str) -> Bank | SkillBank:
     try:
         document = json.loads(content)
     except (ValueError, RecursionError) as error:
         raise InputError(
-            f"{path}: this is not a bank, because it is not valid JSON ({error})."
+            f"{source}: this is not a bank, because it is not valid JSON ({error})."
         ) from None
     if not isinstance(document, dict) or document.get("format") != "ogive-bank":
         raise InputError(
-            f"{path}: this is not an Ogive bank. `ogive calibrate` writes one as bank.json."
+            f"{source}: this is not an Ogive bank. `ogive calibrate` writes one as bank.json."
         )
     version = document.get("format_version")
     if isinstance(version, int | float) and version > FORMAT_VERSION:
         raise InputError(
-            f"{path}: the bank has format version {version}, from a newer Ogive. This one "
+            f"{source}: the bank has format version {version}, from a newer Ogive. This one "
             f"({__version__}) reads up to version {FORMAT_VERSION}. Upgrade Ogive to use it."
         )
     try:
@@ -50,7 +53,7 @@ def read_bank_file(path: Path) -> Bank | SkillBank:
     except ValidationError as error:
         first = error.errors()[0]
         place = ".".join(map(str, first["loc"])) or "the top level"
-        raise InputError(f"{path}: the bank is damaged at {place}: {first['msg']}.") from None
+        raise InputError(f"{source}: the bank is damaged at {place}: {first['msg']}.") from None
     rules = BlankRules(**dict(model.blank_rules)) if model.blank_rules else None
     if isinstance(model, SkillBankFile):
         items = tuple(SkillItem(**dict(item)) for item in model.items)

@@ -2,6 +2,7 @@
 
 import re
 from pathlib import Path
+from typing import BinaryIO
 
 import pandas as pd
 import pyarrow as pa
@@ -31,7 +32,7 @@ def _escape(texts: pa.Array) -> pa.Array:
     return pc.if_else(risky, pc.binary_join_element_wise("'", texts, ""), texts)
 
 
-def write_csv(frame: pd.DataFrame, path: Path) -> None:
+def write_csv(frame: pd.DataFrame, path: Path | BinaryIO) -> None:
     """UTF-8, with numbers to six decimals."""
     columns = []
     for _, cells in frame.items():
@@ -42,4 +43,4 @@ def write_csv(frame: pd.DataFrame, path: Path) -> None:
         else:
             columns.append(_escape(pa.array(cells.astype("str")).cast(pa.string())))
     names = _escape(pa.array([str(name) for name in frame.columns], pa.string())).to_pylist()
-    pyarrow.csv.write_csv(pa.table(columns, names), str(path))
+    pyarrow.csv.write_csv(pa.table(columns, names), path)

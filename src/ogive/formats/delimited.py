@@ -59,7 +59,7 @@ def read_delimited(
     text: str, path: Path, dialect: Dialect, header_has: Sequence[str] = ()
 ) -> Table:
     """Every cell as text. The header is the first row that has one of `header_has`, or is full."""
-    separator = _separator(text, dialect.separator)
+    separator = _separator(text, dialect.separator or _beside(text, header_has))
 
     def records() -> Iterator[_Record]:
         try:
@@ -121,6 +121,13 @@ def read_delimited(
         return f"row {row + 1} (line {next(islice(parsed, int(rows[row]), None), header).line})"
 
     return Table(frame, str(path), place)
+
+
+def _beside(text: str, names: Sequence[str]) -> str | None:
+    """The separator after a header's known first name. In the rows, cells may hold other ones."""
+    known = "|".join(map(re.escape, names))
+    found = names and re.search(rf'(?im)^"?(?:{known})"? *([\t;|,])', text[:5000])
+    return found[1] if found else None
 
 
 def _separator(text: str, given: str | None) -> str:

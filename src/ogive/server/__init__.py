@@ -1,0 +1,1 @@
+"""`ogive serve`: live tests, with pages for teachers and learners, and an API."""

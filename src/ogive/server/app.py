@@ -1,0 +1,52 @@
+"""The web application: its routes, behind the gate, and its answers to errors."""
+
+from functools import partial
+from typing import Any
+
+from fastapi import FastAPI
+from fastapi.staticfiles import StaticFiles
+
+from ogive.server import json_api, learner_pages, teacher_pages
+from ogive.server.database import Database
+from ogive.server.gate import Gate
+from ogive.server.pages import EXPECTED, refusal
+from ogive.server.services import Services
+from ogive.version import __version__
+
+
+def _described(app: FastAPI) -> dict[str, Any]:
+    """The gate checks credentials, so FastAPI does not know of them."""
+    document = FastAPI.openapi(app)
+    scheme = {
+        "type": "http",
+        "scheme": "bearer",
+        "description": "The teacher's secret, or a sitting's token.",
+    }
+    document["components"]["securitySchemes"] = {"bearer": scheme}
+    return document | {"security": [{"bearer": []}]}
+
+
+def create_app(database: Database) -> FastAPI:
+    """The database must have been migrated, and have its secret."""
+    # FastAPI's own documentation pages would load scripts from another host.
+    app = FastAPI(
+        title="Ogive",
+        version=__version__,
+        openapi_url="/api/openapi.json",
+        docs_url=None,
+        redoc_url=None,
+    )
+    app.state.services = services = Services(database)
+    for router in (
+        json_api.router,
+        learner_pages.router,
+        teacher_pages.entrance,
+        teacher_pages.router,
+    ):
+        app.include_router(router)
+    app.mount("/static", StaticFiles(packages=[("ogive.server", "static")]))
+    for kind in EXPECTED:
+        app.add_exception_handler(kind, refusal)
+    app.add_middleware(Gate, services=services)
+    vars(app)["openapi"] = partial(_described, app)
+    return app

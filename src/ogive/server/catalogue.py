@@ -1,0 +1,162 @@
+"""The stored tests: drafts, open ones and closed ones."""
+
+import json
+import re
+import secrets
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any
+
+from sqlalchemy import Row, delete, exists, insert, select, update
+
+from ogive.server.access import Access
+from ogive.server.database import Database, now
+from ogive.server.delivery import Delivery, delivery_of
+from ogive.server.material import Material
+from ogive.server.refusals import RefusalError
+from ogive.server.schemas import Settings, TestDetails, TestSummary
+from ogive.server.tables import definitions, sittings, tests
+
+DRAFT, OPEN, CLOSED = "draft", "open", "closed"
+# Without the characters that are mistaken for each other, or vowels to spell words with.
+_CODE_CHARACTERS, _CODE_LENGTH = "23456789BCDFGHJKMNPQRSTVWXZ", 9
+_TESTS_IN_MEMORY = 64
+_NO_TEST = "There is no such test. It may have been deleted."
+_SUMMARY = select(*(tests.c[name] for name in TestSummary.model_fields))
+
+
+def _summary(row: Row[Any]) -> dict[str, Any]:
+    return row._asdict() | {
+        "code": "-".join(re.findall("...", row.code)),
+        "link": f"/join/{row.link}",
+    }
+
+
+class Catalogue:
+    def __init__(self, database: Database, access: Access) -> None:
+        self.database, self.access = database, access
+        # Only for tests that have been opened, since a draft can still change.
+        self.pinned = lru_cache(_TESTS_IN_MEMORY)(self.delivery)
+
+    def delivery(self, test: str) -> Delivery:
+        if (
+            row := self.database.row(select(definitions).where(definitions.c.test == test))
+        ) is None:
+            raise RefusalError(404, _NO_TEST)
+        return delivery_of(
+            Material.from_json(row.material), Settings.model_validate_json(row.settings)
+        )
+
+    def delivery_for(self, test: TestSummary) -> Delivery:
+        return (self.delivery if test.status == DRAFT else self.pinned)(test.id)
+
+    def create(
+        self, title: str, material: Material, settings: Settings, test: str | None = None
+    ) -> str:
+        test, accuracy = test or secrets.token_hex(8), delivery_of(material, settings).accuracy()
+        code = "".join(secrets.choice(_CODE_CHARACTERS) for _ in range(_CODE_LENGTH))
+        with self.database.writing() as connection:
+            connection.execute(
+                insert(tests).values(
+                    id=test,
+                    title=title,
+                    status=DRAFT,
+                    code=code,
+                    link=secrets.token_hex(16),
+                    created=now(),
+                    started=0,
+                )
+            )
+            connection.execute(
+                insert(definitions).values(
+                    test=test,
+                    settings=settings.model_dump_json(exclude_none=True),
+                    accuracy=json.dumps(accuracy),
+                    material=material.to_json(),
+                )
+            )
+        return test
+
+    def copy(self, test: str) -> str:
+        delivery = self.delivery(test)
+        return self.create(
+            f"{self.details(test).title[:93]} (copy)", delivery.material, delivery.settings
+        )
+
+    def change(self, test: str, settings: Settings) -> None:
+        accuracy = delivery_of(self.delivery(test).material, settings).accuracy()
+        with self.database.writing() as connection:
+            if not connection.execute(
+                update(tests)
+                .where(tests.c.id == test, tests.c.status == DRAFT)
+                .values(status=DRAFT)
+            ).rowcount:
+                raise RefusalError(
+                    409, "A test cannot change once it has been opened. Make a copy of it."
+                )
+            connection.execute(
+                update(definitions)
+                .where(definitions.c.test == test)
+                .values(
+                    settings=settings.model_dump_json(exclude_none=True),
+                    accuracy=json.dumps(accuracy),
+                )
+            )
+
+    def open(self, test: str, address: str | None) -> None:
+        self.database.write(
+            update(tests).where(tests.c.id == test).values(status=OPEN, opened_from=address)
+        )
+
+    def close(self, test: str) -> None:
+        self.database.write(
+            update(tests).where(tests.c.id == test, tests.c.status == OPEN).values(status=CLOSED)
+        )
+
+    def delete(self, test: str) -> None:
+        if not self.database.erase(delete(tests).where(tests.c.id == test)):
+            raise RefusalError(404, _NO_TEST)
+
+    def listed(self) -> Sequence[TestSummary]:
+        return [
+            TestSummary(**_summary(row))
+            for row in self.database.rows(_SUMMARY.order_by(tests.c.created.desc()))
+        ]
+
+    def details(self, test: str) -> TestDetails:
+        statement = _SUMMARY.add_columns(definitions.c.settings, definitions.c.accuracy).join(
+            definitions
+        )
+        if (row := self.database.row(statement.where(tests.c.id == test))) is None:
+            raise RefusalError(404, _NO_TEST)
+        return TestDetails(
+            **_summary(row)
+            | {name: json.loads(getattr(row, name)) for name in ("settings", "accuracy")}
+        )
+
+    def to_join(self, code: str, address: str) -> TestSummary:
+        """From a typed code, or the long one in a link, which is past guessing.
+
+        An address that has guessed too often keeps the tests that were opened or joined from it, so
+        one pupil cannot shut out a class. Any other code, right or wrong, gets the same refusal.
+        """
+        typed = re.sub(r"[^A-Za-z0-9]", "", code)
+        is_link = len(typed) > 2 * _CODE_LENGTH
+        wanted = [tests.c.link == typed.lower() if is_link else tests.c.code == typed.upper()]
+        if suspect := not is_link and self.access.guessed_too_often(address):
+            joined = exists().where(sittings.c.test == tests.c.id, sittings.c.address == address)
+            wanted.append((tests.c.opened_from == address) | joined)
+        if (row := self.database.row(_SUMMARY.where(*wanted, tests.c.status != DRAFT))) is not None:
+            return TestSummary(**_summary(row))
+        if suspect:
+            raise RefusalError(
+                429,
+                "Too many wrong codes have come from here. Check yours, use the teacher's link, "
+                "or wait five minutes.",
+            )
+        if not is_link:
+            self.access.note_wrong_code(address)
+        raise RefusalError(
+            404,
+            f"No open test has this {'link' if is_link else 'code'}. Check it with your teacher.",
+        )

@@ -1,0 +1,109 @@
+"""What every request passes before any route, and before its body is read."""
+
+import re
+
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import ClientDisconnect, Request
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from ogive.server.pages import EXPECTED, refusal
+from ogive.server.refusals import RefusalError
+from ogive.server.services import LEARNER_COOKIE, TEACHER_COOKIE, Services, bearer
+
+LARGEST_BODY, LARGEST_UPLOAD = 16 * 2**10, 20 * 2**20
+_UPLOADS = ("/teacher/tests", "/api/tests")
+# Everything else needs the teacher, so a new route is closed until it is listed here.
+_PUBLIC = re.compile(
+    r"/(|join(/\w+)?|resume/[\w.]+|sign-in|static/[\w.-]+|api/join|api/openapi\.json)"
+)
+_LEARNERS = re.compile(r"/(?:sitting/(\w+)(?:/leave)?|api/sittings/(\w+)(?:/answers)?)")
+_HEADERS = [
+    (
+        b"content-security-policy",
+        b"default-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'",
+    ),
+    (b"x-content-type-options", b"nosniff"),
+    (b"referrer-policy", b"same-origin"),
+    (b"cache-control", b"no-store"),
+]
+
+
+def _refuse_cross_site(request: Request) -> None:
+    """Browsers say where a request comes from; other programs send neither header."""
+    site, origin = request.headers.get("sec-fetch-site"), request.headers.get("origin")
+    if site is None and origin is not None:
+        site = (
+            "same-origin" if origin.partition("://")[2] == request.headers.get("host") else "other"
+        )
+    if request.method not in ("GET", "HEAD") and site not in (None, "none", "same-origin"):
+        raise RefusalError(403, "This request came from another site.")
+
+
+class Gate:
+    """It leaves `request.state.is_teacher` for the routes that learners share with the teacher."""
+
+    def __init__(self, app: ASGIApp, services: Services) -> None:
+        self.app, self.access = app, services.access
+
+    async def _admit(self, request: Request) -> None:
+        path, request.state.is_teacher = request.scope["path"], False
+        if _PUBLIC.fullmatch(path):
+            return
+        by_api, own = path.startswith("/api/"), _LEARNERS.fullmatch(path)
+        given = (
+            bearer(request)
+            if by_api
+            else request.cookies.get(LEARNER_COOKIE if own else TEACHER_COOKIE, "")
+        )
+        if own and request.method != "DELETE" and self.access.opens(given, own[1] or own[2]):
+            return
+        if own and not by_api:
+            raise RefusalError(
+                403,
+                "This browser is not in that test. Join again, or ask your teacher for your own "
+                "link.",
+            )
+        if not given or not await run_in_threadpool(
+            self.access.is_secret if by_api else self.access.is_signed_in, given
+        ):
+            raise RefusalError(
+                401,
+                "Send the teacher's secret, or the sitting's token, as Authorization: Bearer."
+                if by_api
+                else "Sign in first.",
+            )
+        request.state.is_teacher = True
+
+    async def _body(self, request: Request) -> bytes:
+        largest = LARGEST_UPLOAD if request.scope["path"] in _UPLOADS else LARGEST_BODY
+        pieces, size = [], 0
+        async for piece in request.stream():
+            if (size := size + len(piece)) > largest:
+                limit = f"{largest >> 20} MB" if largest >> 20 else f"{largest >> 10} KB"
+                raise RefusalError(413, f"The request is over the limit of {limit}.")
+            pieces.append(piece)
+        return b"".join(pieces)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self.app(scope, receive, send) if scope["type"] == "lifespan" else None
+
+        async def guarded(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                message["headers"] = [*message.get("headers", ()), *_HEADERS]
+            await send(message)
+
+        request = Request(scope, receive)
+        try:
+            _refuse_cross_site(request)
+            await self._admit(request)
+            waiting: list[Message] = [{"type": "http.request", "body": await self._body(request)}]
+        except EXPECTED as error:
+            return await refusal(request, error)(scope, receive, guarded)
+        except ClientDisconnect:
+            return None
+
+        async def replayed() -> Message:
+            return waiting.pop() if waiting else await receive()
+
+        return await self.app(scope, replayed, guarded)

@@ -1,0 +1,77 @@
+"""What a test is made of. It is stored whole, so no later change to a file can reach the test."""
+
+import json
+from dataclasses import asdict, dataclass
+from typing import Self
+
+import numpy as np
+
+from ogive.adaptive.blueprint import Constraint, Requirements
+from ogive.adaptive.design import AnyBank
+from ogive.api.storage import BankSource, load_bank
+from ogive.data.questions import Question
+from ogive.diagnosis.bank import SkillBank
+from ogive.errors import InputError
+from ogive.formats.adaptive_tables import lists_enemies, read_constraints
+from ogive.formats.bank_file import dump_bank, parse_bank
+from ogive.formats.question_tables import MOST_QUESTIONS, read_questions
+from ogive.formats.side_tables import SideSource
+
+MOST_SKILLS = 15
+
+
+@dataclass(frozen=True, eq=False)
+class Material:
+    bank: AnyBank | None
+    questions: list[Question]
+    required: Requirements
+
+    @classmethod
+    def read(
+        cls, bank: BankSource | None, items: SideSource | None, blueprint: SideSource | None
+    ) -> Self:
+        """The items' table may also hold the properties that a blueprint names, and enemies."""
+        if bank is None:
+            if blueprint is not None:
+                raise InputError("A blueprint needs a bank.")
+            return cls(None, read_questions(items, None), Requirements())
+        loaded = load_bank(bank)
+        if len(loaded.items) > MOST_QUESTIONS or (
+            isinstance(loaded, SkillBank) and len(loaded.skills) > MOST_SKILLS
+        ):
+            raise InputError(
+                f"A live test's bank may have {MOST_QUESTIONS:,} items and {MOST_SKILLS} skills."
+            )
+        questions = read_questions(items, loaded)
+        content = items if blueprint is not None or lists_enemies(items) else None
+        return cls(loaded, questions, read_constraints(loaded, blueprint, content))
+
+    def to_json(self) -> str:
+        constraints = [
+            [own.family, own.name, own.amounts.tolist(), own.least, own.most]
+            for own in self.required.constraints
+        ]
+        return json.dumps(
+            {
+                "bank": self.bank and dump_bank(self.bank),
+                "questions": [asdict(question) for question in self.questions],
+                "constraints": constraints,
+                "enemies": list(self.required.enemies),
+            }
+        )
+
+    @classmethod
+    def from_json(cls, text: str) -> Self:
+        stored = json.loads(text)
+        constraints = [
+            Constraint(family, name, np.array(amounts), least, most)
+            for family, name, amounts, least, most in stored["constraints"]
+        ]
+        return cls(
+            stored["bank"] and parse_bank(stored["bank"], "the stored bank"),
+            [
+                Question(**own | {"options": tuple(own["options"]), "key": tuple(own["key"])})
+                for own in stored["questions"]
+            ],
+            Requirements(constraints, [(first, second) for first, second in stored["enemies"]]),
+        )

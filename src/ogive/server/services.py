@@ -1,0 +1,36 @@
+"""What every route works with."""
+
+from typing import Annotated
+
+from fastapi import Depends, Path, Request
+
+from ogive.server.access import Access
+from ogive.server.catalogue import Catalogue
+from ogive.server.database import Database
+from ogive.server.sittings import Sittings
+
+TEACHER_COOKIE, LEARNER_COOKIE = "ogive_teacher", "ogive_learner"
+Id = Annotated[str, Path(pattern=r"^[a-z0-9]{1,40}$")]
+
+
+class Services:
+    def __init__(self, database: Database) -> None:
+        self.access = Access(database)
+        self.tests = Catalogue(database, self.access)
+        self.sittings = Sittings(self.tests)
+
+    def address(self, request: Request) -> str:
+        return self.access.address(request.client.host if request.client else "")
+
+
+def bearer(request: Request) -> str:
+    scheme, _, token = request.headers.get("authorization", "").partition(" ")
+    return token.strip() if scheme.lower() == "bearer" else ""
+
+
+async def _services(request: Request) -> Services:
+    services: Services = request.app.state.services
+    return services
+
+
+Server = Annotated[Services, Depends(_services)]

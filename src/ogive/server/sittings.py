@@ -1,0 +1,284 @@
+"""The stored sittings. A method returns only once what it did is committed."""
+
+import json
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from sqlalchemy import Connection, Row, bindparam, delete, exists, insert, select, update
+from sqlalchemy.exc import IntegrityError
+
+from ogive.adaptive.exposure import Exposure
+from ogive.server.catalogue import OPEN, Catalogue
+from ogive.server.database import now
+from ogive.server.delivery import Delivery, Next, Scores
+from ogive.server.refusals import RefusalError
+from ogive.server.schemas import Answer, Item, SittingView
+from ogive.server.tables import sittings, tests
+
+MOST_SITTINGS = 100_000
+_NO_SITTING = "There is no such sitting. The teacher may have deleted it."
+_NOT_OPEN = "This test is not open."
+_WITH_TEST = select(sittings, tests.c.status, tests.c.title).join(tests)
+_ONE = _WITH_TEST.where(sittings.c.id == bindparam("sitting"))
+# Of two answers to one item, only the first finds the count that it expects.
+_ADVANCE = update(sittings).where(
+    sittings.c.id == bindparam("sitting"),
+    sittings.c.answered == bindparam("before"),
+    exists().where(tests.c.id == sittings.c.test, tests.c.status == OPEN),
+)
+_LOCK_TEST = (
+    update(tests)
+    .where(tests.c.id == bindparam("test"), tests.c.status == OPEN)
+    .values(started=tests.c.started + bindparam("starting"))
+    .returning(tests.c.started, tests.c.exposure)
+)
+_STORE_EXPOSURE = update(tests).where(tests.c.id == bindparam("test"))
+
+
+class Given(NamedTuple):
+    """response: None if the item was skipped, or marked elsewhere."""
+
+    item: str
+    response: str | None
+    score: int | None
+    skipped: bool
+    time: str
+
+
+@dataclass(frozen=True, eq=False)
+class Record:
+    """result: that of a finished sitting, as it was worked out then."""
+
+    id: str
+    test: str
+    title: str
+    is_open: bool
+    name: str
+    seed: int
+    started: str
+    answers: list[Given]
+    next: Next
+    result: dict[str, Any] | None
+    delivery: Delivery
+
+    @classmethod
+    def of(cls, row: Row[Any], delivery: Delivery) -> Self:
+        answers = [Given(*own) for own in json.loads(row.answers)]
+        following, result = Next(row.offered, row.stop_reason), json.loads(row.result or "null")
+        return cls(
+            row.id,
+            row.test,
+            row.title,
+            row.status == OPEN,
+            row.name,
+            row.seed,
+            row.started,
+            answers,
+            following,
+            result,
+            delivery,
+        )
+
+    @property
+    def scores(self) -> Scores:
+        return tuple((own.item, own.score) for own in self.answers)
+
+    @property
+    def status(self) -> str:
+        return "finished" if self.next.item is None else "under way" if self.is_open else "closed"
+
+    def standing(self) -> dict[str, Any]:
+        """Before any answer there is only the prior, which says nothing of this learner."""
+        if all(own.score is None for own in self.answers):
+            return {}
+        return self.result or self.delivery.result(self.scores)
+
+    def view(self, for_teacher: bool) -> SittingView:
+        item, may_see = None, for_teacher or self.delivery.settings.show_results
+        if self.next.item is not None and self.is_open:
+            question = self.delivery.questions[self.next.item]
+            item = Item.model_construct(
+                position=len(self.answers) + 1,
+                type=question.type,
+                text=question.text,
+                options=question.lettered,
+                name=question.name if for_teacher else None,
+            )
+        result = self.standing() if may_see and self.next.item is None else None
+        return SittingView.model_construct(
+            id=self.id,
+            name=self.name,
+            status=self.status,
+            answered=len(self.answers),
+            item=item,
+            result=result,
+        )
+
+    def with_answers(self, answers: list[Given], exposure: Exposure | None) -> Self:
+        longer = replace(self, answers=answers)
+        following = self.delivery.after(self.seed, longer.scores, exposure)
+        return replace(
+            longer,
+            next=following,
+            result=None if following.item else self.delivery.result(longer.scores),
+        )
+
+    def progress(self) -> dict[str, Any]:
+        """The columns that an answer changes."""
+        return {
+            "answered": len(self.answers),
+            "answers": json.dumps(self.answers),
+            "offered": self.next.item,
+            "stop_reason": self.next.stop_reason,
+            "result": self.result and json.dumps(self.result),
+        }
+
+
+class _OvertakenError(Exception):
+    """Another request changed the sitting first."""
+
+
+class Sittings:
+    def __init__(self, catalogue: Catalogue) -> None:
+        self.catalogue, self.database = catalogue, catalogue.database
+
+    def find(self, sitting: str) -> Record | None:
+        row = self.database.row(_ONE, sitting=sitting)
+        return None if row is None else Record.of(row, self.catalogue.pinned(row.test))
+
+    def get(self, sitting: str) -> Record:
+        if (record := self.find(sitting)) is None:
+            raise RefusalError(404, _NO_SITTING)
+        return record
+
+    def of_test(self, test: str, most: int | None = None) -> list[Record]:
+        rows = self.database.rows(
+            _WITH_TEST.where(sittings.c.test == test).order_by(sittings.c.number).limit(most)
+        )
+        return [Record.of(row, self.catalogue.pinned(test)) for row in rows]
+
+    def delete(self, sitting: str) -> None:
+        if not self.database.erase(delete(sittings).where(sittings.c.id == sitting)):
+            raise RefusalError(404, _NO_SITTING)
+
+    @contextmanager
+    def _test_locked(
+        self, record: Record, starting: int
+    ) -> Iterator[tuple[Connection, int, Exposure | None]]:
+        """The test's row stays locked, so every worker chooses from the true counts."""
+        with self.database.writing() as connection:
+            row = connection.execute(
+                _LOCK_TEST, {"test": record.test, "starting": starting}
+            ).first()
+            if row is None:
+                raise RefusalError(409, _NOT_OPEN)
+            exposure, bank = None, record.delivery.material.bank
+            if record.delivery.capped and bank:
+                exposure = Exposure(
+                    row.started,
+                    np.array(json.loads(row.exposure) if row.exposure else [0] * len(bank.items)),
+                )
+            yield connection, row.started, exposure
+            if exposure:
+                connection.execute(
+                    _STORE_EXPOSURE,
+                    {"test": record.test, "exposure": json.dumps(exposure.counts.tolist())},
+                )
+
+    def join(self, test: str, name: str, request_id: str | None, address: str) -> Record:
+        if not self.catalogue.pinned(test).has_content:
+            raise RefusalError(409, "This test is given on another platform.")
+        return self.start(test, name, request_id, address)
+
+    def start(self, test: str, name: str, request_id: str | None, address: str | None) -> Record:
+        """The test must have been opened. address: a learner's, if they joined by themselves."""
+        who = "platform" if address is None else "learner"
+        sitting = self.catalogue.access.signed(
+            "sitting", who, test, name, request_id or secrets.token_hex(16)
+        )[:20]
+        blank = Record(
+            sitting,
+            test,
+            "",
+            True,
+            name,
+            secrets.randbits(48),
+            now(),
+            [],
+            Next(None, None),
+            None,
+            self.catalogue.pinned(test),
+        )
+        try:
+            with self._test_locked(blank, 1) as (connection, number, exposure):
+                if number > MOST_SITTINGS:
+                    raise RefusalError(409, f"A test may have {MOST_SITTINGS:,} sittings.")
+                record = blank.with_answers([], exposure)
+                known = {
+                    "id": sitting,
+                    "test": test,
+                    "number": number,
+                    "name": name,
+                    "address": address,
+                    "seed": record.seed,
+                    "started": record.started,
+                }
+                connection.execute(insert(sittings), known | record.progress())
+        except (IntegrityError, RefusalError):
+            if (earlier := self.find(sitting)) is None:
+                raise
+            return earlier
+        return record
+
+    def answer(self, sitting: str, answer: Answer) -> Record:
+        record = self.get(sitting)
+        if answer.position <= len(record.answers):
+            stored = record.answers[answer.position - 1]
+            if stored[:-1] != _marked(record.delivery, stored.item, answer)[:-1]:
+                raise RefusalError(409, f"Item {answer.position} has another answer already.")
+            return record
+        if record.next.item is None or not record.is_open:
+            raise RefusalError(409, _NOT_OPEN if record.next.item else "This sitting is finished.")
+        if answer.position != len(record.answers) + 1:
+            raise RefusalError(
+                409, f"The item that awaits an answer is number {len(record.answers) + 1}."
+            )
+        answers = [*record.answers, _marked(record.delivery, record.next.item, answer)]
+        try:
+            if record.delivery.capped:
+                with self._test_locked(record, 0) as (connection, _, exposure):
+                    return _advance(connection, record.with_answers(answers, exposure))
+            later = record.with_answers(answers, None)
+            with self.database.writing() as connection:
+                return _advance(connection, later)
+        except _OvertakenError:
+            return self.answer(sitting, answer)
+
+
+def _marked(delivery: Delivery, item: str, answer: Answer) -> Given:
+    question, response = delivery.questions[item], answer.response
+    if response is not None:
+        return Given(
+            item,
+            response.upper() if question.options else response,
+            question.mark(response),
+            False,
+            now(),
+        )
+    score = (
+        delivery.score_of_skip(question)
+        if answer.score is None
+        else question.check_score(answer.score)
+    )
+    return Given(item, None, score, answer.skip, now())
+
+
+def _advance(connection: Connection, record: Record) -> Record:
+    expected = {"sitting": record.id, "before": len(record.answers) - 1}
+    if not connection.execute(_ADVANCE, expected | record.progress()).rowcount:
+        raise _OvertakenError
+    return record

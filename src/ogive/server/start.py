@@ -1,0 +1,92 @@
+"""Preparing the database, and running the workers."""
+
+import os
+import socket
+from importlib import resources
+from pathlib import Path
+
+import uvicorn
+from fastapi import FastAPI
+from uvicorn.supervisors import Multiprocess
+
+from ogive.errors import InputError
+from ogive.server.app import create_app
+from ogive.server.database import Database
+from ogive.server.material import Material
+from ogive.server.schemas import Settings, TestSummary
+from ogive.server.services import Services
+
+DATABASE_VARIABLE = "OGIVE_DATABASE"
+_DEMO = "demo"
+
+
+def worker_app() -> FastAPI:
+    return create_app(Database(os.environ[DATABASE_VARIABLE]))
+
+
+def _demo(services: Services) -> TestSummary:
+    if _DEMO not in (test.id for test in services.tests.listed()):
+        with (
+            resources.as_file(resources.files("ogive.examples") / "fractions.csv") as bank,
+            resources.as_file(resources.files("ogive.examples") / "fractions.items.csv") as items,
+        ):
+            material = Material.read(Path(bank), Path(items), None)
+        title = "Subtracting fractions (a demo with invented parameters)"
+        services.tests.create(title, material, Settings(length=8, show_results=True), _DEMO)
+    services.tests.open(_DEMO, None)
+    return services.tests.details(_DEMO)
+
+
+def _listening(host: str, port: int) -> socket.socket:
+    try:
+        return socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET, backlog=2048
+        )
+    except (OSError, OverflowError) as error:
+        raise InputError(
+            f"Cannot listen on {host}, port {port} ({error}). Choose another --port or --host."
+        ) from None
+
+
+def start(place: str, host: str, port: int, workers: int, demo: bool, new_secret: bool) -> None:
+    with _listening(host, port) as listener:
+        database = Database(place)
+        database.migrate()
+        services = Services(database)
+        secret = services.access.first_secret() or (new_secret and services.access.new_secret())
+        shown = (
+            socket.gethostname()
+            if host in ("0.0.0.0", "::")
+            else f"[{host}]"
+            if ":" in host
+            else host
+        )
+        site = f"http://{shown}:{listener.getsockname()[1]}"
+        lines = {
+            "Secret": f"{secret}  (keep it: it is shown only now)"
+            if secret
+            else "as before; --new-secret replaces it",
+            "Teachers": f"{site}/teacher",
+            "Learners": site,
+            "Database": database.name,
+        }
+        print("\n".join(f"{name:<10}{text}" for name, text in lines.items()), flush=True)
+        if demo:
+            test = _demo(services)
+            print(f"{'Demo':<10}{site}{test.link}  or the code {test.code}", flush=True)
+        database.engine.dispose()
+        os.environ[DATABASE_VARIABLE] = place
+        # An access log would hold join links and learners' tokens.
+        config = uvicorn.Config(
+            f"{__name__}:worker_app",
+            factory=True,
+            workers=workers,
+            access_log=False,
+            log_level="warning",
+            server_header=False,
+            timeout_graceful_shutdown=10,
+        )
+        if workers > 1:
+            Multiprocess(config, [listener]).run()
+        else:
+            uvicorn.Server(config).run([listener])

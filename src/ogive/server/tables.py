@@ -1,0 +1,65 @@
+"""The database's tables as they are today. `migrations` is what creates them."""
+
+from sqlalchemy import BigInteger, Column, ForeignKey, Integer, MetaData, Table, Text
+
+schema = MetaData()
+
+# The hash of the teacher's secret, and the key that signs learners' tokens.
+secrets = Table(
+    "secrets",
+    schema,
+    Column("name", Text, primary_key=True),
+    Column("value", Text, nullable=False),
+)
+sign_ins = Table(
+    "sign_ins",
+    schema,
+    Column("token_hash", Text, primary_key=True),
+    Column("expires", BigInteger, nullable=False),
+)
+wrong_codes = Table(
+    "wrong_codes",
+    schema,
+    Column("address", Text, nullable=False, index=True),
+    Column("expires", BigInteger, nullable=False, index=True),
+)
+# What changes while a test runs. `exposure` is JSON: how often each item was offered.
+tests = Table(
+    "tests",
+    schema,
+    Column("id", Text, primary_key=True),
+    Column("title", Text, nullable=False),
+    Column("status", Text, nullable=False),
+    Column("code", Text, nullable=False, unique=True),
+    Column("link", Text, nullable=False, unique=True),
+    Column("created", Text, nullable=False),
+    Column("opened_from", Text),
+    Column("started", Integer, nullable=False),
+    Column("exposure", Text),
+)
+# What never changes once a test has been opened. All are JSON.
+definitions = Table(
+    "definitions",
+    schema,
+    Column("test", Text, ForeignKey("tests.id", ondelete="CASCADE"), primary_key=True),
+    Column("settings", Text, nullable=False),
+    Column("accuracy", Text, nullable=False),
+    Column("material", Text, nullable=False),
+)
+# A sitting is one row, so that one conditional update stores an answer and the next item.
+sittings = Table(
+    "sittings",
+    schema,
+    Column("id", Text, primary_key=True),
+    Column("test", Text, ForeignKey("tests.id", ondelete="CASCADE"), nullable=False, index=True),
+    Column("number", Integer, nullable=False),
+    Column("name", Text, nullable=False),
+    Column("address", Text),
+    Column("seed", BigInteger, nullable=False),
+    Column("started", Text, nullable=False),
+    Column("answered", Integer, nullable=False),
+    Column("answers", Text, nullable=False),
+    Column("offered", Text),
+    Column("stop_reason", Text),
+    Column("result", Text),
+)

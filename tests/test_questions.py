@@ -1,0 +1,76 @@
+"""Reading items' content, and marking answers."""
+
+import re
+from fractions import Fraction
+from importlib import resources
+
+import pytest
+
+from ogive import InputError
+from ogive.data.questions import Question
+from ogive.formats.question_tables import read_questions
+
+
+def read(tmp_path, text):
+    (tmp_path / "items.csv").write_text(text)
+    return read_questions(tmp_path / "items.csv", None)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "item,text,options,key\nq1,Half?,1|2|3|4,B\nq2,Third?,6|3|2|1,b\n",
+        "Quiz 3\n\nItem;Text;A;B;C;D;E;Key\nq1;Half?;1;2;3;4;;2\nq2;Third?;6;3;2;1;;3,0\n",
+        "item,type,text,option 1,option 2,option 3,option "
+        "4,key\nq1,MC,Half?,1,2,3,4,B)\nq2,,Third?,6,3,2,1,3\n",
+    ],
+)
+def test_spellings_of_one_table(tmp_path, text):
+    assert read(tmp_path, text) == [
+        Question("q1", "choice", "Half?", ("1", "2", "3", "4"), ("B",)),
+        Question("q2", "choice", "Third?", ("6", "3", "2", "1"), ("B",)),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("row", "cause"),
+    [
+        ("q2,t,x|y,", "has no key. If it is a rating"),
+        ("q2,t,x|y,2", "not the letter or the text"),
+        ("q2,t,the|a,a", "one option's letter and another's text"),
+        ("q2,t,x||y,A", "different options"),
+        ("Q1,t,x|y,A", "q1 is taken"),
+        ("q2,,x|y,A", "has no text"),
+    ],
+)
+def test_a_doubtful_row_is_named(tmp_path, row, cause):
+    with pytest.raises(InputError, match=cause):
+        read(tmp_path, f"item,text,options,key\nq1,t,x|y,A\n{row}\n")
+
+
+@pytest.mark.parametrize(
+    ("key", "right", "wrong"),
+    [
+        ("0.5", [".5", "0,50"], ["5", "1/2"]),
+        ("1000", ["1,000", "1000.0"], ["1.000", "1"]),
+        ("1", ["+1", "1.0"], ["1,000", "true"]),
+        ("1 2/3", ["1  2 / 3"], ["12/3"]),
+        ("Café", ["CAFE\N{COMBINING ACUTE ACCENT} "], ["cafe"]),
+        ("-3", ["\N{MINUS SIGN}3", "- 3"], ["3"]),
+    ],
+)
+def test_short_answers(key, right, wrong):
+    question = Question("q", "short", key=(key,))
+    assert [question.mark(own) for own in right + wrong] == [1] * len(right) + [0] * len(wrong)
+
+
+def test_the_demos_keys_are_right():
+    def value(text):
+        return sum(map(Fraction, text.split()))
+
+    for question in read_questions(resources.files("ogive.examples") / "fractions.items.csv", None):
+        first, *taken = map(
+            value, re.findall(r"\d+(?: \d+)?(?:/\d+)?", question.text.partition("Type")[0])
+        )
+        keys = [question.lettered.get(own, own) for own in question.key]
+        assert {value(own) for own in keys} == {first - sum(taken)}
