@@ -56,11 +56,9 @@ async def _send_all(port, waiting, follow):
             line, headers, body = request = waiting.popleft()
             content = body.encode() if isinstance(body, str) else json.dumps(body).encode()
             kind = "x-www-form-urlencoded" if isinstance(body, str) else "json"
+            headers += f"Content-Type: application/{kind}\r\nContent-Length: {len(content)}\r\n"
             started = time.perf_counter()
-            writer.write(
-                f"{line} HTTP/1.1\r\nHost: x\r\n{headers}Content-Type: application/{kind}\r\nContent-Length: {len(content)}\r\n\r\n".encode()
-                + content
-            )
+            writer.write(f"{line} HTTP/1.1\r\nHost: x\r\n{headers}\r\n".encode() + content)
             head = await reader.readuntil(b"\r\n\r\n")
             reply = await reader.readexactly(
                 int(head.partition(b"content-length:")[2].partition(b"\r")[0] or 0)
