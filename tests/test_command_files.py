@@ -199,3 +199,29 @@ def test_any_text_gives_a_result_or_a_clear_error(tmp_path_factory, pieces):
             "Final Deviance"
             in ogive.run(command_file(tmp_path_factory.getbasetemp(), commands)).files["show.txt"]
         )
+
+
+def test_no_parameter_is_invented_and_no_response_dropped_unseen(tmp_path):
+    result = ogive.run(
+        command_file(
+            tmp_path,
+            "recode (0,2) (1,1) ! item(3); key 11111 ! 1; model item; estimate; export parameters;",
+        )
+    )
+    assert result.files == {}
+    assert any("not exported, since i3" in note for note in result.notes)
+    with pytest.raises(InputError, match="lists 2, but not 3"):
+        ogive.run(command_file(tmp_path, "codes 0,1,2; recode (2) (3); model item; estimate;"))
+
+
+def test_padded_codes_and_labels_with_numbers(tmp_path):
+    path = command_file(
+        tmp_path,
+        'format responses 1-10 (a2); score (0,1,2) (0,0,1); labels 1 "Add 1.250 kg" ! item;'
+        "model item; estimate; show >> a.shw;",
+    )
+    (tmp_path / "a.dat").write_text("\n".join(RATINGS.map("{:02}".format).sum(axis=1)))
+    ogive.save(ogive.run(path), tmp_path, diagnostics=False)
+    bank = ogive.load_bank(tmp_path / "a.shw")
+    assert bank.names[0] == "Add 1.250 kg"
+    assert_close(bank.model.measures, ogive.calibrate(RATINGS // 2).items["measure"], 0.001)

@@ -201,3 +201,34 @@ def test_any_text_gives_a_result_or_a_clear_error(tmp_path_factory, lines):
     path = control_file(tmp_path_factory.getbasetemp(), "\n".join(lines))
     with contextlib.suppress(InputError):
         assert np.isfinite(ogive.run(path).items["measure"]).any()
+
+
+def test_rounded_output_on_a_far_scale_anchors_what_was_measured(tmp_path):
+    rows, lines = (
+        (RATINGS + 1).astype(str).sum(axis=1),
+        "CODES=123\nUIMEAN=500\nUSCALE=10\nUDECIMALS=0\nCSV=Y\n",
+    )
+    first = ogive.run(control_file(tmp_path, lines + "IDELETE=6", rows))
+    (tmp_path / "i.txt").write_text(first.files["ifile.txt"])
+    (tmp_path / "s.txt").write_text("1 0\n2 -11\n3 12\n")
+    second = ogive.run(control_file(tmp_path, lines + "IAFILE=i.txt\nSAFILE=s.txt", rows))
+    assert list(second.items["status"]) == ["anchored"] * 5 + ["estimated"]
+    assert set(second.steps["step"]) == {2, 3}
+    assert_close(second.items["measure"][:5], first.items["measure"], 1)
+    with pytest.raises(InputError, match=r"line \d+: IAFILE= anchors item 1.*SAFILE="):
+        ogive.run(control_file(tmp_path, lines + "IAFILE=i.txt", rows))
+
+
+def test_decimal_commas_in_anchors(tmp_path):
+    result = ogive.run(control_file(tmp_path, "NEWSCORE=011\nIAFILE=*\n1 -0,85\n2,1.5\n*"))
+    assert_close(result.items["measure"][:2], [-0.85, 1.5], 1e-12)
+
+
+def test_the_ifile_of_hard_ratings_is_not_taken_for_right_and_wrong(tmp_path):
+    hard = simulate(2, 300, (2,) * 6, mean=-2.5, sd=0.7)[0]
+    assert hard.mean().max() < 1
+    (tmp_path / "i.txt").write_text(
+        ogive.run(control_file(tmp_path, "", hard.astype(str).sum(axis=1))).files["ifile.txt"]
+    )
+    with pytest.raises(InputError, match="need their thresholds"):
+        ogive.load_bank(tmp_path / "i.txt")

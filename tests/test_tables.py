@@ -149,3 +149,24 @@ def test_a_damaged_file_is_named(frame, tmp_path, suffix):
     path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
     with pytest.raises(InputError, match=f"a.{suffix}: cannot read it"):
         ogive.read(path)
+
+
+def test_long_data_as_typed(frame):
+    rows = long_form(frame).reset_index(drop=True).assign(room="a")
+    rows.loc[[7, 8], "item"], rows.loc[0, "room"] = rows["item"].str.upper(), None
+    assert_as_clean(data := ogive.read(rows))
+    assert set(data.fields["room"]) == {"a"}
+
+
+def test_a_value_label_can_be_named_as_missing(frame):
+    labels = {name: {4: "Don't know"} for name in frame.columns[1:]}
+    pyreadstat.write_sav(frame.fillna(4), "a.sav", variable_value_labels=labels)
+    assert_as_clean(ogive.read("a.sav", missing="don't know"))
+
+
+def test_columns_that_were_padded_by_bytes(frame, tmp_path):
+    lines = frame["id"] + np.where(frame.index % 4, " abc ", " äb ") + strings(frame)
+    (tmp_path / "a.dat").write_text("\n".join(lines), "utf-8")
+    with pytest.raises(InputError, match="columns count bytes"):
+        ogive.read("a.dat", fixed="id=1-3,responses=9-13")
+    assert_as_clean(ogive.read("a.dat", fixed="id=1-3,responses=9-13", encoding="latin-1"))

@@ -3,9 +3,11 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
+import numpy as np
+
 from ogive.api.calibration import Calibration
 from ogive.data.generated import Generated
-from ogive.errors import InputError
+from ogive.errors import InputError, counted, listing
 from ogive.formats.companions import Companions
 from ogive.formats.conquest import show
 from ogive.formats.conquest.commands import PRESENTATION, Command, completed
@@ -33,6 +35,8 @@ _HARMLESS = (
     "directory",
     "skipwtzero",
     "storecommands",
+    "addextension",
+    "keeplastests",
 )
 _SETTINGS = ("constraints", "lconstraints", "n_plausible", "seed", "zero/perfect", *_HARMLESS)
 _EXPORTS = ("parameters", "reg_coefficients", "covariance")
@@ -128,6 +132,10 @@ class Session:
             units = Units(-terms.population["estimate"].iloc[0])
             terms = Terms(job, estimates.calibrate(job.data, replace(job.settings, units=units)))
         summary, self._terms = terms.result.summary, terms
+        if missing := int(np.isnan(job.cases.scores).sum()):
+            self.notes.append(
+                f"Missing, being blank or not among the codes: {counted(missing, 'response')}."
+            )
         summary["exact_deviance"] = summary["deviance"]
         if abs(gap := terms.deviance - summary["deviance"]) > _COARSE_DEVIANCE:
             self.notes.append(
@@ -164,7 +172,13 @@ class Session:
         for name in options:
             self._ignore(command, name)
         if command.name == "export":
-            text = show.export(terms, command.word(command.arguments, _EXPORTS))
+            what = command.word(command.arguments, _EXPORTS)
+            if what == "parameters" and (lacking := show.lacking_parameters(terms)):
+                return self.notes.append(
+                    f"The parameters were not exported, since {listing(lacking)} would need an "
+                    "infinite one. Use bank.json."
+                )
+            text = show.export(terms, what)
         elif command.name == "itanal":
             text = itanal(terms, self._title, self._seed)
         elif command.name == "equivalence":

@@ -47,7 +47,7 @@ def item_table(source: SideSource, unit: float) -> SideSource | Table:
     if joined and not os.path.lexists(source) and os.path.lexists(items):
         return with_thresholds(read_table(items, Dialect(), ["item"]), Path(steps), unit)
     table = read_table(source, Dialect(), ["item"])
-    refuse_ratings_without_thresholds(table)
+    refuse_ratings_without_thresholds(table, unit)
     return table
 
 

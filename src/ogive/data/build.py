@@ -80,6 +80,7 @@ def build_responses(table: Table, layout: Layout) -> Responses:
     ):
         categories = 0, sizes.pop() - 1
 
+    several = len(set(map(tuple, scales.values()))) > 1
     keyed = {name: KeyedItem(column, key[name]) for name, column in columns.items() if name in key}
     scored = [column for name, column in columns.items() if name not in key]
     check_right_answers(table, keyed)
@@ -124,11 +125,7 @@ def build_responses(table: Table, layout: Layout) -> Responses:
         missing_codes=_missing_codes(layout.missing),
         keyed=keyed,
         own_scales=dict.fromkeys(keyed, "0..2" if by_judgment else "0..1")
-        | {
-            name: f"{own[0]}..{own[-1]}"
-            for name, own in scales.items()
-            if len(set(map(tuple, scales.values()))) > 1
-        },
+        | {name: f"{own[0]}..{own[-1]}" for name, own in scales.items() if several},
         blank_rules=_blank_rules(table, layout, named.get("booklet"), fields),
         labels={name: table.labels[name] for name in columns if name in table.labels},
         category_labels=_category_labels(table, columns, scales, pivots),
@@ -200,6 +197,10 @@ def _item_columns(
     columns, scales, blanks = dict[str, Column](), dict[str, Scale](), BLANKS - words_of(orders)
     for name in names:
         own_blanks = (blanks - key[name] if name in key else blanks) | missing
+        labelled = table.value_labels.get(name, {})
+        own_blanks |= {
+            parse_value(code) for code in labelled if parse_value(labelled[code]) in missing
+        }
         if table.listed:  # a row without an answer shows that the item was given, and omitted
             omits = name in key and layout.omitted != "missing"
             columns[name], own_orders = (

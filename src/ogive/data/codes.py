@@ -46,7 +46,7 @@ def check_whole_numbers(table: Table, column: Column, categories: tuple[int, int
                 column,
                 value,
                 f"which is not a number. Correct it, or pass --missing {quote(value)} if it means "
-                "no answer, --key if these are raw answers, or --order if they are ratings.",
+                "no answer, --key if these are raw answers, or --order with every rating.",
             )
         if not lowest <= value <= highest:
             raise _bad_value(

@@ -55,6 +55,13 @@ def _numbered(table: Table, name: str) -> tuple[Ints, pd.Index]:
     return positions, pd.Index(names)
 
 
+def _folded(numbers: Ints, names: pd.Index) -> tuple[Ints, pd.Index]:
+    merged, plain = pd.factorize(names.str.lower())
+    if len(plain) == len(names):
+        return numbers, names
+    return merged.astype(np.int32)[numbers], names[np.unique(merged, return_index=True)[1]]
+
+
 def from_long(table: Table, person: str, item: str, score: str) -> Table:
     """A row for each person, with the columns that are constant for each as fields."""
     if not (filled := table.frame.notna().any(axis=1).to_numpy()).all():
@@ -62,14 +69,19 @@ def from_long(table: Table, person: str, item: str, score: str) -> Table:
         table = Table(table.frame[filled], table.source, lambda row: whole.place(int(kept[row])))
     if table.frame.empty:
         raise table.error("there are no rows of responses.")
-    (persons, ids), (items, names) = _numbered(table, person), _numbered(table, item)
-    if len(names) > MOST_ITEMS:
+    exact = _numbered(table, person), _numbered(table, item)
+    if len(exact[1][1]) > MOST_ITEMS:
         raise table.error(
             f"{item} has more than {MOST_ITEMS:,} values. Are the person and the item swapped?"
         )
-    keys = items.astype(np.int64) * len(ids) + persons
-    order = np.argsort(keys)
-    if len(twice := order[1:][np.diff(keys[order]) == 0]):
+    # Letter case makes no difference, unless it is all that keeps two rows apart.
+    for fold in (_folded, lambda *same: same):
+        (persons, ids), (items, names) = (fold(*own) for own in exact)
+        keys = items.astype(np.int64) * len(ids) + persons
+        order = np.argsort(keys)
+        if not len(twice := order[1:][np.diff(keys[order]) == 0]):
+            break
+    else:
         pairs = (f"{ids[persons[row]]} on {names[items[row]]}" for row in twice[:1000])
         raise table.error(
             f"a person has more than one row for an item: {listing(dict.fromkeys(pairs), 5)} (see "
@@ -77,13 +89,13 @@ def from_long(table: Table, person: str, item: str, score: str) -> Table:
             dict.fromkeys(names[items[twice]]),
         )
     del keys
-    first = np.empty(len(ids), np.intp)
-    first[persons[::-1]] = np.arange(len(persons))[::-1]
     fields = {person: ids}
     for name in (name for name in table.names if name not in (person, item, score)):
         numbers = pd.factorize(table.columns[name])[0]
-        if (numbers[first][persons] == numbers).all():
-            fields[name] = pd.Index(table.columns[name].iloc[first])
+        some, known = np.empty(len(ids), np.intp), np.flatnonzero(numbers >= 0)
+        some[persons], some[persons[known]] = np.arange(len(persons)), known
+        if (numbers[some][persons[known]] == numbers[known]).all():
+            fields[name] = pd.Index(table.columns[name].iloc[some])
     cells, values = pd.factorize(table.columns[score], use_na_sentinel=False)
     rows, codes = persons[order], cells.astype(np.int32)[order]
     spans = [slice(*ends) for ends in pairwise(starts_of(np.bincount(items)).tolist())]

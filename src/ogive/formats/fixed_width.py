@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -60,8 +61,14 @@ class Characters:
         }
 
 
-def refuse_tabs(lines: Sequence[tuple[int, str]], width: int, source: str) -> None:
+def check_alignment(lines: Sequence[tuple[int, str]], width: int, source: str) -> None:
+    usual = {len(line) for _, line in lines if line.isascii()}
     for number, line in lines:
+        if not line[:width].isascii() and len(line) not in usual and {len(line.encode())} == usual:
+            raise InputError(
+                f"{source}: line {number} has accented letters, and lines up with the others only "
+                "if columns count bytes. Pass --encoding latin-1 to count so."
+            )
         if "\t" in line[:width].rstrip():
             raise InputError(
                 f"{source}: line {number} has a tab, so its columns cannot be counted. Replace it "
@@ -86,6 +93,9 @@ def read_fixed(path: Path, layout: str, encoding: str | None) -> Table:
         )
     if not 0 < sum(len(columns) // width for _, columns, width in fields if width) <= MOST_ITEMS:
         raise InputError(f"--fixed must give 1 to {MOST_ITEMS:,} items, as responses=FIRST-LAST.")
+    spans = sorted((columns.start, columns.stop) for _, columns, width in fields if width)
+    if any(start < stop for (_, stop), (start, _) in pairwise(spans)):
+        raise InputError("--fixed gives some columns to two items.")
     lines, reach = (
         [own for own in numbered_lines(read_text(path, encoding)) if own[1].strip()],
         max(own[1].stop for own in fields),
@@ -96,7 +106,7 @@ def read_fixed(path: Path, layout: str, encoding: str | None) -> Table:
         raise InputError(
             f"{path}: --fixed reaches column {reach:,}, but the longest line has {longest:,}."
         )
-    refuse_tabs(lines, reach, str(path))
+    check_alignment(lines, reach, str(path))
     grid, parts, items = Characters([line for _, line in lines], reach, str(path)), [], list[str]()
     for name, columns, width in fields:
         if width:

@@ -54,7 +54,9 @@ def read_table(source: FilePath, dialect: Dialect, header_has: Sequence[str] = (
         return read_fixed(path, dialect.fixed, dialect.encoding)
     only("a text file", "header", "separator", "encoding")
     text = read_text(path, dialect.encoding)
-    if header_has and (table := winsteps_table(text, path) or conquest_cases(text, path)):
+    if table := winsteps_table(text, path) or conquest_cases(text, path):
+        if not header_has:
+            raise table.error("it holds estimates, not responses. Give it as --bank or --persons.")
         return table
     return read_delimited(text, path, dialect, header_has)
 

@@ -187,7 +187,8 @@ def prepare(data: Responses, matrix: ScoreMatrix, settings: Settings) -> Problem
     ):
         raise data.error(
             "nobody answered more than one item. The table needs a row for each person and a "
-            "column for each item. More items per person are needed."
+            "column for each item. More items per person are needed; or, for a row for each "
+            "response, --long."
         )
     plan = make_plan(data, matrix, settings)
     anchors: dict[int, ItemAnchor] = {}

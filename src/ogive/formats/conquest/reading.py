@@ -19,6 +19,7 @@ from ogive.rasch.bank import WIDEST_LOGIT, Bank, BankItem, Population
 
 BANK_SUFFIXES = (".shw", ".prm", ".par", ".anc", ".xsi")
 _DECIMAL = r"-?\d+\.\d{3,}"
+_FIT = re.compile(r"\s\S+\s+\( ?\d+\.\d\d,")
 _LARGEST = 50 * 2**20
 
 
@@ -120,7 +121,11 @@ def _from_show(path: Path, text: str) -> Bank:
     rows = [
         own
         for line in terms[facet]
-        if (own := re.match(rf"\s*(\d+)\s+(.*?)\s+({_DECIMAL})\*?(?:\s+({_DECIMAL}))?(?!\d)", line))
+        if (
+            own := re.fullmatch(
+                rf"\s*(\d+)\s+(.*?)\s+({_DECIMAL})\*?(?:\s+({_DECIMAL}))?\s*", _FIT.split(line)[0]
+            )
+        )
     ]
     if [int(own[1]) for own in rows] != list(range(1, len(rows) + 1)):
         raise InputError(f"{path}: some item has no estimate.")
@@ -129,7 +134,7 @@ def _from_show(path: Path, text: str) -> Bank:
         if own := re.match(rf"\s*(\d{{1,3}})(?:\s+({_DECIMAL})|\s|$)", line):
             listed.setdefault(0, {})[int(own[1])] = float(own[2] or 0)
     for line in terms.get(f"{facet}*step", ()):
-        head = re.split(r"\s\d+\.\d\d\s+\(", line)[0]
+        head = _FIT.split(line)[0]
         if own := re.fullmatch(
             rf"\s*(\d{{1,6}})\s+\S.*?\s+(\d{{1,3}})(?:\s+({_DECIMAL})\*?(?:\s+{_DECIMAL})?)?\s*",
             head,

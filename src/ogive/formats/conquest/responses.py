@@ -12,7 +12,7 @@ from ogive.arrays import Floats, Ints
 from ogive.data.codes import LARGEST_CODE
 from ogive.data.responses import MOST_ITEMS
 from ogive.formats.conquest.commands import Command
-from ogive.formats.fixed_width import MOST_COLUMNS, Characters, refuse_tabs
+from ogive.formats.fixed_width import MOST_COLUMNS, Characters, check_alignment
 
 _RANGE = r"\d+(?: ?- ?\d+)?(?: ?\(a\d+\))?"
 _TOKEN = re.compile(rf"\s*(?:(/)|([A-Za-z_]\w*)|({_RANGE})|,)", re.IGNORECASE)
@@ -63,11 +63,17 @@ def _layout(command: Command) -> tuple[dict[str, list[tuple[int, int]]], int, in
     return variables, widths.pop(), line + 1
 
 
+def _code(text: str) -> str:
+    """02 and 2 are one code."""
+    return re.sub(r"^0+(?=\d+$)", "", text.strip('"').strip())
+
+
+def _listed(text: str) -> list[str]:
+    return [_code(own) for own in re.findall(r'"[^"]*"|[^\s,]+', text)]
+
+
 def _lists(command: Command) -> list[list[str]]:
-    lists = [
-        [own.strip('"').strip() for own in re.findall(r'"[^"]*"|[^\s,]+', text)]
-        for text in re.findall(r"\(([^()]*)\)", command.arguments)
-    ]
+    lists = [_listed(text) for text in re.findall(r"\(([^()]*)\)", command.arguments)]
     if len(lists) > 2 and command.name == "score":
         raise command.unsupported("more than one dimension")
     if len(lists) != 2 or len(lists[0]) != len(lists[1]):
@@ -107,8 +113,13 @@ def _score_table(
     for command in by_name["codes"][-1:]:
         valid = np.isin(
             recoded,
-            [own.strip('"').strip() for own in re.findall(r'"[^"]*"|[^\s,]+', command.arguments)],
+            _listed(command.arguments),
         )
+        if (lost := ~valid & np.isin(codes, _listed(command.arguments)) & (recoded != ".")).any():
+            raise command.error(
+                f"it lists {codes[np.nonzero(lost)[1][0]]}, but not {recoded[lost][0]}, to which "
+                "that is recoded. List the codes as they are after recoding."
+            )
     table = np.array(
         [float(own) if re.fullmatch(r"\d{1,3}", own, re.ASCII) else -1 for own in recoded.ravel()]
     ).reshape(recoded.shape)
@@ -122,7 +133,7 @@ def _score_table(
             raise command.error(
                 f"it has {len(text):,} characters, but {count:,} items need {count * width:,}."
             )
-        answers = [text[n : n + width].strip() for n in range(0, len(text), width)]
+        answers = [_code(text[n : n + width]) for n in range(0, len(text), width)]
         table[recoded == np.array(answers, object)[:, None]] = score = _score(
             command, command.options or "1"
         )
@@ -153,14 +164,14 @@ def read_cases(data: Command, layout: Command, scoring: Sequence[Command]) -> Ca
             f"the responses reach column {needed:,}, but the longest line of {source} has "
             f"{longest:,}."
         )
-    refuse_tabs(numbered, reach, source)
+    check_alignment(numbered, reach, source)
     grid = Characters([line for _, line in numbered], reach, source)
     grid.grid = grid.grid.reshape(-1, height * reach)
     columns = {
         name: [line * reach + column for line, column in own] for name, own in variables.items()
     }
     numbers, texts = grid.codes(columns.pop("responses"), width)
-    merged, codes = pd.factorize(np.array([text.strip() for text in texts], object))
+    merged, codes = pd.factorize(np.array([_code(text) for text in texts], object))
     count, facet = numbers.shape[1], re.fullmatch(r"(?:(\w+) ?\((\d{1,9})\))?", layout.options)
     if not facet or int(facet[2] or count) != count:
         raise layout.unsupported(f"! {layout.options}")

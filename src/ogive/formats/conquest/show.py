@@ -212,6 +212,13 @@ def equivalence(terms: Terms, title: str, estimator: str) -> str:
     )
 
 
+def lacking_parameters(terms: Terms) -> list[str]:
+    """Items with no estimate, or with an unused inner category. A parameter file cannot say so."""
+    categories = terms.result.solution.model.categories
+    whole = categories.active & (categories.used.sum(axis=0) == categories.top + 1)
+    return [terms.job.data.items[i] for i in np.flatnonzero(~whole)]
+
+
 def export(terms: Terms, kind: str) -> str:
     population = terms.population
     if kind == "covariance":
@@ -224,11 +231,11 @@ def export(terms: Terms, kind: str) -> str:
     for name, table in terms.tables().items():
         # Only free parameters are numbered, but anchored ones count as free.
         if name == terms.job.cases.facet:
-            table = table[: len(table) - (terms.job.constraint == "items")].fillna({"estimate": 0})
+            table = table[: len(table) - (terms.job.constraint == "items")]
         elif "step" in name:
             table = table[table["estimate"].notna() & table["estimate"].shift(-1).notna()]
         else:
-            table = table[~table["constrained"]].fillna({"estimate": 0})
+            table = table[~table["constrained"]]
         for key, value in zip(table["key"], table["estimate"], strict=True):
             labels = [*key[1::2], key[-1]] if len(key) % 2 else key[1::2]
             rows.append(

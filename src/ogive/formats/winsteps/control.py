@@ -11,7 +11,7 @@ from ogive.formats.companions import Companions, Lines
 from ogive.formats.winsteps.keywords import PRESENTATION, UNSUPPORTED, full_names
 
 _SETTING = re.compile(r"""\s*([^\s=;"']+)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^;]*))(.*)""")
-_END_OF_LABELS = re.compile(r"\s*END\s*(LABELS|NAMES)", re.IGNORECASE)
+_END_OF_LABELS = re.compile(r"\s*END\s*(LABELS?|NAMES?)\s*(;|$)", re.IGNORECASE)
 _NUMBER = r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?"
 _OPERATORS = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
 _MOST_SETTING_LINES = 2_000_000

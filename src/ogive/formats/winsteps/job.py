@@ -15,13 +15,14 @@ from ogive.errors import counted
 from ogive.formats.winsteps import lists
 from ogive.formats.winsteps.control import Control
 from ogive.formats.winsteps.responses import Records, dif_field, read_records
-from ogive.rasch.anchors import Anchors, ItemAnchor
-from ogive.rasch.bank import Units
+from ogive.rasch.anchors import Anchors, ItemAnchor, Step
+from ogive.rasch.bank import WIDEST_LOGIT, Units
 from ogive.rasch.optimise import Stopping
 from ogive.rasch.settings import Settings
 
 # What reproduces Winsteps' printed PROX tables, although its manual says 2.9.
 _PROX_CONSTANT = 2.65
+_ROUNDED_LOGITS = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,7 +78,7 @@ def make_job(control: Control) -> Job:
     records = read_records(control)
     n_persons, count = records.scores.shape
     labels, notes = control.labels, []
-    labels = list(filter(None, labels)) if len(labels) > count else labels
+    labels = list(filter(None, labels)) if len(labels) > count or not any(labels) else labels
     if len(labels) not in (0, count):
         notes.append(
             f"There are {counted(len(labels), 'label')} for {counted(count, 'item')}. Check NI=."
@@ -131,7 +132,9 @@ def make_job(control: Control) -> Job:
         }
         or None,
     )
-    settings = _scaled_and_anchored(control, settings, names.tolist(), groups, items, persons)
+    settings = _scaled_and_anchored(
+        control, settings, names.tolist(), groups, items, persons, records.scores
+    )
     only_prox = control.whole("MJMLE", 0, -1, 10**6) < 0
     passes = control.whole("MPROX", 10, -1, 10**6)
     return Job(
@@ -164,6 +167,24 @@ def _estimation(control: Control) -> Settings:
     )
 
 
+def _mean(taus: dict[int, Step]) -> float:
+    """Over every step, those into unused categories too."""
+    return float(
+        np.average(
+            [tau.value for tau in taus.values()] or [0],
+            weights=[code - tau.below for code, tau in taus.items()] or None,
+        )
+    )
+
+
+def _anchor(measure: float, taus: dict[int, Step]) -> ItemAnchor:
+    if np.isnan(measure):  # printed thresholds add up to 0 only but for their rounding
+        return ItemAnchor(
+            taus={code: Step(tau.below, tau.value - _mean(taus)) for code, tau in taus.items()}
+        )
+    return ItemAnchor.of(measure, taus)
+
+
 def _scaled_and_anchored(
     control: Control,
     settings: Settings,
@@ -171,6 +192,7 @@ def _scaled_and_anchored(
     groups: list[str],
     items: Flags,
     persons: Flags,
+    scores: NDArray[np.float32],
 ) -> Settings:
     unit = control.number("USCALE", 1, -(10**6), 10**6)
     of_anchors = control.number("UASCALE", unit, -(10**6), 10**6)
@@ -180,13 +202,44 @@ def _scaled_and_anchored(
     listed = lists.threshold_values(
         control.rows("SAFILE"), _scales(groups), _by_item(control, groups)
     )
-    taus = {scale: lists.as_steps(own, of_anchors) for scale, own in listed.items()}
+    ends = pd.DataFrame({"low": np.fmin.reduce(scores), "high": np.fmax.reduce(scores)})
+    ends = ends.groupby(_scales(groups)).agg({"low": "min", "high": "max"})
+    taus = {
+        scale: lists.as_steps(own, of_anchors, ends["low"][scale]) for scale, own in listed.items()
+    }
+    of_persons = lists.anchor_values(control, "PAFILE", len(persons), of_anchors)[persons]
+    given = np.concatenate([own[~np.isnan(own)] for own in (measures[items], of_persons)])
+    # Anchors on a scale such as 50 + logits lie too far from 0 to estimate around.
+    centre = float(np.median(given).round()) if len(given) and np.abs(given).max() > 20 else 0
+    measures, of_persons = measures - centre, of_persons - centre
+    if len(given) and np.abs(given - centre).max() > WIDEST_LOGIT:
+        raise control.error(
+            "IAFILE" if "IAFILE" in control else "PAFILE",
+            f"has measures over {WIDEST_LOGIT} logits apart. Check USCALE= and UASCALE=.",
+        )
+    spans = (ends["high"] - ends["low"])[_scales(groups)].to_numpy()
+    if (
+        bare := items & ~np.isnan(measures) & (spans > 1) & ~np.isin(_scales(groups), list(taus))
+    ).any():
+        raise control.error(
+            "IAFILE",
+            f"anchors item {bare.argmax() + 1}, which has more than two categories. Give its "
+            "thresholds with SAFILE=.",
+        )
+    if uneven := [
+        scale
+        for scale, own in taus.items()
+        if abs(_mean(own)) > _ROUNDED_LOGITS
+        and np.isnan(measures[np.array(_scales(groups)) == scale]).any()
+    ]:
+        raise control.error(
+            "SAFILE", f"has thresholds that do not add up to 0, in group {uneven[0]}."
+        )
     anchors = {
-        name: ItemAnchor.of(None if np.isnan(measure) else float(measure), taus.get(scale, {}))
+        name: _anchor(float(measure), taus.get(scale, {}))
         for name, measure, scale, kept in zip(names, measures, _scales(groups), items, strict=True)
         if kept and (scale in taus or not np.isnan(measure))
     }
-    of_persons = lists.anchor_values(control, "PAFILE", len(persons), of_anchors)[persons]
     person_anchors = {
         row: float(of_persons[row]) for row in np.flatnonzero(~np.isnan(of_persons)).tolist()
     }
@@ -200,5 +253,7 @@ def _scaled_and_anchored(
         else None,
         person_anchors=person_anchors or None,
         origin="persons" if origins[-1:] == ["UPMEAN"] else None,
-        units=Units(control.number(origins[-1], 0, -(10**9), 10**9) if origins else 0, unit),
+        units=Units(
+            control.number(origins[-1], 0, -(10**9), 10**9) if origins else centre * unit, unit
+        ),
     )

@@ -10,11 +10,13 @@ from ogive.data.codes import LARGEST_CODE
 from ogive.errors import InputError
 from ogive.formats.winsteps.control import Control, as_number
 from ogive.rasch.anchors import Step
-from ogive.rasch.bank import WIDEST_LOGIT
 
 _ENTRIES = re.compile(r"(\d{1,18})(?:-(\d{1,18}))?")
 # Winsteps writes a threshold of about 40 logits into a category that nobody used.
 _UNUSED = 25
+# In a line whose fields are parted by blanks.
+_DECIMAL_COMMA = re.compile(r"^([\d\s-]*\d\s+-?\d*),(?=\d+(\s|$))")
+_UNMEASURED = ("-2", "-3", "-4")
 
 
 def _fields(text: str) -> list[str]:
@@ -71,18 +73,15 @@ def kept(control: Control, file: str, inline: str, count: int) -> Flags:
     return remaining
 
 
-def _measure(place: str, text: str, unit: float, widest: float = WIDEST_LOGIT) -> float:
-    if (value := as_number(text)) is None or abs(value / unit) > widest:
-        raise InputError(
-            f"{place} has {text[:30]!r}, but needs a measure within {widest:g} logits of 0. Check "
-            "USCALE= and UASCALE=."
-        )
+def _measure(place: str, text: str, unit: float) -> float:
+    if (value := as_number(text)) is None or abs(value) > 10**9:
+        raise InputError(f"{place} has {text[:30]!r}, but needs a measure.")
     return value / unit
 
 
 def _data_rows(rows: Iterable[tuple[str, str]]) -> list[tuple[str, list[str]]]:
     """Without the heading lines that a file saved with CSV=Y has."""
-    split = [(place, _fields(row)) for place, row in rows]
+    split = [(place, _fields(_DECIMAL_COMMA.sub(r"\1.", row))) for place, row in rows]
     headings = [
         n
         for n, (_, fields) in enumerate(split[:4])
@@ -95,6 +94,8 @@ def anchor_values(control: Control, name: str, count: int, unit: float) -> Float
     """Logits, NaN where there is none. The first value that is given for an entry counts."""
     values = np.full(count, np.nan)
     for place, fields in reversed(_data_rows(control.rows(name))):
+        if len(fields) > 5 and fields[2] in _UNMEASURED:  # the status in an IFILE or a PFILE
+            continue
         values[entries(place, fields[0], count)] = _measure(
             place, fields[1] if len(fields) > 1 else "", unit
         )
@@ -115,19 +116,18 @@ def threshold_values(
             raise InputError(f"{place} needs {'an item, ' * by_item}a category and its threshold.")
         for group in set(groups[entries(place, fields[0], len(groups))] if by_item else groups):
             found.setdefault(group, {}).setdefault(
-                int(fields[by_item]), _measure(place, fields[1 + by_item], 1, 10**7)
+                int(fields[by_item]), _measure(place, fields[1 + by_item], 1)
             )
     return found
 
 
-def as_steps(values: dict[int, float], unit: float = 1) -> dict[int, Step]:
-    """The bottom category may be listed, with 0. Around an unused one, only the sum matters."""
+def as_steps(values: dict[int, float], unit: float, lowest: float = np.nan) -> dict[int, Step]:
+    """The bottom category is listed with 0, unless the data have a lower one.
+
+    Around an unused category, only the sum of the thresholds matters.
+    """
     codes = sorted(values)
-    lists_bottom = (
-        len(codes) > 1
-        and values[codes[0]] == 0
-        and (codes[0] == 0 or abs(sum(values.values()) / unit) < 0.05)
-    )
+    lists_bottom = len(codes) > 1 and values[codes[0]] == 0 and not lowest < codes[0]
     below, steps, total = codes.pop(0) if lists_bottom else min(codes, default=1) - 1, {}, 0.0
     for code in codes:
         total += values[code] / unit

@@ -18,7 +18,10 @@ from ogive.formats.winsteps.lists import as_steps, threshold_values
 
 _HEADING = re.compile(r'^[; "]*ENTRY"?([ ,\t])[ "]*MEASURE\b.*$', re.MULTILINE | re.IGNORECASE)
 _STATUSES = {"0": "maximum score", "-1": "minimum score"}
-_ENTRY, _GROUP, _RATINGS = "winsteps entry", "winsteps group", "winsteps ratings"
+_ENTRY, _GROUP, _SCORE, _COUNT, _ESTIMATED = (
+    f"winsteps {name}" for name in ("entry", "group", "score", "count", "estimated")
+)
+_SLACK = 1.1
 
 
 def winsteps_table(text: str, path: Path) -> Table | None:
@@ -70,17 +73,27 @@ def winsteps_table(text: str, path: Path) -> Table | None:
             "status": status.map(_STATUSES).fillna("").mask(unmeasured, "no responses"),
             _ENTRY: read_numbers(rows["ENTRY"]),
             _GROUP: column("G", "GROUPING"),
-            _RATINGS: read_numbers(column("SCORE")) > read_numbers(column("COUNT")),
+            _SCORE: read_numbers(column("SCORE")),
+            _ESTIMATED: status == "1",
+            _COUNT: read_numbers(column("COUNT")),
         }
     )
     return Table(frame, str(path), lambda row: f"line {lines[row][0]}")
 
 
-def refuse_ratings_without_thresholds(table: Table) -> None:
-    if _RATINGS in table.names and table.frame[_RATINGS].any():
+def refuse_ratings_without_thresholds(table: Table, unit: float) -> None:
+    """A 0/1 item's information is at most the variance of its scores, times their count."""
+    if _SCORE not in table.names:
+        return
+    score, count = table.frame[_SCORE], table.frame[_COUNT]
+    printed = table.frame["se"].str.partition(".")[2].str.len()
+    error = (read_numbers(table.frame["se"]) + 0.5 * 10.0**-printed) / abs(unit)
+    too_precise = table.frame[_ESTIMATED] & (count / error**2 > _SLACK * score * (count - score))
+    if ((score > count) | too_precise).any():
         raise table.error(
-            "its items have more than two categories, so they need their thresholds. Join the "
-            f"SFILE to it, as in {Path(table.source).name}+sfile.txt."
+            "its items are not all scored 0 or 1, so they need their thresholds. Join the SFILE "
+            f"to it, as in {Path(table.source).name}+sfile.txt. If the run had a USCALE, give it "
+            "as --scale-unit."
         )
 
 
@@ -108,7 +121,7 @@ def with_thresholds(table: Table, path: Path, unit: float) -> Table:
     values = threshold_values(rows, of_entry, by_item)
     if by_item and not frame[_GROUP].any() and len(values) < len(frame):
         raise table.error("it has no field G, so the thresholds cannot be matched to its items.")
-    steps = []
+    steps, frame = [], frame[frame["status"] != "no responses"]
     for entry, scale in scales.items():
         for code, step in as_steps(values.get(scale, {}), unit).items():
             steps += [(entry, unused, np.nan) for unused in range(step.below + 1, code)]

@@ -11,7 +11,7 @@ from ogive.arrays import Flags, Floats, Ints
 from ogive.data.codes import LARGEST_CODE
 from ogive.data.responses import MOST_ITEMS
 from ogive.formats.companions import Lines
-from ogive.formats.fixed_width import MOST_COLUMNS, Characters, refuse_tabs
+from ogive.formats.fixed_width import MOST_COLUMNS, Characters, check_alignment
 from ogive.formats.winsteps.control import Control
 from ogive.formats.winsteps.lists import per_item
 
@@ -113,7 +113,7 @@ def _data_lines(control: Control, reach: int) -> tuple[list[str], list[tuple[str
         own = [
             (number, line) for number, line in numbered if line.strip() and not line.startswith(";")
         ]
-        refuse_tabs(own, reach, source)
+        check_alignment(own, reach, source)
         lines += [line for _, line in own]
         places += [(source, number) for number, _ in own]
     return lines, places
