@@ -25,7 +25,7 @@ TASKS = {
         "",
         ["ogive example", "ogive calibrate example/simulated-survey.csv --out example/results"],
     ),
-    "test": ("[server,test]", ["pytest"]),
+    "test": ("[dask,server,test]", ["pytest"]),
     "lint": ("[server,lint]", ["ruff check .", "ruff format --check .", "mypy", "lint-imports"]),
     "benchmark": ("[server]", ["python -m benchmarks"]),
     "findings": ("[test]", ["python tests/planted.py"]),

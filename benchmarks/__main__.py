@@ -6,10 +6,10 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import adaptive, paper, rasch, reading, reliability, server, skills
+from benchmarks import adaptive, doors, national, paper, rasch, reading, reliability, server, skills
 from benchmarks.running import show
 
-FAMILIES = (rasch, reading, reliability, skills, adaptive, paper, server)
+FAMILIES = (rasch, reading, reliability, skills, adaptive, paper, server, national, doors)
 WORKLOADS = [name for family in FAMILIES for name in family.WORKLOADS]
 
 

@@ -20,6 +20,19 @@ def call(*command):
     return time.perf_counter() - started
 
 
+def command(*arguments):
+    """The seconds and the peak megabytes of an `ogive` command, from Python's start."""
+    started = time.perf_counter()
+    done = subprocess.run(
+        [sys.executable, "-m", "benchmarks.command", *map(str, arguments)],
+        check=True,
+        env=ENVIRONMENT,
+        stdout=subprocess.PIPE,
+        text=True,
+    )
+    return time.perf_counter() - started, float(done.stdout.split()[-1])
+
+
 def best_of(work, repeat=7, number=1):
     """The best time, and the last result."""
     times = []

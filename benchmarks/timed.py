@@ -1,7 +1,6 @@
 """python -m benchmarks.timed VERB DATA.csv OUT.json OPTIONS: one fit in a process of its own."""
 
 import json
-import re
 import sys
 import time
 from pathlib import Path
@@ -9,6 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 import ogive
+from benchmarks.command import peak_mb
 
 
 def main(verb, data, out, options):
@@ -20,14 +20,12 @@ def main(verb, data, out, options):
         steps = result.steps["difficulty"].tolist() if verb == "calibrate" else []
         summary = {} if verb == "read" else result.summary
         del result
-    # Linux's record of the peak. Unlike getrusage, it leaves out the parent process's.
-    peak = re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())
     record = {
         "seconds": min(seconds),
         "steps": steps,
         "converged": summary.get("converged"),
         "log_likelihood": summary.get("log_likelihood"),
-        "mb": int(peak[1]) / 1024,
+        "mb": peak_mb(),
     }
     Path(out).write_text(json.dumps(record))
 

@@ -1,8 +1,10 @@
 """Independent array work on several cores. Results come back in order, so sums never vary."""
 
 import os
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import cache
 from typing import TypeVar
 
@@ -20,11 +22,24 @@ def _libraries() -> ThreadpoolController:
     return ThreadpoolController()
 
 
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def usable_threads() -> int:
+    """Only 1 within a thread of ours, whose fellows have the other cores."""
+    return 1 if threading.current_thread().name.startswith("ogive") else min(cores(), _MOST_THREADS)
+
+
+@contextmanager
+def thread_pool(threads: int) -> Iterator[ThreadPoolExecutor]:
+    with _libraries().limit(limits=1), ThreadPoolExecutor(threads, "ogive") as pool:
+        yield pool
+
+
 def in_threads(work: Callable[[_Piece], _Outcome], pieces: Sequence[_Piece]) -> Iterator[_Outcome]:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    threads = min(cores or 1, len(pieces), _MOST_THREADS)
-    if threads < 2:
+    if (threads := min(usable_threads(), len(pieces))) < 2:
         yield from map(work, pieces)
         return
-    with _libraries().limit(limits=1), ThreadPoolExecutor(threads) as pool:
+    with thread_pool(threads) as pool:
         yield from pool.map(work, pieces)

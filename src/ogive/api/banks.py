@@ -1,6 +1,7 @@
 """The verbs that work on a bank of either kind: score and generate."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from numbers import Integral
 from typing import Any, Unpack
 
@@ -9,8 +10,11 @@ import pandas as pd
 
 from ogive.api.reading import Data, ReadOptions, as_responses
 from ogive.api.storage import BankSource, load_bank
+from ogive.api.stream import read_or_stream
+from ogive.api.streamed import Streamed
 from ogive.arrays import Floats
 from ogive.data.generated import Generated
+from ogive.data.responses import Responses
 from ogive.diagnosis import learners
 from ogive.diagnosis.bank import SkillBank
 from ogive.diagnosis.verdicts import CERTAINTY
@@ -20,6 +24,7 @@ from ogive.formats.skill_tables import read_profiles
 from ogive.rasch import generation, scoring
 from ogive.rasch.bank import Bank, Population, Units
 from ogive.rasch.settings import check_population
+from ogive.results import PersonResult
 
 
 def score(
@@ -32,8 +37,10 @@ def score(
     certainty: float | None = None,
     scale_mean: float | None = None,
     scale_unit: float | None = None,
+    stream: bool | None = None,
+    scheduler: str | None = None,
     **reading: Unpack[ReadOptions],
-) -> scoring.Scores | learners.SkillScores:
+) -> PersonResult | Streamed:
     """Measure persons, or diagnose their skills, on calibrated items matched by name.
 
     Args:
@@ -45,10 +52,13 @@ def score(
         certainty: On a bank of skills, the probability that a verdict needs (default 0.8).
         scale_mean: Report in other units than the bank's.
         scale_unit: Reported units per logit.
+        stream: Read the file in chunks. The default is to, if it is large or a folder.
+        scheduler: The address of a Dask scheduler, whose workers then read the chunks.
     """
     bank = load_bank(bank, scale_mean=scale_mean, scale_unit=scale_unit)
     if plausible_values is None:
         refuse_options("scoring without --plausible-values", seed=seed)
+    work: Callable[[Responses], PersonResult]
     if isinstance(bank, SkillBank):
         refuse_options(
             "a bank of skills",
@@ -56,16 +66,36 @@ def score(
             plausible_values=plausible_values,
             reverse=reading.get("reverse"),
         )
-        responses = as_responses(data, reading, known_items=bank.names)
-        return learners.score(responses, bank, CERTAINTY if certainty is None else certainty)
-    refuse_options("a Rasch bank", certainty=certainty)
-    return scoring.score(
-        as_responses(data, reading, known_items=list(bank.column_codes)),
-        bank,
-        estimator or "wle",
-        plausible_values,
-        seed or 0,
-    )
+        names, work = (
+            bank.names,
+            partial(
+                learners.score, bank=bank, certainty=CERTAINTY if certainty is None else certainty
+            ),
+        )
+    else:
+        refuse_options("a Rasch bank", certainty=certainty)
+        names = tuple(bank.column_codes)
+        work = partial(
+            scoring.score,
+            bank=bank,
+            estimator=estimator or "wle",
+            plausible_values=plausible_values,
+            seed=seed or 0,
+        )
+    responses, chunks = read_or_stream(data, reading, stream, scheduler, known_items=names)
+    found = work(responses)
+    if chunks is None:
+        return found
+    summary = found.summary | {"inputs": chunks.files, "persons": chunks.rows}
+    if len(responses) < chunks.rows:
+        summary |= {"responses": None, "blanks": {}}
+        summary["notes"] = [
+            f"In a sample of {len(responses):,}: {note}"
+            if note[0].isdigit() or "leaves out" in note
+            else note
+            for note in found.notes
+        ]
+    return Streamed(summary, chunks, lambda chunk: work(chunk).persons)
 
 
 def generate(

@@ -15,6 +15,13 @@ from ogive.findings.calibration import find
 from ogive.rasch.estimates import Estimates
 
 
+def with_levels(persons: pd.DataFrame, cuts: Floats | None) -> pd.DataFrame:
+    """The same table, which gains a column."""
+    if cuts is not None:
+        persons.insert(list(persons).index("se") + 1, "level", levels(persons["measure"], cuts))
+    return persons
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Calibration(Estimates, Reviewed):
     """`items`, `steps`, `persons` and the rest are pandas tables. `ogive.save` writes them all."""
@@ -24,8 +31,7 @@ class Calibration(Estimates, Reviewed):
     @classmethod
     def of(cls, estimates: Estimates, dif: Names | None, cuts: Floats | None) -> Self:
         if cuts is not None:
-            persons = estimates.persons
-            persons.insert(list(persons).index("se") + 1, "level", levels(persons["measure"], cuts))
+            with_levels(estimates.persons, cuts)
             estimates.summary["cuts"] = cuts.tolist()
         own = {field.name: getattr(estimates, field.name) for field in fields(estimates)}
         return cls(**own, review=Review(estimates, dif, cuts))

@@ -6,8 +6,11 @@ from typing import Any, ClassVar, Unpack
 
 import pandas as pd
 
-from ogive.api.reading import Data, ReadOptions, as_responses
+from ogive.api.reading import Data, ReadOptions
 from ogive.api.reviewed import Reviewed
+from ogive.api.stream import read_or_stream
+from ogive.api.stream_fits import as_sample, diagnose_stream
+from ogive.api.streamed import StreamedDiagnosis
 from ogive.data.q_matrix import QMatrix, prerequisites
 from ogive.data.roles import is_class_name
 from ogive.data.table import Names, listed_names
@@ -56,8 +59,10 @@ def diagnose(
     seed: int = 0,
     max_iterations: int = Settings.max_iterations,
     tolerance: float = Settings.tolerance,
+    stream: bool | None = None,
+    scheduler: str | None = None,
     **reading: Unpack[ReadOptions],
-) -> Diagnosis:
+) -> Diagnosis | StreamedDiagnosis:
     """Calibrate a cognitive diagnosis model, and say which skills each learner has mastered.
 
     Args:
@@ -76,13 +81,16 @@ def diagnose(
         seed: For the starts, and for the simulation behind the accuracy figures.
         max_iterations: Stop here, and say that the estimation did not converge.
         tolerance: Converged when an EM step adds less log-likelihood than this a person.
+        stream: Read the file in chunks. The default is to, if it is large or a folder.
+        scheduler: The address of a Dask scheduler, whose workers then read the chunks.
     """
     if reading.get("reverse") is not None:
         raise InputError("--reverse does not apply to right and wrong answers.")
     others = listed_names(compare) if compare else []
     for name in others:
         require_choice("compare", name, MODELS)
-    responses = as_responses(data, reading, [group or "class"])
+    responses, chunks = read_or_stream(data, reading, stream, scheduler, [group or "class"])
+    responses = as_sample(responses, chunks) if chunks else responses
     matrix = read_q(q, responses.items)
     own, edges = _structure(matrix, item_models, hierarchy)
     settings = Settings(
@@ -109,9 +117,10 @@ def diagnose(
         for name in others
     ]
     parts = {field.name: getattr(found, field.name) for field in fields(found)}
-    return Diagnosis(
+    result = Diagnosis(
         **parts, models=quality.compare_models([found, *rivals]) if rivals else None, group=group
     )
+    return diagnose_stream(chunks, found, lambda: result) if chunks else result
 
 
 def compare_models(*results: Diagnosis) -> pd.DataFrame:

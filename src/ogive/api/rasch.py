@@ -2,14 +2,19 @@
 
 import os
 from dataclasses import replace
+from functools import partial
 from typing import Unpack
 
 from ogive.api.banks import given_population
 from ogive.api.calibration import Calibration
 from ogive.api.reading import Data, ReadOptions, as_responses
 from ogive.api.storage import BankSource, is_bank, item_table, load_rasch_bank
+from ogive.api.stream import read_or_stream
+from ogive.api.stream_fits import calibrate_stream, pools_well
+from ogive.api.streamed import StreamedCalibration
 from ogive.data.blanks import JUDGMENT
 from ogive.data.repairs import Specs, as_specs, plan_repairs
+from ogive.data.responses import Responses
 from ogive.data.table import Names, repeats, select_names
 from ogive.diagnosis.bank import SkillBank
 from ogive.diagnostics.classification import Cuts, parse_cuts
@@ -56,8 +61,10 @@ def calibrate(
     history: bool = False,
     max_iterations: int = Stopping.max_iterations,
     tolerance: float | None = None,
+    stream: bool | None = None,
+    scheduler: str | None = None,
     **reading: Unpack[ReadOptions],
-) -> Calibration:
+) -> Calibration | StreamedCalibration:
     """Calibrate the items with a Rasch model, and measure the persons.
 
     Args:
@@ -94,25 +101,25 @@ def calibrate(
         max_iterations: Stop here, and say that the estimation did not converge.
         tolerance: Converged when a Newton step would move no parameter by this many logits
             (default 1e-7), or a pass of PROX no measure (1e-4).
+        stream: Read the file in chunks. The default is to, if it is large or a folder.
+        scheduler: The address of a Dask scheduler, whose workers then read the chunks.
     """
     units, item_anchors, bank = _anchors(anchors, unanchor, scale_mean, scale_unit)
     cut_scores = None if cuts is None else parse_cuts(cuts, units)
     dif = dif if dif is None or isinstance(dif, str) else tuple(dif)
     regress = regress if regress is None or isinstance(regress, str) else tuple(regress)
     fields = [spec.rpartition(":")[2].strip() for spec in as_specs(split) if ":" in spec]
-    responses = as_responses(
-        data, reading, [group, *named_fields(regress), *fields, *dict(dif_fields(dif or ()))]
-    )
+    named = [group, *named_fields(regress), *fields, *dict(dif_fields(dif or ()))]
+    obstacles = {
+        "--person-anchors": person_anchors,
+        "--bias-correction": bias_correction or None,
+        f"--method {method}": method in ("graphic", "prox", "iterative-prox") or None,
+    }
+    responses, chunks = read_or_stream(data, reading, stream, scheduler, named, None, obstacles)
+    if chunks and not chunks.is_needed and not pools_well(responses):
+        responses, chunks = as_responses(data, reading, named), None
     comparisons(responses, dif or ())  # a wrong name is refused before any fitting
-    if bank:  # its values hold only for items that are coded as they were then
-        responses = responses.as_in_bank(list(bank.column_codes), bank.reversed)
-        if bank.blank_rules and responses.blank_rules:
-            omitted = responses.blank_rules.completed(bank.blank_rules).omitted
-            responses = (
-                replace(responses, blank_rules=replace(responses.blank_rules, omitted=omitted))
-                if omitted == JUDGMENT
-                else responses
-            )
+    responses = _as_when_anchored(bank, responses)
     repairs = plan_repairs(responses, drop, collapse, testlet, split)
     if bank and item_anchors:
         recoded = [
@@ -150,7 +157,20 @@ def calibrate(
         stopping=stopping_for(method, max_iterations, tolerance),
     )
     announce("Estimating")
+    if chunks:
+        return calibrate_stream(chunks, partial(_as_when_anchored, bank), settings, dif, cut_scores)
     return Calibration.of(estimates.calibrate(responses, settings), dif, cut_scores)
+
+
+def _as_when_anchored(bank: Bank | None, responses: Responses) -> Responses:
+    """A bank's values hold only for items that are coded as they were then."""
+    if bank is None:
+        return responses
+    responses = responses.as_in_bank(list(bank.column_codes), bank.reversed)
+    rules = responses.blank_rules
+    if bank.blank_rules and rules and rules.completed(bank.blank_rules).omitted == JUDGMENT:
+        return replace(responses, blank_rules=replace(rules, omitted=JUDGMENT))
+    return responses
 
 
 def _anchors(

@@ -79,6 +79,16 @@ def read(source: TableSource, **options: Unpack[ReadOptions]) -> Responses:
     return as_responses(source, options)
 
 
+def split_options(options: ReadOptions) -> tuple[Dialect, dict[str, Any]]:
+    """Those on the file, and the others that were given, with any key read."""
+    if unknown := set(options) - set(ReadOptions.__annotations__):
+        raise TypeError(f"Unknown option: {listing(sorted(unknown))}.")
+    given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
+    if "key" in given:
+        given["key"] = read_key(given["key"])
+    return Dialect(*(given.pop(name, None) for name in Dialect.__annotations__)), given
+
+
 def as_responses(
     data: Data,
     options: ReadOptions,
@@ -90,19 +100,14 @@ def as_responses(
 
     wanted: lists of names or globs that pick the items, unless the options do.
     """
-    if unknown := set(options) - set(ReadOptions.__annotations__):
-        raise TypeError(f"Unknown option: {listing(sorted(unknown))}.")
-    given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
+    dialect, given = split_options(options)
     if isinstance(data, Responses):
-        if given:
+        if named := [name for name, value in options.items() if value is not None]:
             raise InputError(
-                f"The data are read already: give {listing(given)} to ogive.read instead."
+                f"The data are read already: give {listing(named)} to ogive.read instead."
             )
         return data
     announce("Reading")
-    dialect = Dialect(*(given.pop(name, None) for name in Dialect.__annotations__))
-    if "key" in given:
-        given["key"] = read_key(given["key"])
     table, long = load_table(data, dialect), given.pop("long", None)
     if "string" in given:
         table = split_strings(table, given.pop("string"))

@@ -25,6 +25,7 @@ from ogive.rasch.regression import named_fields
 from ogive.rasch.settings import Settings, default_model
 from ogive.studies.reliability import original
 from ogive.studies.reliability.results import MOST_REPLICATIONS, ReliabilityResults
+from ogive.workers import workers_at
 
 _Originals = dict[str, Callable[[], original.Original]]
 
@@ -61,6 +62,7 @@ def reliability(
     population_variance: float | None = None,
     scale_mean: float | None = None,
     scale_unit: float | None = None,
+    scheduler: str | None = None,
     **reading: Unpack[ReadOptions],
 ) -> ReliabilityStudy:
     """How reliable the test was as administered, and would be if everyone took all the items.
@@ -79,6 +81,7 @@ def reliability(
         population_variance: Likewise.
         scale_mean: The reported value of the origin.
         scale_unit: Reported units per logit.
+        scheduler: The address of a Dask scheduler, to run the replications on.
     """
     if not 1 <= replications <= MOST_REPLICATIONS:
         raise InputError(f"--replications must be from 1 to {MOST_REPLICATIONS:,}.")
@@ -148,7 +151,8 @@ def reliability(
             "responses": data is not None,
             "notes": notes,
         }
-    return ReliabilityStudy.run(originals, replications, target, seed, summary)
+    with workers_at(scheduler) as workers:
+        return ReliabilityStudy.run(originals, replications, target, seed, summary, workers)
 
 
 def _members(

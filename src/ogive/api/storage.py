@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 from ogive.api.reviewed import Reported, Reviewed
+from ogive.api.streamed import Streamed, StreamedFit
 from ogive.data.table import Table
 from ogive.diagnosis.bank import SkillBank
 from ogive.diagnosis.estimates import SkillEstimates
@@ -113,7 +114,7 @@ def save(
     """
     tables, summary = result.tables(), result.summary
     files: dict[str, Writer] = {}
-    if isinstance(result, Estimates | SkillEstimates):
+    if isinstance(result, Estimates | SkillEstimates | StreamedFit):
         files["bank.json"] = text_writer(dump_bank(result.bank))
     if diagnostics and isinstance(result, Reviewed):
         tables |= {"findings": result.findings, **result.diagnostic_tables()}
@@ -123,6 +124,8 @@ def save(
     if xlsx:
         files["results.xlsx"] = partial(write_workbook, tables)
     files |= {f"{name}.csv": partial(write_csv, table) for name, table in tables.items()}
+    if isinstance(result, Streamed):
+        files["persons.csv"] = result.write_persons
     taken = {name.casefold() for name in (*files, SUMMARY)}
     files |= {
         f"own-{name}" if name.casefold() in taken else name: text_writer(text)

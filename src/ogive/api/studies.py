@@ -1,17 +1,23 @@
 """`ogive.study`."""
 
+import hashlib
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from ogive.api.reviewed import Reported
 from ogive.api.storage import load_bank
+from ogive.formats.bank_file import dump_bank
+from ogive.formats.checkpoints import resumed
 from ogive.formats.files import FilePath
 from ogive.formats.study_file import read_study
 from ogive.studies.adaptive.factorial import StudyResults
 from ogive.studies.adaptive.replication import Replicator
+from ogive.version import __version__
+from ogive.workers import Processes, workers_at
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -30,6 +36,8 @@ def study(
     replications: int | None = None,
     examinees: int | None = None,
     seed: int | None = None,
+    checkpoint: FilePath | None = None,
+    scheduler: str | None = None,
 ) -> Study:
     """Simulate adaptive tests under every combination of a study's factors.
 
@@ -38,9 +46,20 @@ def study(
         replications: Replaces the design's number of banks and samples for each condition.
         examinees: Replaces the design's size of a sample.
         seed: Replaces the design's.
+        checkpoint: A file that records finished work. Run again, the same study skips that.
+        scheduler: The address of a Dask scheduler. The default is this machine's cores.
     """
     given = {"replications": replications, "examinees": examinees, "seed": seed}
     plan = read_study(design, {name: value for name, value in given.items() if value is not None})
     source = "the study" if isinstance(design, Mapping) else os.fspath(design)
     files = {name: load_bank(Path(source).parent / name) for name in plan.bank.file or ()}
-    return Study.run(Replicator(plan, files), source)
+    replicator = Replicator(plan, files)
+    whole = repr([__version__, plan.model_dump_json(), *map(dump_bank, files.values())])
+    with workers_at(scheduler, Processes) as workers:
+        outcomes = resumed(
+            None if checkpoint is None else Path(checkpoint),
+            hashlib.sha256(whole.encode()).hexdigest()[:16],
+            partial(workers.map, replicator),
+            len(replicator.jobs),
+        )
+        return Study.run(replicator, outcomes, source)

@@ -13,6 +13,7 @@ from ogive.cli.options import (
     Report,
     ScaleMean,
     ScaleUnit,
+    Scheduler,
     Xlsx,
     count_or_file,
     library_options,
@@ -144,10 +145,23 @@ def study(
     replications: Annotated[int | None, option("Replaces the file's.", None, "N")] = None,
     examinees: Annotated[int | None, option("Replaces the file's.", None, "N")] = None,
     seed: Annotated[int | None, option("Replaces the file's.", None, "N")] = None,
+    checkpoint: Annotated[
+        Path | None,
+        option(
+            "Records finished work, to resume from. Default: in --out, until the end.",
+            "Large data",
+            "FILE",
+        ),
+    ] = None,
+    scheduler: Scheduler = None,
     out: Out = None,
     overwrite: Overwrite = False,
     xlsx: Xlsx = False,
     report: Report = True,
 ) -> None:
     """Simulate adaptive tests under every combination of a study's factors."""
-    run(context, lambda: ogive.study(file, **library_options(context)), file)
+    own = Path(out or f"{file.stem}-study", "checkpoint.jsonl")
+    options: dict[str, Any] = {"checkpoint": own} | library_options(context)
+    run(context, lambda: ogive.study(file, **options), file)
+    if checkpoint is None:
+        own.unlink()

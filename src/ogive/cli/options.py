@@ -45,6 +45,19 @@ ScaleMean = Annotated[
 ]
 ScaleUnit = Annotated[float | None, option("Reported units per logit, such as 10.", "Scale", "X")]
 
+Stream = Annotated[
+    bool | None,
+    option(
+        "Read in chunks. Default: if the file is large, or a folder.",
+        "Large data",
+        None,
+        "--stream/--no-stream",
+    ),
+]
+Scheduler = Annotated[
+    str | None, option("A Dask scheduler to run on, as tcp://HOST:8786.", "Large data", "ADDRESS")
+]
+
 PlausibleValues = Annotated[
     int | None, option("Add this many draws from each person's posterior.", None, "N")
 ]

@@ -21,6 +21,8 @@ from ogive.cli.options import (
     ResponsesFile,
     ScaleMean,
     ScaleUnit,
+    Scheduler,
+    Stream,
     Xlsx,
     library_options,
     option,
@@ -36,6 +38,8 @@ _CHECKS, _REPAIRS = "Diagnostics", "Repairs"
 def calibrate(
     context: typer.Context,
     file: ResponsesFile,
+    stream: Stream = None,
+    scheduler: Scheduler = None,
     out: Out = None,
     overwrite: Overwrite = False,
     xlsx: Xlsx = False,

@@ -1,5 +1,6 @@
 """What a blank means among raw answers: omitted, not reached, or never given."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
@@ -81,6 +82,9 @@ class Scored:
     @property
     def by_judgment(self) -> bool:
         return self.rules is not None and self.rules.omitted == JUDGMENT
+
+    def responses_by_item(self, items: Sequence[str]) -> Counter[str]:
+        return Counter(dict(zip(items, self.scoring.code_counts.sum(axis=1).tolist(), strict=True)))
 
     def renumbered(self, numbers: Ints, n_items: int) -> Self:
         scoring = self.scoring.renumber(numbers, n_items)

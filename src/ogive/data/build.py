@@ -58,6 +58,8 @@ class Layout:
     # Not the user's word: fields that other options name, and the items of a bank.
     fields: Sequence[str] = ()
     known_items: Sequence[str] | None = None
+    # For a chunk of a table whose sample has passed the checks, and settled the reversals.
+    pivots: Mapping[str, int] | None = None
 
 
 def build_responses(table: Table, layout: Layout) -> Responses:
@@ -83,10 +85,12 @@ def build_responses(table: Table, layout: Layout) -> Responses:
     several = len(set(map(tuple, scales.values()))) > 1
     keyed = {name: KeyedItem(column, key[name]) for name, column in columns.items() if name in key}
     scored = [column for name, column in columns.items() if name not in key]
-    check_right_answers(table, keyed)
+    is_chunk = layout.pivots is not None
+    if not is_chunk:
+        check_right_answers(table, keyed)
     for column in scored:
         check_whole_numbers(table, column, categories)
-    if categories is None and layout.known_items is None:
+    if categories is None and layout.known_items is None and not is_chunk:
         check_stray_codes(table, [column for column in scored if column.name not in scales])
 
     by_judgment = JUDGMENT in (layout.scoring, layout.omitted)
@@ -95,12 +99,14 @@ def build_responses(table: Table, layout: Layout) -> Responses:
             "--scoring judgment needs a key for every item, and "
             f"{listing(c.name for c in scored)} has none."
         )
-    pivots = _pivots(table, scored, layout.reverse, categories)
-    pivots |= {name: len(scales[name]) - 1 for name in pivots if name in scales}
+    if (pivots := layout.pivots) is None:
+        pivots = _pivots(table, scored, layout.reverse, categories)
+        pivots = pivots | {name: len(scales[name]) - 1 for name in pivots if name in scales}
     fields = [name for name in table.columns if name not in columns]
     if table.listed:
         named.setdefault("id", table.listed.id_field)
-    id_field = named.get("id") or roles.choose_id(table, [f for f in fields if f not in set_aside])
+    if (id_field := named.get("id")) is None and not is_chunk:
+        id_field = roles.choose_id(table, [f for f in fields if f not in set_aside])
     fields = [name for name in fields if name != id_field]
     return Responses(
         answers=_matrix(table, columns, keyed, pivots),
@@ -118,7 +124,7 @@ def build_responses(table: Table, layout: Layout) -> Responses:
         items_were_inferred=layout.items is None
         and layout.known_items is None
         and table.items is None,
-        weights=_weights(table, named),
+        weights=_weights(table, named, is_chunk),
         weights_are_counts="frequencies" in named,
         categories=categories,
         reversed=pivots,
@@ -223,6 +229,8 @@ def _item_columns(
         if own_orders and name not in key:
             columns[name], scale = rated(columns[name], own_orders)
             scales |= {name: scale} if scale else {}
+    if layout.pivots is not None:
+        return columns, scales
     if not table.listed:
         check_outer_rows(table, list(columns.values()))
     if not stated:
@@ -308,7 +316,7 @@ def _person_names(table: Table, id_field: str | None) -> pd.Index:
     return names.set_names("person")
 
 
-def _weights(table: Table, named: Mapping[str, str]) -> Floats | None:
+def _weights(table: Table, named: Mapping[str, str], is_chunk: bool) -> Floats | None:
     if "weights" in named and "frequencies" in named:
         raise InputError("Give --weights or --frequencies, not both.")
     name = named.get("weights") or named.get("frequencies")
@@ -322,7 +330,7 @@ def _weights(table: Table, named: Mapping[str, str]) -> Floats | None:
             f"the weight {name} in {table.place(row)} is {table.columns[name].iloc[row]!r}. "
             "Every row needs a number that is 0 or more."
         )
-    if not weights.any():
+    if not weights.any() and not is_chunk:
         raise table.error(f"every weight in {name} is 0.")
     return weights
 

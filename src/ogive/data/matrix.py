@@ -1,6 +1,6 @@
 """Scores held person by person, so that memory follows the number of responses."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
@@ -63,6 +63,11 @@ class ScoreMatrix:
     @property
     def is_complete(self) -> bool:
         return len(self.scores) == self.n_persons * self.n_items
+
+    @property
+    def heads(self) -> Floats:
+        """How many persons were pooled into each row."""
+        return np.ones(self.n_persons)
 
     @cached_property
     def lengths(self) -> Ints:
@@ -153,6 +158,14 @@ class ScoreMatrix:
         if self.is_complete:
             return self.scores.reshape(-1, self.n_items).take(persons, axis=0).ravel()
         return self.take(persons).scores
+
+    def layers(self, persons: Ints) -> Iterator[tuple[Ints, Floats | None]]:
+        """These rows' scores; if they are pooled, each score that occurs with its share."""
+        yield self.scores_of(persons), None
+
+    def rescored(self, change: Callable[[Ints], Ints]) -> Self:
+        """change: takes and gives (..., responses) scores."""
+        return replace(self, scores=change(self.scores))
 
     def keep(self, responses: Flags) -> Self:
         """The same persons and items, with only the flagged responses."""

@@ -1,7 +1,7 @@
 """Changes made to items before calibrating. A bank keeps them, so new data get the same ones."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Self, TypeAlias
 
@@ -110,16 +110,8 @@ class Repairs:
         all_rows, all_scores = zip(*columns.values(), strict=True)
         return tuple(columns), ScoreMatrix.from_columns(all_rows, all_scores, matrix.n_persons)
 
-    def lost_responses(
-        self, before: Scored, after: Scored, old: Sequence[str], new: Sequence[str]
-    ) -> list[str]:
-        """A note for each testlet or split that left some responses without a place."""
-        if not (self.testlets or self.splits):
-            return []
-        had, has = (
-            dict(zip(names, scored.scoring.code_counts.sum(axis=1).tolist(), strict=True))
-            for names, scored in ((old, before), (new, after))
-        )
+    def lost_responses(self, had: Mapping[str, int], has: Mapping[str, int]) -> list[str]:
+        """From each item's responses before and after: a note wherever some found no place."""
         losses = [
             (f"{name} needs all its items answered", sum(had[p] - has[name] for p in parts))
             for name, parts in self.testlets.items()

@@ -44,6 +44,8 @@ class Responses:
     excluded: tuple[str, ...] = ()
     weights: Floats | None = None
     weights_are_counts: bool = False
+    # Where rows are pooled, the sum of their members' squared weights.
+    squared_weights: Floats | None = None
     categories: tuple[int, int] | None = None
     # Reversed item -> its lowest code plus its highest. `answers` holds the reversed scores.
     reversed: Mapping[str, int] = field(default_factory=dict)
@@ -155,15 +157,16 @@ class Responses:
         """Sampling weights average 1 over the persons who take part; counts stay as they are."""
         if self.weights is None or self.weights_are_counts:
             return self.weights
-        own = self.weights[matrix.lengths > 0]
-        return self.weights * (np.count_nonzero(own) / own.sum()) if own.any() else self.weights
+        own = self.weights * (matrix.lengths > 0)
+        return self.weights * (matrix.heads @ (own > 0) / own.sum()) if own.any() else self.weights
 
     def design_effect(self, matrix: ScoreMatrix) -> float:
         """Kish's: how much unequal sampling weights add to a variance."""
-        weights = self.case_weights(matrix)
-        if weights is None or self.weights_are_counts:
+        if self.weights is None or self.weights_are_counts:
             return 1.0
-        return float((weights[matrix.lengths > 0] ** 2).sum() / weights[matrix.lengths > 0].sum())
+        own = (matrix.lengths > 0) & (self.weights > 0)
+        squares = self.weights**2 if self.squared_weights is None else self.squared_weights
+        return float(matrix.heads[own].sum() * squares[own].sum() / self.weights[own].sum() ** 2)
 
     def positions_in(self, names: Sequence[str]) -> Ints:
         """Where each item stands among a bank's; -1 if it is not there."""
@@ -258,7 +261,8 @@ class Responses:
 
 def data_overview(summary: Mapping[str, Any]) -> list[tuple[str, str]]:
     """The lines of an overview that say what `Responses.describe` recorded."""
-    sizes = (counted(summary[f"{noun}s"], noun) for noun in ("person", "item", "response"))
+    nouns = (noun for noun in ("person", "item", "response") if summary[f"{noun}s"] is not None)
+    sizes = (counted(summary[f"{noun}s"], noun) for noun in nouns)
     lines = [
         ("Data", f"{summary['source']}: {', '.join(sizes)}"),
         ("Items", listing(summary["item_names"])),

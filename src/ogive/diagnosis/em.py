@@ -6,7 +6,7 @@ import numpy as np
 
 from ogive.arrays import Floats
 from ogive.diagnosis.item_models import ItemModels, binomial
-from ogive.diagnosis.patterns import EDGE, Patterns
+from ogive.diagnosis.patterns import EDGE, Answers
 from ogive.diagnosis.populations import make_population
 from ogive.diagnosis.profiles import Classes
 from ogive.progress import tracked
@@ -41,13 +41,13 @@ class Run:
 
     def __init__(
         self,
-        patterns: Patterns,
+        patterns: Answers,
         classes: Classes,
         kind: str,
         monotone: bool,
         rng: np.random.Generator | None,
     ) -> None:
-        self.patterns, self.classes = patterns, classes
+        self.classes = classes
         self.items, self.population = ItemModels(classes, monotone), make_population(kind, classes)
         guess, top, counts = np.array([0.2]), np.array([0.8]), classes.possible.astype(float)
         if rng is not None:
@@ -59,6 +59,11 @@ class Run:
         self.state = State(
             self.items.fit(chances, np.ones(len(chances))), self.population.fit(counts)
         )
+        self.restart(patterns)
+
+    def restart(self, patterns: Answers) -> None:
+        """From the present state, on these responses."""
+        self.patterns = patterns
         self.iterations, self.gain, self._reach = 0, np.inf, 2.0
         self.history: list[float] = []
 
@@ -105,7 +110,7 @@ class Run:
 
 
 def best_run(
-    patterns: Patterns,
+    patterns: Answers,
     classes: Classes,
     kind: str,
     monotone: bool,

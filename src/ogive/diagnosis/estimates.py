@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ogive.arrays import Floats
+from ogive.data.blanks import BlankRules
 from ogive.data.matrix import ScoreMatrix
 from ogive.data.q_matrix import QMatrix
 from ogive.data.responses import Responses, data_overview
@@ -80,6 +81,7 @@ class SkillEstimates(Result):
     summary: dict[str, Any]
     data: Responses
     matrix: ScoreMatrix
+    patterns: Patterns
     q: QMatrix
     settings: Settings
     run: Run
@@ -181,7 +183,7 @@ def diagnose(data: Responses, q: QMatrix, settings: Settings) -> SkillEstimates:
         raise data.error(f"nobody answered {listing(empty)}. Leave it out with --exclude.", empty)
     weights = data.case_weights(matrix)
     patterns = Patterns(matrix, weights)
-    tolerance = settings.tolerance * patterns.weights.sum()
+    tolerance = settings.tolerance * patterns.persons
     run, levels = best_run(
         patterns,
         classes,
@@ -192,11 +194,34 @@ def diagnose(data: Responses, q: QMatrix, settings: Settings) -> SkillEstimates:
         tolerance,
         settings.max_iterations,
     )
-    state, persons, design_effect = (
-        run.state,
-        float(patterns.weights.sum()),
-        data.design_effect(matrix),
+    parts = conclude(
+        run, q, settings, scored.rules, data.design_effect(matrix), matrix.count_codes((0, 1))
     )
+    parts["summary"] = (
+        data.describe(scored, []) | parts["summary"] | {"start_log_likelihoods": levels}
+    )
+    learners = learner_table(parts["bank"], data.persons, scored, settings.certainty, patterns)
+    return SkillEstimates(
+        **parts,
+        persons=learners,
+        data=data,
+        matrix=matrix,
+        patterns=patterns,
+        q=q,
+        settings=settings,
+    )
+
+
+def conclude(
+    run: Run,
+    q: QMatrix,
+    settings: Settings,
+    rules: BlankRules | None,
+    design_effect: float,
+    counts: Floats,
+) -> dict[str, Any]:
+    """The fields of a result that need no single person. counts: (items, 2) wrong and right."""
+    state, classes, patterns, persons = run.state, run.classes, run.patterns, run.patterns.persons
     expected = patterns.expect(state.chances[classes.group], classes.class_sums(state.population))
     covariance = (
         chance_covariance(run) * design_effect if len(state.chances) <= MOST_GROUPS else None
@@ -224,11 +249,14 @@ def diagnose(data: Responses, q: QMatrix, settings: Settings) -> SkillEstimates:
         )
         for j, (name, rule) in enumerate(zip(q.items, classes.rules, strict=True))
     )
-    bank = SkillBank(q.skills, tuple(entries), tuple(population.tolist()), scored.rules, persons)
+    bank = SkillBank(q.skills, tuple(entries), tuple(population.tolist()), rules, persons)
 
     count = run.items.n_parameters + run.population.n_parameters
-    deviance, converged = -2 * expected.log_likelihood, bool(run.gain < tolerance)
-    summary = data.describe(scored, []) | identification_summary(q, classes)
+    deviance, converged = (
+        -2 * expected.log_likelihood,
+        bool(run.gain < settings.tolerance * persons),
+    )
+    summary = identification_summary(q, classes)
     summary |= {
         "model": settings.model,
         "population": settings.population,
@@ -244,7 +272,6 @@ def diagnose(data: Responses, q: QMatrix, settings: Settings) -> SkillEstimates:
         "iterations": run.iterations,
         "last_gain": run.gain,
         "starts": settings.starts,
-        "start_log_likelihoods": levels,
         "log_likelihood": expected.log_likelihood,
         "log_likelihood_history": [*run.history, expected.log_likelihood],
         "deviance": deviance,
@@ -257,24 +284,19 @@ def diagnose(data: Responses, q: QMatrix, settings: Settings) -> SkillEstimates:
         ]
         * (not converged),
     }
-    learners = learner_table(bank, data.persons, scored, settings.certainty, patterns)
-    return SkillEstimates(
-        _item_table(bank, run, matrix, covariance),
-        learners,
-        bank,
-        summary,
-        data,
-        matrix,
-        q,
-        settings,
-        run,
-        expected,
-        covariance,
-    )
+    items = _item_table(bank, run, counts, covariance)
+    return {
+        "items": items,
+        "bank": bank,
+        "summary": summary,
+        "run": run,
+        "expected": expected,
+        "covariance": covariance,
+    }
 
 
 def _item_table(
-    bank: SkillBank, run: Run, matrix: ScoreMatrix, covariance: Floats | None
+    bank: SkillBank, run: Run, counts: Floats, covariance: Floats | None
 ) -> pd.DataFrame:
     """guess: the chance with none of the item's skills. slip: of failing with all of them."""
     classes, chances = run.classes, run.state.chances
@@ -289,7 +311,6 @@ def _item_table(
     p, logit, both = (
         np.add.reduceat(sizes * term, none) for term in (chances, logits, chances * logits)
     )
-    counts = matrix.count_codes((0, 1))
     return pd.DataFrame(
         {
             "item": bank.names,

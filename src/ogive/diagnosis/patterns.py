@@ -1,8 +1,11 @@
 """Distinct response patterns, and their posteriors over the classes, a block at a time."""
 
-from collections.abc import Callable, Iterator
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from functools import partial
+from typing import Any, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +13,7 @@ from numpy.typing import NDArray
 from ogive.arrays import Floats, add_up, totals
 from ogive.data.matrix import ScoreMatrix
 from ogive.threads import in_threads
+from ogive.workers import Workers
 
 _Outcome = TypeVar("_Outcome")
 
@@ -31,6 +35,11 @@ class Posterior:
     odds: NDArray[Any]
     totals: NDArray[Any]
     log_likelihoods: Floats
+    weights: Floats
+    answered: NDArray[Any]
+
+
+Work = Callable[[Posterior], tuple[Any, ...]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +52,28 @@ class Expected:
     persons: Floats
 
 
-class Patterns:
+class Answers(ABC):
+    """What the estimation needs of the responses. persons: their summed weight."""
+
+    n_items: int
+    persons: float
+
+    @abstractmethod
+    def total(self, chances: Floats, prior: Floats, work: Work, precision: type) -> tuple[Any, ...]:
+        """The sum of the work on every block."""
+
+    def expect(self, chances: Floats, prior: Floats, precision: type = float) -> Expected:
+        return Expected(*self.total(chances, prior, partial(_expected, self.n_items), precision))
+
+
+def _expected(n_items: int, block: Posterior) -> tuple[float, Floats, Floats, Floats]:
+    weighted = block.features * (block.weights / block.totals).astype(block.odds.dtype)
+    sums = (weighted @ block.odds.T).astype(float)
+    seen = sums[n_items:-1] if len(sums) > n_items + 1 else sums[-1:].repeat(n_items, axis=0)
+    return float((block.weights * block.log_likelihoods).sum()), sums[:n_items], seen, sums[-1]
+
+
+class Patterns(Answers):
     """features: (rows, patterns) right answers; then answers, if any are missing; then ones."""
 
     def __init__(self, matrix: ScoreMatrix, weights: Floats | None = None) -> None:
@@ -54,6 +84,7 @@ class Patterns:
         self.weights = totals(
             self.of_person, np.where(matrix.lengths > 0, 1.0 if weights is None else weights, 0.0)
         )
+        self.persons = float(self.weights.sum())
         parts: list[NDArray[Any]]
         if self.complete:
             parts = [matrix.scores_of(member).reshape(len(member), -1)]
@@ -101,7 +132,12 @@ class Patterns:
             logs -= largest
             odds = np.exp(logs.clip(_LEAST_LOG, 0, out=logs), out=logs)
             sums = odds.sum(axis=0)
-            return work(Posterior(span, features, odds, sums, np.log(sums, dtype=float) + largest))
+            levels = np.log(sums, dtype=float) + largest
+            return work(
+                Posterior(
+                    span, features, odds, sums, levels, self.weights[span], self.answered(features)
+                )
+            )
 
         firsts = range(0, len(self), width)
         return (
@@ -110,14 +146,37 @@ class Patterns:
             else map(run, firsts)
         )
 
-    def expect(self, chances: Floats, prior: Floats, precision: type = float) -> Expected:
-        def count(block: Posterior) -> tuple[float, Floats]:
-            weights = self.weights[block.span]
-            weighted = block.features * (weights / block.totals).astype(precision)
-            return float((weights * block.log_likelihoods).sum()), (weighted @ block.odds.T).astype(
-                float
-            )
+    def total(self, chances: Floats, prior: Floats, work: Work, precision: type) -> tuple[Any, ...]:
+        return add_up(self.each_block(chances, prior, work, precision))
 
-        log_likelihood, sums = add_up(self.each_block(chances, prior, count, precision))
-        seen = np.broadcast_to(self.answered(sums), chances.shape)
-        return Expected(log_likelihood, sums[: self.n_items], seen, sums[-1])
+    def packed(self) -> Self:
+        """At a bit an answer, to be kept."""
+        other = copy(self)
+        other.features, other.of_person = np.packbits(self.features, axis=1), np.empty(0, np.intp)
+        return other
+
+    def unpacked(self, scale: float) -> Self:
+        other = copy(self)
+        other.features = np.unpackbits(self.features, axis=1, count=len(self))
+        other.weights = scale * self.weights
+        return other
+
+
+class KeptPatterns(Answers):
+    """They stay with the workers. A piece lists tuples that each begin with packed patterns."""
+
+    def __init__(
+        self, workers: Workers, pieces: Sequence[Any], n_items: int, weight: float, scale: float
+    ) -> None:
+        self.workers, self.pieces, self.scale = workers, pieces, scale
+        self.n_items, self.persons = n_items, float(weight * scale)
+
+    def total(self, chances: Floats, prior: Floats, work: Work, precision: type) -> tuple[Any, ...]:
+        scale = self.scale
+
+        def on(piece: Sequence[tuple[Patterns, ...]]) -> list[tuple[Any, ...]]:
+            return [own[0].unpacked(scale).total(chances, prior, work, precision) for own in piece]
+
+        return add_up(
+            tuple(map(copy, own)) for part in self.workers.map(on, self.pieces) for own in part
+        )

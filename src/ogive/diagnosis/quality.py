@@ -36,7 +36,7 @@ def item_rmsea(result: SkillEstimates) -> Floats:
 
 def item_pairs(result: SkillEstimates) -> pd.DataFrame:
     """Observed and modelled correlations of the pairs that were given together, the worst first."""
-    run, patterns, n_items = result.run, result.run.patterns, len(result.items)
+    run, patterns, n_items = result.run, result.patterns, len(result.items)
     together = np.zeros((len(patterns.features),) * 2)
     for first in range(0, len(patterns), 4096):
         features = patterns.features[:, first : first + 4096] * np.sqrt(
@@ -91,8 +91,8 @@ def classification(result: SkillEstimates) -> pd.DataFrame:
     count = int(np.clip(2e9 // (len(classes) * (len(bank.items) + 50)), *_SITTINGS))
     truth = rng.choice(len(bank.prior), count, p=bank.prior)
     weights = (
-        result.run.patterns.weights[result.run.patterns.of_person]
-        / np.bincount(result.run.patterns.of_person)[result.run.patterns.of_person]
+        result.patterns.weights[result.patterns.of_person]
+        / np.bincount(result.patterns.of_person)[result.patterns.of_person]
     )
     forms = matrix.take(rng.choice(matrix.n_persons, count, p=weights / weights.sum()))
 
@@ -194,7 +194,7 @@ def compare_models(results: Sequence[SkillEstimates]) -> pd.DataFrame:
     largest = max(results, key=lambda result: result.summary["parameters"])
     rows = []
     for result in results:
-        ours, theirs = result.run.patterns, largest.run.patterns
+        ours, theirs = result.patterns, largest.patterns
         if not (
             np.array_equal(ours.features, theirs.features)
             and np.array_equal(ours.weights, theirs.weights)

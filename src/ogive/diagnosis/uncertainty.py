@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ogive.arrays import Floats, add_up
+from ogive.arrays import Floats
 from ogive.diagnosis.em import Run
 from ogive.diagnosis.patterns import EDGE, Posterior
 
@@ -22,7 +22,7 @@ def chance_covariance(run: Run) -> Floats:
     members = np.zeros((len(chances), len(classes)), np.float32)
     members[classes.group, np.arange(len(classes))] = 1
     if (by_profile := run.population.scores()) is None:
-        persons = patterns.weights.sum()
+        persons = patterns.persons
         largest = np.argsort(-prior)[: int(min(_MOST_CLASSES, persons / _PERSONS_PER_CLASS))]
         largest = largest[prior[largest] * persons > 0.5]
     else:
@@ -34,19 +34,19 @@ def chance_covariance(run: Run) -> Floats:
     )
 
     def products(block: Posterior) -> tuple[Floats]:
-        answered = patterns.answered(block.features)
-        surplus = block.features[item] - own * (answered if patterns.complete else answered[item])
+        answered = block.answered if len(block.answered) == 1 else block.answered[item]
+        surplus = block.features[item] - own * answered
         scores = np.vstack(
             [members @ block.odds, block.odds[largest] / prior[largest, None].astype(np.float32)]
         )
         scores[: len(chances)] *= surplus * scale
         # The faint offset keeps subnormal numbers out of the product.
-        scores = scores * (np.sqrt(patterns.weights[block.span]) / block.totals).astype(
-            np.float32
-        ) + np.float32(1e-12)
+        scores = scores * (np.sqrt(block.weights) / block.totals).astype(np.float32) + np.float32(
+            1e-12
+        )
         return ((scores @ scores.T).astype(float),)
 
-    (by_group,) = add_up(patterns.each_block(chances[classes.group], prior, products, np.float32))
+    (by_group,) = patterns.total(chances[classes.group], prior, products, np.float32)
     mapping = np.zeros((len(by_group), slopes.shape[1] + len(by_group) - len(chances)))
     mapping[: len(chances), : slopes.shape[1]] = slopes
     mapping[len(chances) :, slopes.shape[1] :] = np.eye(len(by_group) - len(chances))

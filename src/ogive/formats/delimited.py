@@ -55,20 +55,32 @@ class _Record:
         return max((n for n, cell in enumerate(self.cells, 1) if cell.strip()), default=0)
 
 
+@dataclass(frozen=True)
+class Outline:
+    """How a file is laid out. start, first_line: of its rows, below any title and header."""
+
+    separator: str
+    names: Sequence[str]
+    start: int
+    first_line: int
+
+
 def read_delimited(
     text: str, path: Path, dialect: Dialect, header_has: Sequence[str] = ()
 ) -> Table:
     """Every cell as text. The header is the first row that has one of `header_has`, or is full."""
+    outline = find_outline(text, path, dialect, header_has)
+    return read_body(text[outline.start :], path, outline, outline.first_line)
+
+
+def find_outline(
+    text: str, path: Path, dialect: Dialect, header_has: Sequence[str] = ()
+) -> Outline:
     separator = _separator(text, dialect.separator or _beside(text, header_has))
-
-    def records() -> Iterator[_Record]:
-        try:
-            yield from _records(text, separator)
-        except csv.Error:
-            raise InputError(f"{path}: a cell never ends. Is a quotation mark left open?") from None
-
     head = []
-    for record in islice((record for record in records() if record.filled), _HEAD_ROWS):
+    for record in islice(
+        (record for record in _records(text, separator, path) if record.filled), _HEAD_ROWS
+    ):
         check_width(len(record.cells), str(path))
         head.append(record)
     if not head:
@@ -89,14 +101,25 @@ def read_delimited(
     if below and max(header.reach, below[0].reach) <= min(width, len(below[0].cells)):
         width = len(below[0].cells)
 
+    first_line = 1 + len(re.findall(r"\r\n|\r|\n", text[:start]))
+    return Outline(separator, [*names, *[""] * width][:width], start, first_line)
+
+
+def read_body(
+    text: str, path: Path, outline: Outline, first_line: int, whole: bool = True
+) -> Table:
+    """whole: these are all the file's rows, so a message can number them."""
+    separator, width = outline.separator, len(outline.names)
+    unknown = _Record([], 0, 0, first_line)
+
     def body() -> Iterator[_Record]:
         """Parsed again, slowly, only to say where a fault is."""
-        return (record for record in records() if record.start >= start)
+        return _records(text, separator, path, first_line)
 
     try:
-        frame = _parse(text[start:].encode(), separator, width)
+        frame = _parse(text.encode(), separator, width)
     except pa.ArrowInvalid:
-        odd = next((r for r in body() if len(r.cells) != width and r.filled), header)
+        odd = next((r for r in body() if len(r.cells) != width and r.filled), unknown)
         raise InputError(
             f"{path}: line {odd.line} has {len(odd.cells)} cells, but the table has {width} "
             "columns. Give every row the same number of cells, and check its quotation marks."
@@ -108,17 +131,18 @@ def read_delimited(
                 for r in body()
                 if _holds_rows(pd.DataFrame([r.cells], dtype="category"), separator)
             ),
-            header,
+            unknown,
         )
         raise InputError(
             f"{path}: a quotation mark in line {odd.line} is left open, and takes in the rows "
             "below. Close it."
         )
-    frame, rows = _without_empty_parts(frame, [*names, *[""] * width][:width])
+    frame, rows = _without_empty_parts(frame, outline.names)
 
     def place(row: int) -> str:
         parsed = (record for record in body() if len(record.cells) == width)
-        return f"row {row + 1} (line {next(islice(parsed, int(rows[row]), None), header).line})"
+        line = next(islice(parsed, int(rows[row]), None), unknown).line
+        return f"row {row + 1} (line {line})" if whole else f"line {line}"
 
     return Table(frame, str(path), place)
 
@@ -149,7 +173,7 @@ def _separator(text: str, given: str | None) -> str:
         return max(",", *_SEPARATORS, key=unquoted.count)
 
 
-def _records(text: str, separator: str) -> Iterator[_Record]:
+def _records(text: str, separator: str, path: Path, first_line: int = 1) -> Iterator[_Record]:
     end = 0
 
     def lines() -> Iterator[str]:
@@ -158,11 +182,14 @@ def _records(text: str, separator: str) -> Iterator[_Record]:
             end = match.end()
             yield match[0]
 
-    start, line = 0, 1
+    start, line = 0, first_line
     reader = csv.reader(lines(), delimiter=separator, skipinitialspace=True)
-    for cells in reader:
-        yield _Record(cells, start, end, line)
-        start, line = end, reader.line_num + 1
+    try:
+        for cells in reader:
+            yield _Record(cells, start, end, line)
+            start, line = end, reader.line_num + first_line
+    except csv.Error:
+        raise InputError(f"{path}: a cell never ends. Is a quotation mark left open?") from None
 
 
 def _find_header(head: Sequence[_Record], header_has: Sequence[str]) -> _Record:

@@ -3,6 +3,8 @@
 import math
 import os
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeAlias
 
@@ -16,21 +18,26 @@ LARGEST_FILE = 4 * 2**30
 _USUAL_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
-def check_size(path: Path, largest: int = LARGEST_FILE) -> None:
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
     try:
-        size = path.stat().st_size
-    except (OSError, ValueError) as error:
-        raise InputError(f"{path}: cannot read it ({getattr(error, 'strerror', error)}).") from None
-    if size > largest:
-        raise InputError(f"{path}: the file is over the limit of {largest / 2**20:,.0f} MB.")
+        yield
+    except OSError as error:
+        raise InputError(f"{path}: cannot read it ({error.strerror or error}).") from None
+
+
+def check_size(path: Path, largest: int = LARGEST_FILE) -> None:
+    if "\0" in str(path):
+        raise InputError(f"{str(path)!r}: cannot read it (that is no file name).")
+    with reading(path):
+        if path.stat().st_size > largest:
+            raise InputError(f"{path}: the file is over the limit of {largest / 2**20:,.0f} MB.")
 
 
 def read_bytes(path: Path, largest: int = LARGEST_FILE) -> bytes:
     check_size(path, largest)
-    try:
+    with reading(path):
         return path.read_bytes()
-    except OSError as error:
-        raise InputError(f"{path}: cannot read it ({error.strerror}).") from None
 
 
 def split_part(source: FilePath) -> tuple[Path, str | None]:
@@ -49,15 +56,17 @@ def numbered_lines(text: str) -> list[tuple[int, str]]:
 
 
 def read_text(path: Path, encoding: str | None = None, largest: int = LARGEST_FILE) -> str:
+    return decoded(read_bytes(path, largest), path, encoding)
+
+
+def decoded(content: bytes, path: Path, encoding: str | None) -> str:
     allowed = [encoding] if encoding else _USUAL_ENCODINGS
-    matches = charset_normalizer.from_bytes(
-        read_bytes(path, largest), cp_isolation=allowed, threshold=math.inf
-    )
+    matches = charset_normalizer.from_bytes(content, cp_isolation=allowed, threshold=math.inf)
     # Valid UTF-8 is never an accident, however odd its text looks to the library.
-    decoded = max(matches, key=lambda match: match.encoding == "utf_8", default=None)
-    if decoded is None or "\0" in str(decoded):
+    best = max(matches, key=lambda match: match.encoding == "utf_8", default=None)
+    if best is None or "\0" in str(best):
         raise InputError(
             f"{path}: this is not text in {' or '.join(allowed)}. Save it as CSV, or name its "
             "encoding with --encoding."
         )
-    return str(decoded)
+    return str(best)

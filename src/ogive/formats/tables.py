@@ -27,6 +27,10 @@ TableSource: TypeAlias = FilePath | pd.DataFrame | NDArray[Any] | Sequence[Seque
 def read_table(source: FilePath, dialect: Dialect, header_has: Sequence[str] = ()) -> Table:
     """The suffix says what kind of file it is. Any other than those named here is text."""
     path, part = split_part(source)
+    if path.is_dir():
+        raise InputError(
+            f"{path} is a folder. Only calibrate, diagnose and score read one, as responses."
+        )
     suffix, given = (
         path.suffix.lower(),
         vars(dialect) | {"sheet": part if dialect.sheet is None else dialect.sheet},

@@ -1,5 +1,7 @@
 """Files whose columns have types: SPSS, Stata and Parquet."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -49,22 +51,23 @@ def read_labelled(path: Path, encoding: str | None) -> Table:
     return Table(frame, str(path), labels=labels, value_labels=values)
 
 
-def read_parquet(path: Path) -> Table:
+@contextmanager
+def parquet_file(path: Path) -> Iterator[Any]:
     import pyarrow.parquet
 
-    check_size(path)
     try:
-        with pyarrow.parquet.ParquetFile(path) as file:
-            _check_cells(
-                path, file.metadata.num_rows, file.metadata.num_columns, MOST_PARQUET_CELLS
-            )
-            texts = [
-                field.name
-                for field in file.schema_arrow
-                if field.type in (pa.string(), pa.large_string())
-            ]
+        schema = pyarrow.parquet.read_schema(path)
+        check_width(len(schema), str(path))
         # As dictionaries, repeated text is held and interpreted once.
-        with pyarrow.parquet.ParquetFile(path, read_dictionary=texts) as file:
-            return Table(file.read().to_pandas(), str(path))
+        texts = [field.name for field in schema if field.type in (pa.string(), pa.large_string())]
+        with pyarrow.parquet.ParquetFile(path, read_dictionary=texts, pre_buffer=False) as file:
+            yield file
     except (pa.ArrowException, OSError) as error:
         raise InputError(f"{path}: cannot read it as Parquet ({error}).") from None
+
+
+def read_parquet(path: Path) -> Table:
+    check_size(path)
+    with parquet_file(path) as file:
+        _check_cells(path, file.metadata.num_rows, file.metadata.num_columns, MOST_PARQUET_CELLS)
+        return Table(file.read().to_pandas(), str(path))

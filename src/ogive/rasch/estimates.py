@@ -1,6 +1,7 @@
 """A whole calibration: from responses and settings to tables, a bank and a summary."""
 
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, ClassVar
 
@@ -8,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ogive.arrays import Flags, Floats
+from ogive.data.blanks import Scored
 from ogive.data.matrix import ScoreMatrix
 from ogive.data.responses import Responses, data_overview
 from ogive.errors import counted, listing
@@ -194,6 +196,15 @@ class Estimates(Result):
 def calibrate(as_read: Responses, settings: Settings) -> Estimates:
     before = as_read.scored()
     data, scored = settings.repairs.apply(as_read, before)
+    found = calibrate_scored(data, scored, settings, before.responses_by_item(as_read.items))
+    used = ~np.isin(as_read.items, settings.repairs.dropped)
+    return replace(found, persons=with_judgment_columns(found.persons, before, used))
+
+
+def calibrate_scored(
+    data: Responses, scored: Scored, settings: Settings, had: Mapping[str, int]
+) -> Estimates:
+    """had: each item's count of responses before the repairs."""
     problem = prepare(data, scored.calibration, settings)
     solution = estimate(problem)
     link = check_link(problem, solution)
@@ -202,9 +213,7 @@ def calibrate(as_read: Responses, settings: Settings) -> Estimates:
     same = scored.scoring is scored.calibration
     groups = problem.groups if same else problem.group_scores(scored.scoring)
     measures, persons = _persons(problem, solution, groups, scored.scoring, estimator)
-    persons = with_judgment_columns(
-        persons, before, ~np.isin(as_read.items, settings.repairs.dropped)
-    )
+
     # Persons count with their reported measure, but only for the items that they reached.
     by_group = measures[estimator].values
     reached = groups if same else _regrouped(problem, groups)
@@ -222,7 +231,7 @@ def calibrate(as_read: Responses, settings: Settings) -> Estimates:
     }
     summary = data.describe(scored, settings.repairs.describe()) | _summary(problem, solution, link)
     summary["estimator"] = estimator
-    summary["notes"] += settings.repairs.lost_responses(before, scored, as_read.items, data.items)
+    summary["notes"] += settings.repairs.lost_responses(had, scored.responses_by_item(data.items))
     summary["reliability"] = {name: row.value for name, row in reliabilities.items()}
     if not reliabilities["WLE"].value >= 0:
         summary["notes"].append(f"WLE reliability. {reliabilities['WLE'].note}")

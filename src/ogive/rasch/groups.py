@@ -7,7 +7,7 @@ is one item of one group.
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property, reduce
-from operator import iadd
+from operator import add, iadd
 from typing import TypeVar
 
 import numpy as np
@@ -84,15 +84,18 @@ class Block:
         stride = min(_PIECE_RESPONSES // int(self.cells.lengths.max()), _PIECE_PERSONS)
         for first in range(0, len(self.persons), stride):
             persons = self.persons[first : first + stride]
-            scores, lengths = whole.scores_of(persons), whole.lengths[persons]
+            lengths = whole.lengths[persons]
             starts = starts_of(lengths).astype(np.int32)
             first_cell = self.cells.starts[self.of_person[persons] - self.groups.start]
-            slots = np.multiply(scores, len(self.items), dtype=np.int32)
-            slots += np.repeat(first_cell.astype(np.int32) - starts[:-1], lengths)
-            slots += np.arange(len(slots), dtype=np.int32)
-            shape = (len(persons), self.n_categories * len(self.items))
-            ones = _shared_ones()[: len(slots)]
-            pieces.append((persons, sparse.csr_array((ones, slots, starts), shape)))
+            cells = np.repeat(first_cell.astype(np.int32) - starts[:-1], lengths)
+            cells += np.arange(len(cells), dtype=np.int32)
+            shape, layers = (len(persons), self.n_categories * len(self.items)), []
+            for scores, shares in whole.layers(persons):
+                slots = np.multiply(scores, len(self.items), dtype=np.int32)
+                slots += cells
+                values = _shared_ones()[: len(slots)] if shares is None else shares
+                layers.append(sparse.csr_array((values, slots, starts), shape))
+            pieces.append((persons, reduce(add, layers)))
         return pieces
 
     def person_sums(self, table: Floats, into: Floats) -> None:

@@ -46,9 +46,9 @@ class Categories:
         kept = matrix.keep_items(self.active | ~matrix.answered_items)
         lowest = self.lowest[self.active].astype(np.int16)
         if self.count_outside(matrix).any() or (lowest != lowest[0]).any():
-            scores = kept.scores - self.lowest.astype(np.int16).take(kept.items)
-            return replace(kept, scores=scores.clip(0, self.top.astype(np.int16).take(kept.items)))
-        return replace(kept, scores=kept.scores - lowest[0]) if lowest[0] else kept
+            low, top = (own.astype(np.int16).take(kept.items) for own in (self.lowest, self.top))
+            return kept.rescored(lambda scores: (scores - low).clip(0, top))
+        return kept.rescored(lambda scores: scores - lowest[0]) if lowest[0] else kept
 
 
 @dataclass(frozen=True, eq=False)

@@ -56,6 +56,7 @@ def item_notes(problem: Problem, solution: Solution) -> list[str]:
             f"The items use different ranges of codes, so each range has its own rating scale: "
             f"{listing(scales)}. To force one scale, pass --categories."
         )
-    if silent := int((matrix.lengths == 0).sum()):
+    heads = problem.headcount if data.weights_are_counts else matrix.heads
+    if silent := heads @ (matrix.lengths == 0):
         notes.append(f"{counted(silent, 'person')} gave no responses, and got no measure.")
     return notes

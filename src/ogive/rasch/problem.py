@@ -8,6 +8,7 @@ import pandas as pd
 
 from ogive.arrays import Flags, Floats, Ints, totals
 from ogive.data.matrix import ScoreMatrix
+from ogive.data.pooled import PooledMatrix
 from ogive.data.responses import Responses
 from ogive.errors import InputError, counted, listing
 from ogive.rasch.anchors import ItemAnchor
@@ -93,7 +94,7 @@ class Problem:
     def headcount(self) -> Floats:
         """How many sampled persons each row stands for."""
         weights = self.groups.person_weights
-        return weights if self.data.weights_are_counts else np.sign(weights)
+        return weights if self.data.weights_are_counts else np.sign(weights) * self.matrix.heads
 
     @cached_property
     def group_sizes(self) -> Floats:
@@ -228,7 +229,9 @@ def prepare(data: Responses, matrix: ScoreMatrix, settings: Settings) -> Problem
     )
     # A population for each group is right only if the groups account for the targeting.
     by_group = settings.assignment == "targeted" and plan.group_field is not None
-    if (settings.assignment is None or by_group) and not problem.anchored_steps.all():
+    # Pooled rows cannot show it, and their sample has been checked.
+    unchecked = not isinstance(matrix, PooledMatrix) and not problem.anchored_steps.all()
+    if (settings.assignment is None or by_group) and unchecked:
         _refuse_related_assignment(problem)
     return problem
 

@@ -79,13 +79,11 @@ def person_reliabilities(
 def alpha(matrix: ScoreMatrix, weights: Floats | None) -> Reliability:
     """Cronbach's alpha, over the persons who answered every item."""
     n_items = int(matrix.answered_items.sum())
-    complete, answering = (
-        np.flatnonzero(matrix.lengths == n_items),
-        np.count_nonzero(matrix.lengths),
-    )
+    complete = np.flatnonzero(matrix.lengths == n_items)
+    counted_in, answering = matrix.heads[complete].sum(), matrix.heads @ (matrix.lengths > 0)
     if n_items < 2:
         return Reliability(note="Undefined: there is only one item.")
-    if len(complete) < max(2, answering / 2):
+    if counted_in < max(2, answering / 2):
         return Reliability(
             note="Undefined: it needs complete responses, and most persons lack some."
         )
@@ -102,8 +100,8 @@ def alpha(matrix: ScoreMatrix, weights: Floats | None) -> Reliability:
     of_items = float((shares @ codes**2 - (shares @ codes) ** 2).sum())
     value = n_items / (n_items - 1) * (1 - of_items / total)
     notes = ["Negative, because the items correlate negatively on average."] * (value < 0)
-    if len(complete) < answering:
-        notes.append(f"From the {counted(len(complete), 'person')} who answered every item.")
+    if counted_in < answering:
+        notes.append(f"From the {counted(counted_in, 'person')} who answered every item.")
     return Reliability(total, total * (1 - value), " ".join(notes))
 
 

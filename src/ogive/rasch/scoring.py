@@ -58,7 +58,14 @@ def on_bank(as_read: Responses, bank: Bank) -> tuple[Responses, Scored, Repairs,
             "--scoring judgment scores 0 to 2, but the bank's items are right or wrong."
         )
     data, scored = repairs.apply(given, before)
-    return data, scored, repairs, repairs.lost_responses(before, scored, given.items, data.items)
+    return (
+        data,
+        scored,
+        repairs,
+        repairs.lost_responses(
+            before.responses_by_item(given.items), scored.responses_by_item(data.items)
+        ),
+    )
 
 
 def score(

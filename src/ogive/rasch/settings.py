@@ -176,7 +176,8 @@ def _refuse_foreign_options(settings: Settings, method: str) -> None:
 
 def _booklets(matrix: ScoreMatrix, answering: Flags) -> tuple[Ints | None, list[str]]:
     """The sets of items answered, if they are few and each has enough persons for a population."""
-    _, first, numbers, sizes = np.unique_all(matrix.forms[answering])
+    _, first, numbers, _ = np.unique_all(matrix.forms[answering])
+    sizes = np.bincount(numbers, matrix.heads[answering])
     if len(sizes) > MOST_POPULATIONS or sizes.min() < _LEAST_PER_BOOKLET:
         return None, []
     population = np.zeros(matrix.n_persons, np.intp)

@@ -1,6 +1,6 @@
 """A factorial study of adaptive tests: every test design on every bank, replicated."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar, Self
@@ -27,16 +27,12 @@ class StudyResults(Result):
     summary: dict[str, Any]
 
     @classmethod
-    def run(cls, replicator: Replicator, source: str) -> Self:
-        plan = replicator.plan
-        jobs = [
-            (levels, n)
-            for levels in combinations(plan.bank_levels)
-            for n in range(1, plan.replications + 1)
-        ]
-        results, descriptions = [], []
-        for levels, replication in tracked("Simulating", jobs):
-            rows, description = replicator(levels, replication)
+    def run(cls, replicator: Replicator, outcomes: Iterable[Any], source: str) -> Self:
+        """outcomes: those of the replicator's jobs, in order."""
+        plan, results, descriptions = replicator.plan, [], []
+        for _, (rows, description) in zip(
+            tracked("Simulating", replicator.jobs), outcomes, strict=True
+        ):
             results += rows
             descriptions.append(description)
         levels = plan.bank_levels | plan.test_levels

@@ -1,7 +1,9 @@
 """One replication of a study: a bank, its examinees, and every test design on them."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -37,6 +39,7 @@ class Replicator:
 
     def __init__(self, plan: StudyPlan, files: Mapping[str, AnyBank]) -> None:
         self.plan, self.files = plan, files
+        self.jobs = list(product(combinations(plan.bank_levels), range(1, plan.replications + 1)))
         self.populations: list[dict[str, Any]] = []
         for skills in plan.bank.skills or ():
             for name, population in plan.populations.items():
@@ -80,7 +83,11 @@ class Replicator:
         )
         return with_population(bank, higher_order(np.array(own["mastery"]), own["slope"]))
 
-    def __call__(
+    def __call__(self, job: int) -> Any:
+        """In plain values, so that it is the same whether it is fresh or from a checkpoint."""
+        return json.loads(json.dumps(self._replicate(*self.jobs[job]), default=np.generic.item))
+
+    def _replicate(
         self, levels: Levels, replication: int
     ) -> tuple[list[tuple[Levels, dict[str, Any]]], dict[str, Any]]:
         """Each condition with its figures, and a description of the bank and the examinees."""

@@ -17,6 +17,7 @@ from ogive.studies.reliability import planning
 from ogive.studies.reliability.complete_test import CompleteTest
 from ogive.studies.reliability.original import Original
 from ogive.studies.reliability.projection import CONQUEST, Projection, project, reliabilities
+from ogive.workers import Workers
 
 _FAR_LOWER = 0.6
 _INFLATED = "Inflated: the generating WLEs count their own error as true variance."
@@ -25,7 +26,9 @@ _INFLATED = "Inflated: the generating WLEs count their own error as true varianc
 class Construct:
     """projections: "corrected", and "sim" (the source's) if there are WLEs to generate from."""
 
-    def __init__(self, original: Original, replications: int, target: float, seed: int) -> None:
+    def __init__(
+        self, original: Original, replications: int, target: float, seed: int, workers: Workers
+    ) -> None:
         self.original, self.target, self.seed = original, target, seed
         self.units, self.test = original.bank.units, CompleteTest(original.bank)
         self.projections: dict[str, Projection] = {}
@@ -35,9 +38,8 @@ class Construct:
                 wle.values, (count, len(wle.values))
             )
         for stream, (name, generate) in enumerate(procedures.items()):
-            rng = np.random.default_rng([seed, stream])
             self.projections[name] = project(
-                self.test, generate, original.weights, replications, rng
+                self.test, generate, original.weights, replications, (seed, stream), workers
             )
 
     @cached_property

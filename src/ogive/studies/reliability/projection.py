@@ -1,7 +1,8 @@
 """Replications of the complete test, from any generating measures."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from ogive.arrays import Floats, Ints, ratio, totals
 from ogive.rasch.persons import Measures
 from ogive.rasch.reliability import Reliability, eap_reliability, separation, variance
 from ogive.studies.reliability.complete_test import CompleteTest
+from ogive.workers import Workers
 
 CONQUEST = "EAP.conquest"
 _PIECE_VALUES = 1 << 17
@@ -49,28 +51,46 @@ class Projection:
     raw: Ints
 
 
+Generate = Callable[[int, np.random.Generator], Floats]
+
+
 def project(
     test: CompleteTest,
-    generate: Callable[[int, np.random.Generator], Floats],
+    generate: Generate,
     weights: Floats,
     replications: int,
-    rng: np.random.Generator,
+    seed: Sequence[int],
+    workers: Workers,
 ) -> Projection:
-    estimates: dict[str, list[Reliability]] = {}
-    tallies, first, size = [], None, max(_DRAWN_VALUES // len(weights), 1)
-    for done in range(0, replications, size):
-        drawn = generate(min(size, replications - done), rng)
-        for generating in np.array_split(drawn, min(-(-drawn.size // _PIECE_VALUES), len(drawn))):
-            raw = test.draw_raw_scores(generating.ravel(), rng).reshape(generating.shape)
-            first = first or (generating[0], raw[0])
-            for own, scores in zip(generating, raw, strict=True):
-                for name, found in _one_replication(test, own, scores, weights).items():
-                    estimates.setdefault(name, []).append(found)
-            tallies += [_tally(test, name, generating, raw, weights) for name in ("wle", "eap")]
-    assert first is not None
-    return Projection(
-        estimates, _recovery(pd.concat(tallies), weights.sum() * replications), *first
+    size = max(_DRAWN_VALUES // len(weights), 1)
+    pieces = [
+        ([*seed, n], min(size, replications - done))
+        for n, done in enumerate(range(0, replications, size))
+    ]
+    found, tallies, firsts = zip(
+        *workers.map(partial(_replicate, test, generate, weights), pieces), strict=True
     )
+    estimates = {name: [own[name] for piece in found for own in piece] for name in found[0][0]}
+    return Projection(
+        estimates, _recovery(pd.concat(tallies), weights.sum() * replications), *firsts[0]
+    )
+
+
+def _replicate(
+    test: CompleteTest, generate: Generate, weights: Floats, piece: tuple[list[int], int]
+) -> tuple[list[dict[str, Reliability]], pd.DataFrame, tuple[Floats, Ints]]:
+    """piece: a seed, and how many replications."""
+    rng, found, tallies, first = np.random.default_rng(piece[0]), [], [], None
+    drawn = generate(piece[1], rng)
+    for generating in np.array_split(drawn, min(-(-drawn.size // _PIECE_VALUES), len(drawn))):
+        raw = test.draw_raw_scores(generating.ravel(), rng).reshape(generating.shape)
+        first = first or (generating[0].copy(), raw[0].copy())
+        found += [
+            _one_replication(test, *own, weights) for own in zip(generating, raw, strict=True)
+        ]
+        tallies += [_tally(test, name, generating, raw, weights) for name in ("wle", "eap")]
+    assert first is not None
+    return found, pd.concat(tallies), first
 
 
 def _one_replication(

@@ -12,6 +12,7 @@ from ogive.progress import tracked
 from ogive.results import Result, figure
 from ogive.studies.reliability.construct import Construct
 from ogive.studies.reliability.original import Original
+from ogive.workers import Workers
 
 DESIGN_NAMES = {
     "random": "at random",
@@ -40,11 +41,12 @@ class ReliabilityResults(Result):
         target: float,
         seed: int,
         summary: dict[str, Any],
+        workers: Workers,
     ) -> Self:
         studies, failures = {}, {}
         for name in tracked("Simulating", list(originals)):
             try:
-                studies[name] = Construct(originals[name](), replications, target, seed)
+                studies[name] = Construct(originals[name](), replications, target, seed, workers)
             except InputError as error:
                 failures[name] = str(error).removeprefix(f"{summary['source']}: ")
         if not studies:

@@ -1,0 +1,185 @@
+"""Responses that are read a chunk at a time, by whichever worker needs them."""
+
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from ogive.api.reading import Data, ReadOptions, as_responses, split_options
+from ogive.data.build import Layout, build_responses
+from ogive.data.long import long_columns
+from ogive.data.responses import Responses
+from ogive.data.sampling import Excerpt, Sample
+from ogive.data.table import Table
+from ogive.errors import InputError
+from ogive.formats import parts
+from ogive.progress import announce, tracked
+from ogive.workers import Workers, workers_at
+
+_Outcome = TypeVar("_Outcome")
+
+# A single file of more cells is streamed unasked.
+LARGE_CELLS = 30_000_000
+SAMPLE_ROWS, SAMPLE_CELLS = 100_000, 12_000_000
+
+
+class _Placed(NamedTuple):
+    """A part, the rows before it, and those of each of its chunks."""
+
+    part: parts.Part
+    before: int
+    sizes: Sequence[int]
+
+
+@dataclass(frozen=True, eq=False)
+class _Reader:
+    """It goes to the workers."""
+
+    columns: list[str]
+    layout: Layout
+
+    def __call__(self, work: Callable[[Responses], _Outcome], placed: _Placed) -> list[_Outcome]:
+        outcomes, before, sizes = [], placed.before, []
+        for table in placed.part.tables():
+            frame = table.frame.set_axis(table.names, axis=1).reindex(columns=self.columns)
+            if frame.index.name is None:
+                frame.index = pd.RangeIndex(before + 1, before + len(frame) + 1)
+            before += len(frame)
+            sizes.append(len(frame))
+            if len(frame):
+                outcomes.append(work(build_responses(replace(table, frame=frame), self.layout)))
+        if sizes != list(placed.sizes):
+            raise InputError(f"{placed.part.path}: the file changed while it was being read.")
+        return outcomes
+
+
+@dataclass(frozen=True, eq=False)
+class Stream:
+    """is_needed: the data cannot be read whole instead."""
+
+    sample: Responses
+    rows: int
+    files: list[str]
+    scheduler: str | None
+    is_needed: bool
+    _parts: list[_Placed]
+    _reader: _Reader
+
+    def each(self, doing: str, work: Callable[[Responses], _Outcome]) -> Iterator[_Outcome]:
+        """What the work makes of each chunk, in order."""
+        with workers_at(self.scheduler) as workers:
+            outcomes = workers.map(partial(self._reader, work), self._parts)
+            for _, own in zip(tracked(doing, self._parts), outcomes, strict=True):
+                yield from own
+
+    def keep(self, workers: Workers, work: Callable[[Responses], Any]) -> list[Any]:
+        """For each part, a list of outcomes that stays with the workers."""
+        return workers.keep(partial(self._reader, work), self._parts)
+
+
+def _excerpts(share: float, numbered: tuple[int, parts.Part]) -> list[Excerpt]:
+    rng = np.random.default_rng(numbered[0])
+    return [Excerpt.of(table, share, rng) for table in numbered[1].tables()]
+
+
+def _is_large(path: Path) -> bool:
+    return path.is_file() and parts.can_be_parted(path) and parts.cell_count(path) > LARGE_CELLS
+
+
+def read_or_stream(
+    data: Data,
+    reading: ReadOptions,
+    stream: bool | None,
+    scheduler: str | None,
+    fields: Sequence[str | None] = (),
+    known_items: Sequence[str] | None = None,
+    obstacles: Mapping[str, object] | None = None,
+) -> tuple[Responses, Stream | None]:
+    """All the responses; or a sample, and the stream. obstacles: options that rule that out."""
+    path = Path(data) if isinstance(data, str | os.PathLike) else None
+    needed = bool(stream or scheduler or (path and path.is_dir()))
+    if stream is False and needed:
+        raise InputError("--no-stream does not apply to a folder, or with --scheduler.")
+    given = {f"--{name}": reading.get(name) for name in ("long", "fixed", "string", "sheet")}
+    given |= {"data that are not in a file": path is None or None, **(obstacles or {})}
+    obstacle = next((name for name, value in given.items() if value is not None), None)
+    if path and not obstacle and (needed or (stream is None and _is_large(path))):
+        if found := _open(path, reading, scheduler, needed, fields, known_items):
+            return found.sample, found
+        obstacle = "a table with a row for each response"
+    if needed:
+        raise InputError(
+            f"Streaming, which a folder and --scheduler need, does not work with {obstacle}."
+        )
+    return as_responses(data, reading, fields, known_items), None
+
+
+def _open(
+    path: Path,
+    reading: ReadOptions,
+    scheduler: str | None,
+    needed: bool,
+    fields: Sequence[str | None],
+    known_items: Sequence[str] | None,
+) -> Stream | None:
+    announce("Reading")
+    (dialect, given), sample, placed = split_options(reading), Sample(), []
+    files = [own.resolve() if scheduler else own for own in parts.data_files(path)]
+    with workers_at(scheduler) as workers:
+        found = [
+            part
+            for own in workers.map(partial(parts.parts_of, dialect, parts.CHUNK_CELLS), files)
+            for part in own
+        ]
+        if not found:
+            raise InputError(f"{path}: there are no rows of responses.")
+        first = next(found[0].tables())
+        if "items" not in given and long_columns(first, None):
+            return None
+        share = min(SAMPLE_ROWS, SAMPLE_CELLS / len(first.names)) / max(
+            sum(part.rows for part in found), 1
+        )
+        rows = 0
+        for part, excerpts in zip(
+            tracked("Reading", found),
+            workers.map(partial(_excerpts, share), list(enumerate(found))),
+            strict=True,
+        ):
+            placed.append(_Placed(part, rows, [own.size for own in excerpts]))
+            for excerpt in excerpts:
+                sample.add(excerpt)
+                rows += excerpt.size
+    chunks = [(own.part, n) for own in placed for n in range(len(own.sizes))]
+
+    def place(row: int) -> str:
+        (part, number), row = chunks[sample.origins[row][0]], sample.origins[row][1]
+        return f"{part.path.name}, " * path.is_dir() + next(
+            islice(part.tables(), number, None)
+        ).place(row)
+
+    table = Table(sample.frame(str(path)), str(path), place)
+    layout = Layout(**given, fields=[name for name in fields if name], known_items=known_items)
+    responses = build_responses(table, layout)
+    settled = replace(
+        layout,
+        items=responses.items,
+        exclude=None,
+        id=responses.id_field,
+        categories=responses.categories,
+        pivots=responses.reversed,
+    )
+    return Stream(
+        responses,
+        rows,
+        list(map(str, files)),
+        scheduler,
+        needed,
+        placed,
+        _Reader(table.names, settled),
+    )

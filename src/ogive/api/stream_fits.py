@@ -1,0 +1,208 @@
+"""Calibrating and diagnosing streamed data: a function on each chunk, and a sum."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from copy import copy
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ogive.api.calibration import Calibration, with_levels
+from ogive.api.reviewed import Reviewed
+from ogive.api.stream import Stream
+from ogive.api.streamed import StreamedCalibration, StreamedDiagnosis
+from ogive.arrays import Floats, add_up
+from ogive.data.blanks import BlankRules, Scored
+from ogive.data.pooled import Pool, pooling_keys
+from ogive.data.responses import Responses
+from ogive.data.table import Names
+from ogive.diagnosis import estimates as diagnosis
+from ogive.diagnosis import learners
+from ogive.diagnosis.patterns import KeptPatterns, Patterns
+from ogive.progress import announce
+from ogive.rasch import estimates, scoring
+from ogive.rasch.problem import prepare
+from ogive.rasch.settings import Settings
+from ogive.workers import workers_at
+
+Adjust = Callable[[Responses], Responses]
+# Where over this share of a sample's persons are alone in their pool, pooling saves nothing.
+_MOST_DISTINCT = 0.5
+
+
+def _counts(data: Responses, scored: Scored) -> Counter[str]:
+    described = data.describe(scored, [])
+    return Counter(
+        {name: described[name] for name in ("persons", "responses")} | dict(scored.blanks)
+    )
+
+
+def _for_everyone(summary: dict[str, Any], stream: Stream, counts: Counter[str]) -> dict[str, Any]:
+    size = len(stream.sample)
+    note = (
+        f"The findings, the diagnostic tables and the report rest on a sample of {size:,} of the "
+        f"{stream.rows:,} rows."
+    )
+    return summary | {
+        "source": stream.sample.source,
+        "inputs": stream.files,
+        "persons": counts["persons"],
+        "responses": counts["responses"],
+        "person_fields": list(stream.sample.fields),
+        "blanks": {kind: own | {"count": counts[kind]} for kind, own in summary["blanks"].items()},
+        "notes": summary["notes"] + [note] * (size < stream.rows),
+    }
+
+
+def as_sample(responses: Responses, stream: Stream) -> Responses:
+    """So that its report and its messages say what they are about."""
+    return (
+        responses
+        if len(responses) == stream.rows
+        else replace(responses, source=f"a sample of {responses.source}")
+    )
+
+
+def pools_well(sample: Responses) -> bool:
+    return len(
+        np.unique(pooling_keys(sample, [sample.scored().calibration], ()))
+    ) < _MOST_DISTINCT * len(sample)
+
+
+def _pool(
+    adjust: Adjust,
+    rules: BlankRules | None,
+    settings: Settings,
+    fields: list[str],
+    chunk: Responses,
+) -> tuple[Pool, Counter[str], Counter[str]]:
+    as_read = adjust(chunk)
+    before = as_read.scored(rules)
+    data, scored = settings.repairs.apply(as_read, before)
+    return (
+        Pool.of(data, scored, fields),
+        _counts(data, scored),
+        before.responses_by_item(as_read.items),
+    )
+
+
+def _measured(result: tuple[Any, ...], chunk: Responses) -> pd.DataFrame:
+    adjust, bank, estimator, settings, cuts = result
+    persons = scoring.score(
+        adjust(chunk), bank, estimator, settings.plausible_values, settings.seed
+    ).persons
+    if bank.group_field:
+        numbers, labels = chunk.classes(bank.group_field)
+        spelling = {str(own.group).casefold(): own.group for own in bank.groups}
+        names = np.array([*(spelling.get(label.casefold()) for label in labels), None])
+        persons.insert(
+            persons.shape[1] - (settings.plausible_values or 0),
+            "group",
+            pd.Series(names[numbers], dtype="str").where(persons["responses"] > 0),
+        )
+    return with_levels(persons, cuts)
+
+
+def calibrate_stream(
+    stream: Stream, adjust: Adjust, settings: Settings, dif: Names | None, cuts: Floats | None
+) -> StreamedCalibration:
+    sample = adjust(stream.sample)
+    data, scored = settings.repairs.apply(sample, sample.scored())
+    plan = prepare(data, scored.calibration, settings).plan  # it refuses what needs single persons
+    terms = plan.predictors.terms if plan.predictors else ()
+    fields = list(dict.fromkeys(filter(None, [plan.group_field, *(term.field for term in terms)])))
+    counts, had = Counter[str](), Counter[str]()
+
+    def pools(outcomes: Iterable[tuple[Pool, Counter[str], Counter[str]]]) -> Iterator[Pool]:
+        for pool, own_counts, own_had in outcomes:
+            counts.update(own_counts)
+            had.update(own_had)
+            yield pool
+
+    pool = Pool.total(
+        pools(stream.each("Counting", partial(_pool, adjust, scored.rules, settings, fields)))
+    )
+    announce("Estimating")
+    whole = estimates.calibrate_scored(
+        *pool.as_responses(data, scored), replace(settings, plausible_values=None), had
+    )
+    whole.summary.update(
+        _for_everyone(whole.summary, stream, counts),
+        **({} if cuts is None else {"cuts": cuts.tolist()}),
+    )
+    return StreamedCalibration(
+        whole.summary,
+        stream,
+        partial(_measured, (adjust, whole.bank, whole.summary["estimator"], settings, cuts)),
+        whole.bank,
+        {name: table for name, table in whole.tables().items() if name not in ("persons", "paths")},
+        whole.overview(),
+        lambda: Calibration.of(estimates.calibrate(as_sample(sample, stream), settings), dif, cuts),
+    )
+
+
+def _patterns(rules: BlankRules | None, chunk: Responses) -> tuple[Any, ...]:
+    learners.require_right_or_wrong(chunk, np.ones(len(chunk.items), bool))
+    scored = chunk.scored(rules)
+    matrix = scored.calibration
+    weights = (np.ones(len(chunk)) if chunk.weights is None else chunk.weights)[matrix.lengths > 0]
+    moments = np.array([np.count_nonzero(weights), weights.sum(), weights @ weights])
+    return (
+        Patterns(matrix, chunk.weights).packed(),
+        _counts(chunk, scored),
+        matrix.count_codes((0, 1)),
+        moments,
+    )
+
+
+def _classified(bank: Any, certainty: float, chunk: Responses) -> pd.DataFrame:
+    return learners.score(chunk, bank, certainty).persons
+
+
+def diagnose_stream(
+    stream: Stream, found: diagnosis.SkillEstimates, sample: Callable[[], Reviewed]
+) -> StreamedDiagnosis:
+    """The sample has chosen among the starts; its best goes on from there with everyone."""
+    settings, is_counted = found.settings, stream.sample.weights_are_counts
+    with workers_at(stream.scheduler) as workers:
+        announce("Counting")
+        kept = stream.keep(workers, partial(_patterns, found.bank.blank_rules))
+        sums = (
+            own
+            for part in workers.map(lambda part: [own[1:] for own in part], kept)
+            for own in part
+        )
+        counts, by_score, (heads, total, squares) = add_up(
+            (Counter(a), b.copy(), c.copy()) for a, b, c in sums
+        )
+        scale, design_effect = (1, 1) if is_counted else (heads / total, heads * squares / total**2)
+        announce("Estimating")
+        run = copy(found.run)
+        run.restart(KeptPatterns(workers, kept, len(by_score), total, scale))
+        run.advance(settings.tolerance * run.patterns.persons, settings.max_iterations)
+        parts = diagnosis.conclude(
+            run, found.q, settings, found.bank.blank_rules, float(design_effect), by_score
+        )
+    summary = _for_everyone(found.summary | parts.pop("summary"), stream, counts)
+    whole = diagnosis.SkillEstimates(
+        **{
+            name: getattr(found, name)
+            for name in ("persons", "data", "matrix", "patterns", "q", "settings")
+        },
+        summary=summary,
+        **parts,
+    )
+    tables = {name: table for name, table in whole.tables().items() if name != "persons"}
+    tables["skills"] = tables["skills"].iloc[:, :-4]  # the shares of the verdicts are the sample's
+    return StreamedDiagnosis(
+        summary,
+        stream,
+        partial(_classified, whole.bank, settings.certainty),
+        whole.bank,
+        tables,
+        whole.overview(),
+        sample,
+    )

@@ -1,0 +1,114 @@
+"""Results on streamed data. Their persons are worked out chunk by chunk, when wanted."""
+
+import io
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any, ClassVar
+
+import pandas as pd
+
+from ogive.api.reviewed import Reviewed
+from ogive.api.stream import Stream
+from ogive.data.responses import Responses, data_overview
+from ogive.diagnosis.bank import SkillBank
+from ogive.formats.csv_output import write_csv
+from ogive.rasch.bank import Bank
+from ogive.results import Result
+
+Measure = Callable[[Responses], pd.DataFrame]
+
+
+def _as_csv(measure: Measure, chunk: Responses) -> bytes:
+    content = io.BytesIO()
+    write_csv(measure(chunk), content)
+    return content.getvalue()
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Streamed(Result):
+    """What `ogive.score` gives on streamed data. The files are read again for `persons`."""
+
+    command: ClassVar[str] = "score"
+
+    summary: dict[str, Any]
+    stream: Stream
+    measure: Measure
+
+    def person_chunks(self) -> Iterator[pd.DataFrame]:
+        """`persons`, a piece at a time."""
+        return self.stream.each("Scoring", self.measure)
+
+    @cached_property
+    def persons(self) -> pd.DataFrame:
+        """All in memory at once."""
+        return pd.concat(self.person_chunks(), ignore_index=True)
+
+    def write_persons(self, path: Path) -> None:
+        with path.open("wb") as file:
+            for content in self.stream.each("Scoring", partial(_as_csv, self.measure)):
+                file.write(memoryview(content)[len(self._header) if file.tell() else 0 :])
+
+    @cached_property
+    def _header(self) -> bytes:
+        return _as_csv(lambda chunk: self.measure(chunk)[:0], self.stream.sample)
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return {}
+
+    def overview(self) -> list[tuple[str, str]]:
+        return data_overview(self.summary)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class StreamedFit(Streamed, Reviewed):
+    """`items`, `bank` and the tables rest on everyone; `findings` and the report on `sample`."""
+
+    bank: Bank | SkillBank
+    whole_tables: dict[str, pd.DataFrame]
+    whole_overview: list[tuple[str, str]]
+    fit_sample: Callable[[], Reviewed]
+
+    def __getattr__(self, name: str) -> pd.DataFrame:
+        try:
+            table: pd.DataFrame = vars(self)["whole_tables"][name]
+        except KeyError:
+            raise AttributeError(f"A streamed result has no {name!r}. Its `sample` may.") from None
+        return table
+
+    @property
+    def converged(self) -> bool:
+        return bool(self.summary["converged"])
+
+    @cached_property
+    def sample(self) -> Reviewed:
+        """The usual result, on the sample alone."""
+        return self.fit_sample()
+
+    @property
+    def findings(self) -> pd.DataFrame:
+        return self.sample.findings
+
+    def report(self) -> str:
+        return self.sample.report()
+
+    def diagnostic_tables(self) -> dict[str, pd.DataFrame]:
+        return self.sample.diagnostic_tables()
+
+    def diagnostic_summary(self) -> dict[str, Any]:
+        return self.sample.diagnostic_summary()
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return dict(self.whole_tables)
+
+    def overview(self) -> list[tuple[str, str]]:
+        return list(self.whole_overview)
+
+
+class StreamedCalibration(StreamedFit):
+    command: ClassVar[str] = "calibrate"
+
+
+class StreamedDiagnosis(StreamedFit):
+    command: ClassVar[str] = "diagnose"

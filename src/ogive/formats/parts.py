@@ -1,0 +1,163 @@
+"""CSV and Parquet files, or a folder of them, as parts that can each be read alone."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import pyarrow as pa
+
+from ogive.data.table import Table
+from ogive.errors import InputError, listing, refuse_options
+from ogive.formats.delimited import Dialect, Outline, find_outline, read_body
+from ogive.formats.files import decoded, reading
+from ogive.formats.typed_files import PARQUET, parquet_file
+
+TEXT = (".csv", ".tsv", ".txt")
+# The cells of a table that is worked on at once.
+CHUNK_CELLS = 4_000_000
+_CHUNKS_IN_PARQUET_PART = 16
+_HEAD_BYTES, _LONGEST_ROW_BYTES = 1 << 24, 1 << 24
+
+
+@dataclass(frozen=True)
+class TextPart:
+    """start, size: in bytes. rows: its lines, which are about its rows."""
+
+    path: Path
+    outline: Outline
+    encoding: str | None
+    start: int
+    size: int
+    first_line: int
+    rows: int
+
+    def tables(self) -> Iterator[Table]:
+        with reading(self.path), self.path.open("rb") as file:
+            file.seek(self.start)
+            text = decoded(file.read(self.size), self.path, self.encoding)
+        yield read_body(text, self.path, self.outline, self.first_line, whole=False)
+
+
+@dataclass(frozen=True)
+class ParquetPart:
+    """The rows from `start` in some row groups, which begin at the file's `first_row`."""
+
+    path: Path
+    groups: range
+    first_row: int
+    start: int
+    rows: int
+    chunk: int
+
+    def tables(self) -> Iterator[Table]:
+        with parquet_file(self.path) as file:
+            batches, passed = file.iter_batches(self.chunk, list(self.groups), use_threads=False), 0
+            while passed < self.start + self.rows and (batch := next(batches, None)) is not None:
+                if passed >= self.start:
+                    place = partial(_row_in_words, self.first_row + passed)
+                    yield Table(batch.to_pandas(), str(self.path), place)
+                passed += len(batch)
+
+
+def _row_in_words(before: int, row: int) -> str:
+    return f"row {before + row + 1}"
+
+
+Part = TextPart | ParquetPart
+
+
+def data_files(path: Path) -> list[Path]:
+    """The file itself; or those in the folder, by name, without hidden ones."""
+    if not path.is_dir():
+        return [path]
+    with reading(path):
+        entries = sorted(own for own in path.iterdir() if not own.name.startswith((".", "_")))
+    if others := [
+        own.name for own in entries if own.is_dir() or own.suffix.lower() not in TEXT + PARQUET
+    ]:
+        raise InputError(
+            f"{path}: a folder of responses may hold only CSV or Parquet files, not "
+            f"{listing(others)}."
+        )
+    if not entries:
+        raise InputError(f"{path}: the folder is empty.")
+    return entries
+
+
+def can_be_parted(path: Path) -> bool:
+    """Text is parted at the byte of a line feed, which rules out UTF-16 and old Mac files."""
+    if path.suffix.lower() not in TEXT:
+        return path.suffix.lower() in PARQUET
+    with reading(path), path.open("rb") as file:
+        head = file.read(1 << 20)
+    return b"\0" not in head and (b"\n" in head or b"\r" not in head)
+
+
+def cell_count(path: Path) -> int:
+    """Roughly."""
+    if path.suffix.lower() in PARQUET:
+        with parquet_file(path) as file:
+            return int(file.metadata.num_rows * file.metadata.num_columns)
+    return path.stat().st_size // 2
+
+
+def parts_of(dialect: Dialect, cells: int, path: Path) -> list[Part]:
+    if not can_be_parted(path):
+        raise InputError(
+            f"{path}: only Parquet, and CSV that is not UTF-16, can be read in chunks. Save it "
+            "so, or pass --no-stream."
+        )
+    if path.suffix.lower() in PARQUET:
+        refuse_options("a Parquet file", **vars(dialect))
+        return list(_parquet_parts(path, cells))
+    return list(_text_parts(path, dialect, 2 * cells))
+
+
+def _parquet_parts(path: Path, cells: int) -> Iterator[ParquetPart]:
+    with parquet_file(path) as file:
+        about: pa.parquet.FileMetaData = file.metadata
+    chunk, first, first_row, rows = max(cells // max(about.num_columns, 1), 1), 0, 0, 0
+    longest = chunk * _CHUNKS_IN_PARQUET_PART
+    for group in range(about.num_row_groups):
+        rows += about.row_group(group).num_rows
+        if rows >= chunk or group == about.num_row_groups - 1:
+            for start in range(0, rows, longest):
+                yield ParquetPart(
+                    path,
+                    range(first, group + 1),
+                    first_row,
+                    start,
+                    min(longest, rows - start),
+                    chunk,
+                )
+            first, first_row, rows = group + 1, first_row + rows, 0
+
+
+def _text_parts(path: Path, dialect: Dialect, size: int) -> Iterator[TextPart]:
+    with reading(path), path.open("rb") as file:
+        head = b"".join(
+            line
+            for _ in range(200)
+            if file.tell() < _HEAD_BYTES and (line := file.readline(_LONGEST_ROW_BYTES))
+        )
+        outline = find_outline(decoded(head, path, dialect.encoding), path, dialect)
+        file.seek(sum(map(len, head.splitlines(keepends=True)[: outline.first_line - 1])))
+        line_number = outline.first_line
+        while block := file.read(size):
+            start, quotes, lines = file.tell() - len(block), block.count(b'"'), block.count(b"\n")
+            # A part ends at a line end that is not within quotation marks.
+            while (
+                rest := file.readline(_LONGEST_ROW_BYTES)
+            ) and file.tell() < start + size + _LONGEST_ROW_BYTES:
+                quotes, lines = quotes + rest.count(b'"'), lines + 1
+                if quotes % 2 == 0:
+                    break
+            yield TextPart(
+                path, outline, dialect.encoding, start, file.tell() - start, line_number, lines
+            )
+            line_number += lines
+            if rest and not rest.endswith(b"\n") and file.read(1):
+                raise InputError(
+                    f"{path}: line {line_number - 1} is over {_LONGEST_ROW_BYTES >> 20} MB long."
+                )
