@@ -96,6 +96,28 @@ def test_ratings_on_a_rasch_bank_with_a_reversed_item(server, tmp_path):
     assert_close([view["result"]["measure"], view["result"]["se"]], scored[["eap", "eap_se"]], 1e-3)
 
 
+def test_an_unused_rating_can_be_given_and_a_skipped_one_is_missing(server):
+    frame = (
+        simulate(1, 300, (3,) * 4)[0].clip(
+            pd.Series([1, 0, 0, 0], ["q1", "q2", "q3", "q4"]), axis=1
+        )
+        + 1
+    )
+    made = {"title": "t", "bank": json.loads(dump_bank(ogive.calibrate(frame).bank))}
+    items = [{"item": name, "text": "I do", "options": "a|b|c|d"} for name in (*frame, "new")]
+    for test, given, scores in (
+        (made | {"items": items}, {"response": "A"}, [1] * 4),
+        (made, {"skip": True}, [None] * 4),
+    ):
+        sitting = start(server, test := opened(server.teacher, test))
+        for position in range(1, 5):
+            server.teacher.post(
+                f"/api/sittings/{sitting['id']}/answers", json={"position": position, **given}
+            )
+        assert [own["score"] for own in record(server, sitting)["answers"]] == scores
+        assert test["accuracy"]["left_out"] == ["new"] * ("response" in given)
+
+
 def test_scores_marked_elsewhere(server):
     test = opened(server.teacher, skill_test() | {"items": None})
     sitting = start(server, test)

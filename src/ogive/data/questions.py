@@ -4,25 +4,32 @@ import re
 import string
 from dataclasses import dataclass
 from decimal import Decimal
+from unicodedata import normalize
 
 from ogive.data.table import clean_name
 from ogive.errors import InputError, listing
 
 CHOICE, SHORT, RATING, EXTERNAL = "choice", "short", "rating", "external"
 LETTERS = string.ascii_uppercase
-_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
-_DECIMAL = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)")
+_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([, ]\d{3})+(\.\d+)?")
+_DECIMAL = re.compile(r"([+-]?(?:\d+[.,]?\d*|[.,]\d+))([^\W\d]*|[%°].?)")
+_PLAIN = str.maketrans(
+    dict.fromkeys("\N{MINUS SIGN}\N{EN DASH}", "-")
+    | dict.fromkeys("\N{LEFT SINGLE QUOTATION MARK}\N{RIGHT SINGLE QUOTATION MARK}", "'")
+    | {own: " " + normalize("NFKC", own).replace("\N{FRACTION SLASH}", "/") for own in "¼½¾⅓⅔⅛⅜⅝⅞"}
+)
+# A space counts only between two digits or two letters.
+_IDLE_SPACE = re.compile(r"(?<=\W) | (?=\W)|(?<=\d) (?=\D)|(?<=\D) (?=\d)")
 
 
-def readings(answer: str) -> set[str | Decimal]:
-    """What a typed answer may mean. Letter case, spacing and a number's spelling do not matter."""
-    text = " ".join(clean_name(answer).casefold().replace("\N{MINUS SIGN}", "-").split())
-    text = re.sub(r" ?([-+/=:()]) ?", r"\1", text)
-    found: set[str | Decimal] = set()
+def readings(answer: str) -> set[str | tuple[Decimal, str]]:
+    """What a typed answer may mean: its text, or a number with its unit."""
+    text = _IDLE_SPACE.sub("", " ".join(clean_name(answer).casefold().translate(_PLAIN).split()))
+    found: set[str | tuple[Decimal, str]] = set()
     if _GROUPED.fullmatch(text):
-        found.add(Decimal(text.replace(",", "")))
-    if _DECIMAL.fullmatch(text) and not (found and text.endswith(",000")):
-        found.add(Decimal(text.replace(",", ".")))
+        found.add((Decimal(re.sub("[, ]", "", text)), ""))
+    if (number := _DECIMAL.fullmatch(text)) and not (found and text.endswith(",000")):
+        found.add((Decimal(number[1].replace(",", ".")), number[2]))
     return found or {text}
 
 

@@ -29,6 +29,14 @@ _FILLED_CELL = re.compile(rb"""<(?:\w+:)?c\s[^>]*?\br=["']([A-Za-z]+)(\d+)["'][^
 _SHARED_TEXT = re.compile(rb"""t=["']s["'][^>]*><(?:\w+:)?v>(\d{1,9})<""")
 
 
+# These cannot be keys: an error has no hash, and True would pass for 1.
+_UNLIKE = (CellError, bool)
+
+
+def _unlike(cell: Any) -> str:
+    return str(cell.value) if isinstance(cell, CellError) else str(cell).upper()
+
+
 class _Texts(dict[Any, str]):
     """Each distinct cell is spelled once."""
 
@@ -38,7 +46,7 @@ class _Texts(dict[Any, str]):
             shown = int(cell)
         elif isinstance(cell, datetime) and cell.time() == time():
             shown = cell.date()
-        self[cell] = text = str(int(shown) if isinstance(shown, bool) else shown)
+        self[cell] = text = str(shown)
         return text
 
 
@@ -51,7 +59,7 @@ def sheet_as_csv(path: Path, sheet: str | None) -> str:
         chosen = _chosen_sheet(path, book, sheet)
         text, spelled = io.StringIO(), _Texts()
         csv.writer(text).writerows(
-            [cell.value if isinstance(cell, CellError) else spelled[cell] for cell in row]
+            [spelled[cell] if type(cell) not in _UNLIKE else _unlike(cell) for cell in row]
             for row in chosen.iter_rows(preserve_errors=True)
         )
     except (CalamineError, zipfile.BadZipFile, zlib.error, NotImplementedError) as error:

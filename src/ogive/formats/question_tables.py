@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Mapping
+from contextlib import closing
 from dataclasses import replace
+from pathlib import Path
 
 from ogive.adaptive.design import AnyBank
 from ogive.data.questions import CHOICE, EXTERNAL, LETTERS, RATING, SHORT, Question, readings
@@ -13,7 +15,8 @@ from ogive.formats.side_tables import SideSource, named_table
 from ogive.formats.tables import NamedTable
 
 MOST_QUESTIONS, LONGEST_TEXT = 10_000, 10_000
-_OPTION_COLUMN = re.compile(r"(?i)(?:option|choice)[ _]?([a-z]|\d{1,2})|([a-z])")
+_OPTION_COLUMN = re.compile(r"(?i)(?:option|choice|answer)[ _]?([a-z]|\d{1,2})|([a-z])")
+_KEYS = ("key", "answer", "correct", "correct answer", "right answer")
 _TYPES = {
     **dict.fromkeys((CHOICE, "multiple choice", "mc", "mcq"), CHOICE),
     **dict.fromkeys((SHORT, "short answer"), SHORT),
@@ -51,14 +54,60 @@ def read_questions(source: SideSource | None, bank: AnyBank | None) -> list[Ques
     names = table.texts("item")
     if twice := repeats(name.casefold() for name in [*names, "person"]):
         raise table.table.error(f"the name {listing(twice)} is taken. Give each item its own.")
-    keys, types = (_texts(table, name) for name in ("key", "type"))
+    _refuse_formatted_cells(table, source)
+    keys, types = _texts(table, *_KEYS), _texts(table, "type")
+    known = ("item", "text", "type", "options", "choices", "enemies", *_KEYS)
+    others = [
+        n
+        for n in table.table.names
+        if n.casefold() not in known and not _OPTION_COLUMN.fullmatch(n)
+    ]
     cells = zip(names, types, table.texts("text"), _options(table), keys, strict=True)
     questions = [_question(table, row, any(keys), *own) for row, own in enumerate(cells)]
+    for row, own in enumerate(questions if others else ()):
+        if not types[row] and (
+            own.type == RATING or (own.type == SHORT and own.key[0] in tuple("ABCDE"))
+        ):
+            raise table.error(
+                row,
+                f"would be a {own.type} item, unless {listing(others)} holds its key or options. "
+                "Name that column key or options, or give the item's type.",
+            )
     return _for_bank(table, questions, codes) if bank else questions
 
 
-def _texts(table: NamedTable, name: str) -> list[str]:
-    return table.texts(name, required=False) if table.has(name) else [""] * len(table.rows)
+def left_out(source: SideSource, questions: list[Question]) -> list[str]:
+    """The table's items that are not among these."""
+    used = {question.name.casefold() for question in questions}
+    names = named_table(source, "the items", ("item", "text"), 2).texts("item")
+    return [name for name in names if name.casefold() not in used]
+
+
+def _refuse_formatted_cells(table: NamedTable, source: SideSource) -> None:
+    """A workbook holds 0.25 where it shows 25%, and a date where 1/2 was typed."""
+    if not isinstance(source, Path) or source.suffix.lower() not in (".xlsx", ".xlsm"):
+        return
+    from openpyxl import load_workbook  # the usual reader does not give formats
+
+    with closing(load_workbook(source, read_only=True, data_only=True)) as book:
+        rows = (
+            row
+            for sheet in book.worksheets
+            if sheet.sheet_state == "visible"
+            for row in sheet.iter_rows()
+        )
+        for cell in (cell for row in rows for cell in row if cell.value is not None):
+            if not isinstance(cell.value, str) and cell.number_format not in ("General", "@"):
+                raise table.table.error(
+                    f"cell {cell.coordinate} holds {cell.value}, and may show something else. "
+                    "Format it as text and type it again, or save the sheet as CSV."
+                )
+
+
+def _texts(table: NamedTable, *names: str) -> list[str]:
+    """Those of the first of these columns that the table has."""
+    name = next(filter(table.has, names), None)
+    return table.texts(name, required=False) if name else [""] * len(table.rows)
 
 
 def _parted(cell: str) -> tuple[str, ...]:
@@ -67,8 +116,6 @@ def _parted(cell: str) -> tuple[str, ...]:
 
 def _options(table: NamedTable) -> list[tuple[str, ...]]:
     """From one column in which bars part them, or from a column each: A, B, ... or option 1, ..."""
-    if table.has("options"):
-        return [_parted(cell) for cell in _texts(table, "options")]
     marks = {
         (found[1] or found[2]).upper(): name
         for name in table.table.names
@@ -76,11 +123,19 @@ def _options(table: NamedTable) -> list[tuple[str, ...]]:
     }
     columns = []
     for number, letter in enumerate(LETTERS, 1):
-        if (name := marks.get(letter, marks.get(str(number)))) is None:
+        if (name := marks.pop(letter, marks.pop(str(number), None))) is None:
             break
         columns.append(_texts(table, name))
+    if columns and marks:
+        raise table.table.error(
+            f"its options end before {listing(marks.values())}. Name their columns A, B, C, ... "
+            "without a gap."
+        )
     rows = zip(*columns, strict=True) if columns else [()] * len(table.rows)
-    return [row[: max((n for n, cell in enumerate(row, 1) if cell), default=0)] for row in rows]
+    return [
+        _parted(joined) or row[: max((n for n, cell in enumerate(row, 1) if cell), default=0)]
+        for joined, row in zip(_texts(table, "options", "choices"), rows, strict=True)
+    ]
 
 
 def _question(
@@ -112,10 +167,17 @@ def _question(
         if key:
             raise table.error(row, "is a rating, and so takes no key.")
         return Question(name, kind, text, options, (), 1, len(options))
-    if not key or not all(answers := (key,) if key in options else _parted(key)):
+    answers = (key,) if key in options or not all(_parted(key)) else _parted(key)
+    if not key:
         raise table.error(
             row,
             "has no key." + " If it is a rating, say so in a column named type." * bool(options),
+        )
+    if kind == SHORT and (unclear := [own for own in answers if len(readings(own)) > 1]):
+        raise table.error(
+            row,
+            f"has the key {unclear[0]}, whose comma may mark thousands or decimals. Leave it out, "
+            "or write a point.",
         )
     if kind == CHOICE:
         answers = tuple(_letter(table, row, options, own) for own in answers)
@@ -127,13 +189,14 @@ def _letter(table: NamedTable, row: int, options: tuple[str, ...], answer: str) 
     exact = {letter for letter, text in lettered.items() if text == answer}
     alike = {letter for letter, text in lettered.items() if readings(text) & readings(answer)}
     found = (exact or alike) | ({answer.upper()} & set(lettered))
-    if len(found) > 1 and (named := re.fullmatch(r"[A-Za-z]", answer)):
+    if len(found) > 1 and answer.upper() in lettered:
+        choices = " or ".join(f"{own}) for {lettered[own]!r}" for own in sorted(found))
         raise table.error(
             row,
-            f"has the key {named[0]!r}, which is one option's letter and another's text. Write "
-            f"the right option's letter with a bracket, as in {min(found)}).",
+            f"has the key {answer!r}, which is one option's letter and another's text. Write "
+            f"{choices}.",
         )
-    if not found and (named := re.fullmatch(r"\(?([A-Za-z])\)", answer)):
+    if not found and (named := re.fullmatch(r"\(?([A-Za-z])[).]", answer)):
         found = {named[1].upper()} & set(lettered)
     if len(found) != 1:
         raise table.error(
@@ -152,16 +215,23 @@ def _for_bank(
             f"it has no row for the bank's items {listing(absent)}. Items are matched by name.",
             absent,
         )
+    # A sample may have left an end of one item's scale unused, which its fellows then show.
+    ends: dict[int, set[int]] = {}
+    for name, own in codes.items():
+        if (question := questions[rows[found[name]]]).type == RATING:
+            ends.setdefault(len(question.options), set()).update(own)
     fitted = []
     for name, (low, high) in codes.items():
         question = questions[row := rows[found[name]]]
-        if question.type == RATING and len(question.options) != high - low + 1:
-            raise table.error(
-                row,
-                f"has {len(question.options)} ratings, but the bank scores it {low} to {high}. If "
-                "it has a right answer, give its key; if the sample left a category unused, "
-                "calibrate with --categories.",
-            )
+        if question.type == RATING and (count := len(question.options)) != high - low + 1:
+            if max(ends[count]) - min(ends[count]) + 1 != count:
+                raise table.error(
+                    row,
+                    f"has {count} ratings, but the bank scores it {low} to {high}. If it has a "
+                    "right answer, give its key. If the sample left a category unused, calibrate "
+                    f"with --categories, such as 1..{count}.",
+                )
+            low, high = min(ends[count]), max(ends[count])
         if question.type != RATING and (low, high) != (0, 1):
             raise table.error(row, f"is right or wrong, but the bank scores it {low} to {high}.")
         fitted.append(replace(question, name=name, lowest=low, highest=high))

@@ -76,7 +76,9 @@ def logits_of(table: NamedTable, column: str, units: Units) -> Floats:
     return logits
 
 
-def read_anchor_table(source: SideSource | Table, units: Units) -> Anchors:
+def read_anchor_table(
+    source: SideSource | Table, units: Units, called: str = "the anchors"
+) -> Anchors:
     """Rows of item and difficulty (or measure), with a step for each threshold, or its tau."""
     if isinstance(source, Mapping) and any(map(pd.api.types.is_list_like, source.values())):
         rows = [
@@ -85,7 +87,7 @@ def read_anchor_table(source: SideSource | Table, units: Units) -> Anchors:
             for step in enumerate(np.ravel(steps), 1)
         ]
         source = pd.DataFrame(rows, columns=["item", "step", "difficulty"])
-    table = named_table(source, "the anchors", ("item", "difficulty"), 1)
+    table = named_table(source, called, ("item", "difficulty"), 1)
     if not any(map(table.has, ("difficulty", "measure", "tau"))):
         raise table.table.error(
             "the table needs a column difficulty, measure or tau, but it has "
@@ -155,7 +157,7 @@ def _steps(codes: Floats, values: Floats) -> dict[int, Step]:
 
 
 def read_bank_table(source: SideSource | Table, units: Units) -> Bank:
-    anchors = read_anchor_table(source, units)
+    anchors = read_anchor_table(source, units, "the bank")
     items = []
     for name, anchor in anchors.items.items():
         steps = anchor.steps

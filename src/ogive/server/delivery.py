@@ -18,6 +18,7 @@ from ogive.chance import uniform
 from ogive.data.questions import EXTERNAL, RATING, Question
 from ogive.diagnosis.bank import SkillBank
 from ogive.errors import InputError, counted, refuse_options
+from ogive.formats.question_tables import offered_codes
 from ogive.server.material import Material
 from ogive.server.schemas import LONGEST_TEST, Settings
 
@@ -63,10 +64,13 @@ class Delivery(ABC):
         self.has_content = material.questions[0].type != EXTERNAL
 
     def score_of_skip(self, question: Question) -> int | None:
+        # An item that is marked elsewhere may be a rating if it has more than two scores.
+        unclear = question.type == EXTERNAL and question.highest - question.lowest > 1
+        skips = self.settings.skips or ("missing" if unclear else "wrong")
         is_rating = question.type == RATING or question.name in getattr(
             self.material.bank, "reversed", ()
         )
-        return None if is_rating or self.settings.skips == "missing" else question.lowest
+        return None if is_rating or skips == "missing" else question.lowest
 
     @abstractmethod
     def after(self, seed: int, scores: Scores, exposure: Exposure | None) -> Next:
@@ -135,7 +139,7 @@ class Adaptive(Delivery):
         if isinstance(bank, SkillBank):
             self.skills, self.options = bank.skills, {"cover_skills": True} | self.options
         self.test = AdaptiveTest(Engine(bank, Design(**self.options), material.required))
-        design = self.test.design
+        design, self._codes = self.test.design, offered_codes(bank)
         self.longest, self.is_fixed_length = (
             min(design.longest, len(self.questions)),
             bool(design.length),
@@ -145,9 +149,16 @@ class Adaptive(Delivery):
         remember = lru_cache(_REMEMBERED_ANSWERS // self.longest)
         self._known_next, self._known_result = remember(self._next), remember(self._result)
 
+    def _calibrated(self, scores: Scores) -> Scores:
+        """A rating that the bank's sample never gave counts as the nearest that it did."""
+        return tuple(
+            (name, own if own is None else sorted((*self._codes[name], own))[1])
+            for name, own in scores
+        )
+
     def _sitting(self, seed: int, scores: Scores, exposure: Exposure | None = None) -> Sitting:
         test = self.test.counting_in(exposure)
-        return test.resume(test.state_of(seed, scores))
+        return test.resume(test.state_of(seed, self._calibrated(scores)))
 
     def _next(self, seed: int, scores: Scores, exposure: Exposure | None = None) -> Next:
         with self._lock:
@@ -167,7 +178,7 @@ class Adaptive(Delivery):
         return self._known_result(scores)
 
     def replay(self, seed: int, scores: Scores, last: Next) -> dict[str, Any]:
-        state = self.test.state_of(seed, scores, *last)
+        state = self.test.state_of(seed, self._calibrated(scores), *last)
         with self._lock:
             self.test.replay(state)
         return {"design": self.options, "state": state}
@@ -178,7 +189,11 @@ class Adaptive(Delivery):
         skills = (
             [] if found.skills is None else found.skills.drop(columns="rule").to_dict("records")
         )
-        return _plain(figures) | {"skills": [_plain(row) for row in skills], "notes": found.notes}
+        return _plain(figures) | {
+            "skills": [_plain(row) for row in skills],
+            "notes": found.notes,
+            "left_out": list(self.material.left_out),
+        }
 
     def in_words(self) -> str:
         return self.test.design.in_words()

@@ -46,9 +46,9 @@ def front(request: Request, server: Server) -> Response:
 
 @router.get("/join/{link}")
 def by_link(link: Id, request: Request, server: Server) -> Response:
-    return _join_page(
-        request, server, code=link, title=server.tests.to_join(link, server.address(request)).title
-    )
+    if (test := server.tests.to_join(link, server.address(request))).status != "open":
+        raise RefusalError(409, "Your teacher has closed this test.")
+    return _join_page(request, server, code=link, title=test.title)
 
 
 @router.post("/join")

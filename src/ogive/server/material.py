@@ -1,6 +1,7 @@
 """What a test is made of. It is stored whole, so no later change to a file can reach the test."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Self
 
@@ -14,7 +15,7 @@ from ogive.diagnosis.bank import SkillBank
 from ogive.errors import InputError
 from ogive.formats.adaptive_tables import lists_enemies, read_constraints
 from ogive.formats.bank_file import dump_bank, parse_bank
-from ogive.formats.question_tables import MOST_QUESTIONS, read_questions
+from ogive.formats.question_tables import MOST_QUESTIONS, left_out, read_questions
 from ogive.formats.side_tables import SideSource
 
 MOST_SKILLS = 15
@@ -25,6 +26,7 @@ class Material:
     bank: AnyBank | None
     questions: list[Question]
     required: Requirements
+    left_out: Sequence[str] = ()
 
     @classmethod
     def read(
@@ -44,7 +46,12 @@ class Material:
             )
         questions = read_questions(items, loaded)
         content = items if blueprint is not None or lists_enemies(items) else None
-        return cls(loaded, questions, read_constraints(loaded, blueprint, content))
+        return cls(
+            loaded,
+            questions,
+            read_constraints(loaded, blueprint, content),
+            () if items is None else left_out(items, questions),
+        )
 
     def to_json(self) -> str:
         constraints = [
@@ -57,6 +64,7 @@ class Material:
                 "questions": [asdict(question) for question in self.questions],
                 "constraints": constraints,
                 "enemies": list(self.required.enemies),
+                "left_out": list(self.left_out),
             }
         )
 
@@ -74,4 +82,5 @@ class Material:
                 for own in stored["questions"]
             ],
             Requirements(constraints, [(first, second) for first, second in stored["enemies"]]),
+            stored["left_out"],
         )

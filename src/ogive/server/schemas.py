@@ -27,8 +27,12 @@ class Settings(_Input):
     order: Literal["fixed", "random"] | None = Field(
         default=None, description="Without a bank only."
     )
-    skips: Literal["wrong", "missing"] = Field(
-        default="wrong", description="A skipped rating is always missing."
+    skips: Literal["wrong", "missing"] | None = Field(
+        default=None,
+        description=(
+            "A skipped rating is always missing. Any other item is wrong by default, unless it "
+            "is marked elsewhere and has more than two scores."
+        ),
     )
     rule: Name | None = None
     prior: Name | None = None
@@ -57,7 +61,8 @@ class NewTest(_Input):
     items: Rows | None = Field(
         default=None,
         description=(
-            "Rows of item, text, options and key. Without them, you show and mark the items."
+            "Rows of item, text, options (parted by |) and key. Without them, you show and mark "
+            "the items."
         ),
     )
     blueprint: Rows | None = None

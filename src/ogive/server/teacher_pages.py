@@ -24,6 +24,12 @@ from ogive.server.schemas import Name, Settings
 from ogive.server.services import TEACHER_COOKIE, Id, Server, Services
 
 _MOST_SHOWN = 1000
+_LABELS = {
+    "stop_decided and certainty need a cut": "stopping at the cut needs a cut score",
+    "max_exposure": "the largest share",
+    "stop_se": "the standard error",
+    "max_length": "the number of items",
+}
 
 
 async def _checked_form(request: Request) -> FormData:
@@ -136,7 +142,12 @@ def _is_local(request: Request) -> bool:
 
 
 def _test_page(
-    request: Request, server: Services, test: str, error: str = "", is_changed: bool = False
+    request: Request,
+    server: Services,
+    test: str,
+    error: str = "",
+    is_changed: bool = False,
+    typed: FormData | None = None,
 ) -> Response:
     details = server.tests.details(test)
     values: dict[str, Any] = {
@@ -145,7 +156,7 @@ def _test_page(
         "examinees": EXAMINEES,
     }
     if details.status == DRAFT:
-        return _page(request, "draft", error, is_changed=is_changed, **values)
+        return _page(request, "draft", error, is_changed=is_changed, typed=typed, **values)
     site = str(request.base_url).rstrip("/")
     return _page(
         request,
@@ -178,6 +189,8 @@ def _settings(form: FormData, old: Settings) -> Settings:
     fixed = stop == "length"
     if stop == "se" and numbers["stop_se"] is None:
         raise InputError("Give the standard error at which to stop.")
+    if stop != "se" and numbers["stop_se"] is not None:
+        raise InputError("Choose to stop at a standard error, or clear that field.")
     given = numbers | {
         "length": length if fixed else None,
         "max_length": None if fixed else length,
@@ -198,7 +211,8 @@ def change(test: Id, request: Request, server: Server, form: Fields) -> Response
     try:
         server.tests.change(test, _settings(form, before.settings))
     except (InputError, ValidationError) as error:
-        return _test_page(request, server, test, cause(error))
+        words = re.sub("|".join(_LABELS), lambda found: _LABELS[found[0]], cause(error))
+        return _test_page(request, server, test, words[0].upper() + words[1:], typed=form)
     unseen = server.tests.details(test).accuracy != before.accuracy
     if "open" in form and not unseen:
         server.tests.open(test, server.address(request))
