@@ -126,7 +126,7 @@ CASES = {
         partial(ratings, tops=(1,) * 1000),
         1000,
     ),
-    "diagnose-12-skills": ("diagnose", DATA, {"q": "q.csv", "model": "dina"}, learners, 2000),
+    "diagnose-12-skills": ("diagnose", DATA, {"q": "q.csv", "model": "dina"}, learners, 1000),
     "score-12-skills": ("score", DATA, {"bank": "skills.csv"}, learners, 10_000),
     "check-q-12-skills": ("check_q", "q.csv", {}, None, 0),
     "run-winsteps": ("run", "run.ctl", {}, strings, 10_000),

@@ -94,6 +94,11 @@ def check_q(
     model: _Model = None,
     item_models: _ItemModels = None,
     hierarchy: _Hierarchy = None,
+    out: Annotated[
+        Path | None, option("A folder to write the table into.", "Output", "DIR")
+    ] = None,
 ) -> None:
     """Say whether a Q-matrix can tell all skill profiles apart. It needs no responses."""
-    typer.echo(ogive.check_q(**library_options(context)))
+    typer.echo(result := ogive.check_q(**library_options(context)))
+    if out:
+        ogive.save(result, out, inputs=[q])

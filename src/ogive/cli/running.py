@@ -39,7 +39,7 @@ _FILE_OPTIONS = (
 
 def run(context: typer.Context, work: Callable[[], "Result"], named_after: Path) -> None:
     params = context.params
-    inputs = [params[name] for name in _FILE_OPTIONS if params.get(name)]
+    inputs = [params[name] for name in _FILE_OPTIONS if isinstance(params.get(name), str | Path)]
     saving = {name: params[name] for name in SAVING if name in params}
     with _progress_bar():
         result = work()

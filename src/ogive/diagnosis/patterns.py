@@ -4,7 +4,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass
-from functools import partial
 from typing import Any, Self, TypeVar
 
 import numpy as np
@@ -20,7 +19,7 @@ _Outcome = TypeVar("_Outcome")
 # Chances stay this far from 0 and 1, so that no answer is impossible.
 EDGE = 1e-6
 _BLOCK_VALUES = 1 << 17
-_LEAST_BLOCK = 64
+_LEAST_BLOCK, _LARGEST_BLOCK_VALUES = 256, 1 << 22
 # Smaller posteriors are raised to this log, which keeps slow subnormal numbers out.
 _LEAST_LOG = -40
 _THREADED_VALUES = 1_500_000
@@ -37,9 +36,6 @@ class Posterior:
     log_likelihoods: Floats
     weights: Floats
     answered: NDArray[Any]
-
-
-Work = Callable[[Posterior], tuple[Any, ...]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,18 +55,11 @@ class Answers(ABC):
     persons: float
 
     @abstractmethod
-    def total(self, chances: Floats, prior: Floats, work: Work, precision: type) -> tuple[Any, ...]:
-        """The sum of the work on every block."""
+    def summed(self, work: Callable[["Patterns"], tuple[Any, ...]]) -> tuple[Any, ...]:
+        """The sum of the work on every set of patterns."""
 
     def expect(self, chances: Floats, prior: Floats, precision: type = float) -> Expected:
-        return Expected(*self.total(chances, prior, partial(_expected, self.n_items), precision))
-
-
-def _expected(n_items: int, block: Posterior) -> tuple[float, Floats, Floats, Floats]:
-    weighted = block.features * (block.weights / block.totals).astype(block.odds.dtype)
-    sums = (weighted @ block.odds.T).astype(float)
-    seen = sums[n_items:-1] if len(sums) > n_items + 1 else sums[-1:].repeat(n_items, axis=0)
-    return float((block.weights * block.log_likelihoods).sum()), sums[:n_items], seen, sums[-1]
+        return Expected(*self.summed(lambda own: own.counts(chances, prior, precision)))
 
 
 class Patterns(Answers):
@@ -122,7 +111,8 @@ class Patterns(Answers):
         coefficients: NDArray[Any] = np.ascontiguousarray(
             self.coefficients(chances, np.log(np.maximum(prior, 1e-300))), precision
         )
-        width = max(_BLOCK_VALUES // max(coefficients.shape), _LEAST_BLOCK)
+        least = min(_LEAST_BLOCK, max(_LARGEST_BLOCK_VALUES // len(prior), 1))
+        width = max(_BLOCK_VALUES // max(coefficients.shape), least)
 
         def run(first: int) -> _Outcome:
             span = slice(first, first + width)
@@ -146,8 +136,23 @@ class Patterns(Answers):
             else map(run, firsts)
         )
 
-    def total(self, chances: Floats, prior: Floats, work: Work, precision: type) -> tuple[Any, ...]:
-        return add_up(self.each_block(chances, prior, work, precision))
+    def summed(self, work: Callable[["Patterns"], tuple[Any, ...]]) -> tuple[Any, ...]:
+        return work(self)
+
+    def counts(
+        self, chances: Floats, prior: Floats, precision: type
+    ) -> tuple[float, Floats, Floats, Floats]:
+        """The fields of `Expected`."""
+
+        def count(block: Posterior) -> tuple[float, Floats]:
+            weighted = block.features * (block.weights / block.totals).astype(precision)
+            return float((block.weights * block.log_likelihoods).sum()), (
+                weighted @ block.odds.T
+            ).astype(float)
+
+        log_likelihood, sums = add_up(self.each_block(chances, prior, count, precision))
+        seen = np.broadcast_to(self.answered(sums), chances.shape)
+        return log_likelihood, sums[: self.n_items], seen, sums[-1]
 
     def packed(self) -> Self:
         """At a bit an answer, to be kept."""
@@ -171,12 +176,9 @@ class KeptPatterns(Answers):
         self.workers, self.pieces, self.scale = workers, pieces, scale
         self.n_items, self.persons = n_items, float(weight * scale)
 
-    def total(self, chances: Floats, prior: Floats, work: Work, precision: type) -> tuple[Any, ...]:
-        scale = self.scale
-
-        def on(piece: Sequence[tuple[Patterns, ...]]) -> list[tuple[Any, ...]]:
-            return [own[0].unpacked(scale).total(chances, prior, work, precision) for own in piece]
-
-        return add_up(
-            tuple(map(copy, own)) for part in self.workers.map(on, self.pieces) for own in part
+    def summed(self, work: Callable[[Patterns], tuple[Any, ...]]) -> tuple[Any, ...]:
+        scale = self.scale  # the workers must not be sent `self`
+        outcomes = self.workers.map(
+            lambda piece: [work(own[0].unpacked(scale)) for own in piece], self.pieces
         )
+        return add_up(tuple(map(copy, own)) for piece in outcomes for own in piece)

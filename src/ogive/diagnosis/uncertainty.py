@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ogive.arrays import Floats
+from ogive.arrays import Floats, add_up
 from ogive.diagnosis.em import Run
 from ogive.diagnosis.patterns import EDGE, Posterior
 
@@ -46,7 +46,10 @@ def chance_covariance(run: Run) -> Floats:
         )
         return ((scores @ scores.T).astype(float),)
 
-    (by_group,) = patterns.total(chances[classes.group], prior, products, np.float32)
+    by_class = chances[classes.group]
+    (by_group,) = patterns.summed(
+        lambda part: add_up(part.each_block(by_class, prior, products, np.float32))
+    )
     mapping = np.zeros((len(by_group), slopes.shape[1] + len(by_group) - len(chances)))
     mapping[: len(chances), : slopes.shape[1]] = slopes
     mapping[len(chances) :, slopes.shape[1] :] = np.eye(len(by_group) - len(chances))

@@ -65,9 +65,8 @@ def categories(result: Estimates) -> pd.DataFrame:
             "tau_se": steps["tau_se"].to_numpy(),
         }
     )
-    below = table.groupby(scale[item])[["tau", "average_measure"]].transform(
-        lambda c: c.ffill().shift()
-    )
+    filled = table.groupby(scale[item])[["tau", "average_measure"]].ffill()
+    below = filled.groupby(scale[item]).shift()
     return table.assign(
         disordered_threshold=(table["tau"] - below["tau"]) / units.unit < 0,
         disordered_average=(table["average_measure"] - below["average_measure"]) / units.unit < 0,

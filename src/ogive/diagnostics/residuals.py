@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy import sparse
 
-from ogive.arrays import Floats, Ints, add_up, ratio
+from ogive.arrays import Floats, Ints, Matrix, add_up, ratio
 from ogive.rasch.fit import Expectations
 from ogive.rasch.groups import Block, ScoreGroups
 from ogive.rasch.model import ItemModel
@@ -16,6 +17,7 @@ from ogive.rasch.model import ItemModel
 # Pairs cost the square of this, so in a larger bank only the most answered items are compared.
 MOST_PAIRED_ITEMS = 1000
 LEAST_PER_PAIR = 25
+_SPARSE_SHARE = 0.02
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,6 +72,8 @@ def pair_sums(model: ItemModel, groups: ScoreGroups, measures: Floats, items: In
     size, complete = len(items), groups.matrix.is_complete and len(items) == groups.matrix.n_items
     column = np.full(groups.matrix.n_items, size)
     column[items] = np.arange(size)
+    paired = groups.matrix.code_counts[items].sum()
+    is_sparse = paired < _SPARSE_SHARE * size * groups.matrix.n_persons
     roots = np.sqrt(groups.person_weights * ~np.append(groups.extreme, True)[groups.of_person])
 
     def of_piece(
@@ -82,9 +86,14 @@ def pair_sums(model: ItemModel, groups: ScoreGroups, measures: Floats, items: In
         )
         root = roots[persons].astype(np.float32)
 
-        def laid_out(values: Floats) -> Floats:
+        def laid_out(values: Floats) -> Matrix:
             if complete:
                 return np.asarray(values.astype(np.float32).reshape(-1, size) * root[:, None])
+            if is_sparse:
+                own = columns < size
+                return sparse.csr_array(
+                    (values[own] * root[rows[own]], (rows[own], columns[own])), (len(persons), size)
+                )
             table = np.zeros((len(persons), size + 1), np.float32)
             table[rows, columns] = values * root[rows]
             return np.asarray(table[:, :size])
@@ -112,4 +121,9 @@ def pair_sums(model: ItemModel, groups: ScoreGroups, measures: Floats, items: In
             of_piece(who, rows.indices, rows.indptr, block, expect) for who, rows in pieces
         )
 
-    return PairSums(*add_up(groups.each_block(of_block)))
+    return PairSums(
+        *(
+            own.toarray() if sparse.issparse(own) else own
+            for own in add_up(groups.each_block(of_block))
+        )
+    )

@@ -208,7 +208,7 @@ class _Refit:
         model = index.model(terms)
         measures = likeliest_measures(model, groups).values
         if isinstance(likelihood, MarginalLikelihood):
-            fit = item_fit(model, [likelihood.points(model, likelihood.priors(terms))])
+            fit = item_fit(model, likelihood.points(model, likelihood.priors(terms)))
         elif isinstance(likelihood, ConditionalLikelihood):
             fit = item_fit(model, likelihood.points(terms, measures))
         else:

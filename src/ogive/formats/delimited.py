@@ -4,6 +4,7 @@ import csv
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 
 from ogive.arrays import Ints
@@ -45,11 +47,11 @@ class _Record:
     end: int
     line: int
 
-    @property
+    @cached_property
     def filled(self) -> int:
         return sum(bool(cell.strip()) for cell in self.cells)
 
-    @property
+    @cached_property
     def reach(self) -> int:
         """The number of cells up to the last that is filled."""
         return max((n for n, cell in enumerate(self.cells, 1) if cell.strip()), default=0)
@@ -243,8 +245,25 @@ def _parse(body: bytes, separator: str, width: int) -> pd.DataFrame:
         table = read(None)
     except pa.ArrowInvalid:
         table = read(on_odd_row)
-    frame: pd.DataFrame = table.to_pandas()
-    return frame
+    return pd.DataFrame(
+        dict(enumerate(map(_categorical, table.unify_dictionaries().columns))), copy=False
+    )
+
+
+@lru_cache(maxsize=1024)
+def _kinds(texts: tuple[str, ...]) -> pd.CategoricalDtype:
+    return pd.CategoricalDtype(pd.Index(texts, dtype="str"))
+
+
+def _categorical(column: Any) -> Any:
+    """Most columns have the same few texts, and making their type anew would cost the most."""
+    cells = column.combine_chunks()
+    if len(cells.dictionary) >= _FEW_TEXTS:
+        return cells.to_pandas().array
+    codes = cells.indices.cast(pa.int8()).fill_null(-1).to_numpy()
+    return pd.Categorical.from_codes(
+        codes, dtype=_kinds(tuple(cells.dictionary.to_pylist())), validate=False
+    )
 
 
 def _holds_rows(frame: pd.DataFrame, separator: str) -> bool:
@@ -284,7 +303,11 @@ def _cleaned(cells: Any) -> Any:
     """A categorical with escaped text as it was before, and with cells of spaces empty."""
     texts, odd = cells.categories, re.compile(rf"^(?:{ESCAPED}|\s+$)")
     few = len(texts) < _FEW_TEXTS
-    if not (any(map(odd.match, texts.tolist())) if few else texts.str.contains(odd.pattern).any()):
+    if not (
+        any(map(odd.match, texts.tolist()))
+        if few
+        else pc.any(pc.match_substring_regex(pa.array(texts), odd.pattern)).as_py()
+    ):
         return cells
     clean = pd.Series([unescape(text) if text.strip() else None for text in texts], dtype="str")
     numbers, distinct = pd.factorize(clean)

@@ -34,6 +34,9 @@ from ogive.rasch.settings import Settings
 from ogive.rasch.solution import Solution
 from ogive.results import Result, figure
 
+# Nobody sits all of a larger bank, and its score table would cost more than its calibration.
+_MOST_TABULATED_ITEMS = 5000
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Estimates(Result):
@@ -119,7 +122,10 @@ class Estimates(Result):
             "history",
             "paths",
         )
-        return {name: table for name in names if (table := getattr(self, name)) is not None}
+        wanted = (
+            n for n in names if n != "score_table" or len(self.items) <= _MOST_TABULATED_ITEMS
+        )
+        return {name: table for name in wanted if (table := getattr(self, name)) is not None}
 
     @property
     def model_name(self) -> str:

@@ -86,7 +86,7 @@ def marginal(problem: Problem) -> Solution:
             "The persons of a population differ no more than chance would make them, so its "
             f"variance was held at the floor of {LEAST_VARIANCE} squared logits."
         )
-    points = [likelihood.points(model, priors)]
+    points = likelihood.points(model, priors)
     fit = item_fit(model, points)
     if problem.structure.extreme.any():
         means = posterior_means(model, groups, priors).values

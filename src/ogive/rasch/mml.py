@@ -35,6 +35,7 @@ LEAST_VARIANCE = 0.001
 _GREATEST_SD = 15.0
 _FARTHEST_MEAN = 25.0
 _HIGHEST_DEGREE = 12
+_PIECE_VALUES = 1 << 18
 # The series for the missing information ends at a term this small beside its first.
 _SERIES_END = 1e-8
 _COSTLY_SERIES_END = 1e-3
@@ -186,7 +187,7 @@ class MarginalLikelihood:
         total: Floats = reduce(iadd, self.groups.each_block(covariance))
         return total
 
-    def points(self, model: ItemModel, priors: Priors) -> Points:
+    def points(self, model: ItemModel, priors: Priors) -> list[Points]:
         """Every response, spread over the nodes by its person's posterior."""
         grid, chances = self.grid(model, priors.populations)
         n_categories, n_items, n_nodes = chances.shape
@@ -196,8 +197,15 @@ class MarginalLikelihood:
             return np.array([block.matrix(by_cell).T @ posterior for by_cell in block.counts])
 
         counts = reduce(iadd, self.groups.each_block(spread_out))
-        items = np.repeat(np.arange(n_items), n_nodes)
-        return Points(items, np.tile(grid.nodes, n_items), counts.reshape(n_categories, -1))
+        pieces = np.array_split(np.arange(n_items), min(1 + counts.size // _PIECE_VALUES, n_items))
+        return [
+            Points(
+                np.repeat(own, n_nodes),
+                np.tile(grid.nodes, len(own)),
+                counts[:, own].reshape(n_categories, -1),
+            )
+            for own in pieces
+        ]
 
 
 def _standardised(weights: Floats, nodes: Floats, priors: Priors) -> tuple[Floats, Floats]:
