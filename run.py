@@ -3,6 +3,7 @@
     python3 run.py example    calibrate the bundled, simulated example
     python3 run.py test       run the tests; further arguments go to pytest
     python3 run.py lint       ruff, mypy and the import-layer check
+    python3 run.py docs       build the manual in the folder site
     python3 run.py benchmark  time Ogive beside its peers; see --help
     python3 run.py findings   count how often planted faults are found, and clean data blamed
 
@@ -27,6 +28,7 @@ TASKS = {
     ),
     "test": ("[dask,server,test]", ["pytest"]),
     "lint": ("[server,lint]", ["ruff check .", "ruff format --check .", "mypy", "lint-imports"]),
+    "docs": ("[docs]", ["sphinx-build --quiet --fail-on-warning docs site"]),
     "benchmark": ("[server]", ["python -m benchmarks"]),
     "findings": ("[test]", ["python tests/planted.py"]),
 }

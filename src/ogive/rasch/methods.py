@@ -8,7 +8,6 @@ METHOD_NAMES = {
     "cml": "CML",
     "mml": "MML",
 }
-APPROXIMATIONS = ("graphic", "prox", "iterative-prox")
 ITERATIVE = ("iterative-prox", "jmle", "cml", "mml")
 # The measure that a method gives the persons, where that is not the WLE.
 OWN_ESTIMATORS = {"graphic": "graphic", "prox": "prox", "iterative-prox": "prox", "jmle": "mle"}
