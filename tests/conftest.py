@@ -22,7 +22,7 @@ def pytest_addoption(parser):
 
 def pytest_runtest_setup(item):
     if item.get_closest_marker("slow") and not item.config.getoption("slow"):
-        pytest.skip("it starts many processes; pass --slow, as CI does")
+        pytest.skip("it is slow; pass --slow, as CI does")
 
 
 def lacking(reason):

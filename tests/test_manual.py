@@ -1,7 +1,8 @@
 """Every example in the manual is run, page by page, in a folder that has the example files.
 
 A `text` block holds lines that the commands before it print. A `console` block needs a server or a
-cluster, which other tests start, so here its commands are only parsed. A `c` block is ConQuest commands.
+cluster, which other tests start, so here its commands are only parsed. A `c` block holds
+ConQuest commands.
 """
 
 import doctest

@@ -112,6 +112,7 @@ def test_tiny_awkward_data_give_finite_results_or_a_clear_refusal(
         ((1, 2) * 4, "pcm", 0, True),
     ],
 )
+@pytest.mark.slow
 def test_95_percent_intervals_cover(tops, model, missing, weighted):
     rng = np.random.default_rng(11)
     steps = make_steps(rng, tops, 0.8, shared=model == "rsm")

@@ -6,24 +6,23 @@ import threading
 from collections.abc import Iterable, Mapping
 from contextlib import nullcontext
 from copy import copy
-from dataclasses import dataclass, fields, replace
+from dataclasses import fields, replace
 from functools import cached_property
 from numbers import Real
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 
 from ogive.adaptive.blueprint import NO_MINIMUMS
 from ogive.adaptive.engine import STOP_REASONS, Engine
 from ogive.adaptive.exposure import Exposure
 from ogive.adaptive.paths import NO_ANSWER, NO_ITEM
 from ogive.adaptive.priors import checked_priors, prior_columns, prior_values
+from ogive.adaptive.sitting_result import SittingResult
 from ogive.data.generated import settled_seed
 from ogive.data.table import match_names
 from ogive.diagnosis.bank import SkillBank
 from ogive.errors import InputError, counted, listing
-from ogive.results import Result, figure
 
 STATE_VERSION = 1
 # The only ending that does not follow from a sitting's own answers.
@@ -301,47 +300,3 @@ class Sitting:
         }
         skills = self.test.bank.skills if isinstance(self.test.bank, SkillBank) else ()
         return SittingResult(summary, tuple(self.answers), skills)
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class SittingResult(Result):
-    """Each entry of `summary` is also an attribute: `profile`, `measure`, `stop_reason`, ..."""
-
-    command: ClassVar[str] = "sitting"
-
-    summary: dict[str, Any]
-    given: tuple[tuple[str, int | None], ...]
-    skill_names: tuple[str, ...]
-
-    def __getattr__(self, name: str) -> Any:
-        try:
-            return vars(self)["summary"][name]
-        except KeyError:
-            raise AttributeError(name) from None
-
-    @property
-    def answers(self) -> pd.DataFrame:
-        return pd.DataFrame(list(self.given), columns=["item", "score"]).astype({"score": "Int64"})
-
-    @property
-    def skills(self) -> pd.DataFrame:
-        rows = [(s, self.summary[f"p_{s}"], self.summary[f"verdict_{s}"]) for s in self.skill_names]
-        return pd.DataFrame(rows, columns=["skill", "probability", "verdict"])
-
-    def tables(self) -> dict[str, pd.DataFrame]:
-        return {"answers": self.answers} | ({"skills": self.skills} if self.skill_names else {})
-
-    def preview(self) -> pd.DataFrame | None:
-        return self.skills if self.skill_names else None
-
-    def overview(self) -> list[tuple[str, str]]:
-        found = self.summary
-        lines = [
-            ("Test", f"{counted(found['length'], 'item')}; {found['stop_reason'] or 'under way'}")
-        ]
-        if self.skill_names:
-            return [*lines, ("Profile", found["profile"])]
-        lines.append(
-            ("Measure", f"{figure(found['measure'])}, standard error {figure(found['se'])}")
-        )
-        return lines + [("At the cut", found[name]) for name in ["decision"] if name in found]

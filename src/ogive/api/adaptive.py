@@ -26,7 +26,8 @@ from ogive.data.table import Names, listed_names
 from ogive.diagnosis.bank import SkillBank
 from ogive.errors import InputError, listing, refuse_options
 from ogive.findings.simulation import find_in_simulation
-from ogive.formats.adaptive_tables import positions_of, read_constraints, read_priors, read_seen
+from ogive.formats.adaptive_tables import read_constraints
+from ogive.formats.examinee_tables import positions_of, read_priors, read_seen
 from ogive.formats.side_tables import SideSource
 
 _EXAMINEES = 1000

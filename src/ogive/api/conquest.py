@@ -10,12 +10,13 @@ from ogive.data.generated import Generated
 from ogive.errors import InputError, counted, listing
 from ogive.formats.companions import Companions
 from ogive.formats.conquest import show
+from ogive.formats.conquest.anchors import IMPORTS
 from ogive.formats.conquest.commands import PRESENTATION, Command, completed
 from ogive.formats.conquest.generate import generate
 from ogive.formats.conquest.itanal import itanal
-from ogive.formats.conquest.job import IMPORTS, make_job
+from ogive.formats.conquest.job import make_job
 from ogive.formats.conquest.terms import Terms
-from ogive.rasch import estimates
+from ogive.rasch import calibrating
 from ogive.rasch.bank import Units
 from ogive.rasch.plausible import MOST_PLAUSIBLE_VALUES
 
@@ -127,10 +128,10 @@ class Session:
             self._constraint, self._constraint
         )
         job = make_job(self._before, command, constraint)
-        terms = Terms(job, estimates.calibrate(job.data, job.settings))
+        terms = Terms(job, calibrating.calibrate(job.data, job.settings))
         if constraint == "cases" and job.settings.regress:  # the intercept is 0, and not the mean
             units = Units(-terms.population["estimate"].iloc[0])
-            terms = Terms(job, estimates.calibrate(job.data, replace(job.settings, units=units)))
+            terms = Terms(job, calibrating.calibrate(job.data, replace(job.settings, units=units)))
         summary, self._terms = terms.result.summary, terms
         if missing := int(np.isnan(job.cases.scores).sum()):
             self.notes.append(

@@ -14,7 +14,7 @@ from ogive.api.streamed import StreamedDiagnosis
 from ogive.data.q_matrix import QMatrix, prerequisites
 from ogive.data.roles import is_class_name
 from ogive.data.table import Names, listed_names
-from ogive.diagnosis import estimates, identification, quality
+from ogive.diagnosis import diagnosing, identification, quality
 from ogive.diagnosis.estimates import Settings
 from ogive.diagnosis.profiles import MODELS
 from ogive.diagnosis.review import SkillReview
@@ -111,9 +111,9 @@ def diagnose(
         if group
         else next(filter(is_class_name, responses.fields.columns), None)
     )
-    found = estimates.diagnose(responses, matrix, settings)
+    found = diagnosing.diagnose(responses, matrix, settings)
     rivals = [
-        estimates.diagnose(responses, matrix, replace(settings, model=name, item_models={}))
+        diagnosing.diagnose(responses, matrix, replace(settings, model=name, item_models={}))
         for name in others
     ]
     parts = {field.name: getattr(found, field.name) for field in fields(found)}

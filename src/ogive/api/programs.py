@@ -17,7 +17,7 @@ from ogive.formats.winsteps.control import parse_control
 from ogive.formats.winsteps.job import make_job
 from ogive.formats.winsteps.output import write_outputs
 from ogive.progress import announce
-from ogive.rasch import estimates
+from ogive.rasch import calibrating
 from ogive.rasch.optimise import Stopping
 
 _WINSTEPS = re.compile(r"^\s*(&INST|&END|(NI|ITEM1)\s*=)", re.IGNORECASE | re.MULTILINE)
@@ -89,12 +89,14 @@ def _winsteps(text: str, files: Companions) -> tuple[Calibration, list[str], lis
     if job.prox_passes:
         if settings.bias_correction or settings.person_anchors:
             raise job.control.error("MJMLE", "-1 cannot be combined with STBIAS= or PAFILE=.")
-        start = estimates.calibrate(job.data, replace(settings, history=True, stopping=Stopping(0)))
+        start = calibrating.calibrate(
+            job.data, replace(settings, history=True, stopping=Stopping(0))
+        )
         settings = replace(
             settings,
             method="iterative-prox",
             stopping=Stopping(min(len(start.solution.history), job.prox_passes)),
         )
-    result = estimates.calibrate(job.data, settings)
+    result = calibrating.calibrate(job.data, settings)
     write_outputs(job, result)
     return Calibration.of(result, job.dif, None), job.notes, job.control.ignored

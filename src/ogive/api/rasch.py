@@ -22,7 +22,7 @@ from ogive.diagnostics.differential import comparisons, dif_fields
 from ogive.errors import InputError, listing
 from ogive.formats.side_tables import SideSource, read_anchor_table, read_measures, read_scales
 from ogive.progress import announce
-from ogive.rasch import estimates
+from ogive.rasch import calibrating
 from ogive.rasch.anchors import Anchors
 from ogive.rasch.bank import Bank, Units
 from ogive.rasch.optimise import Stopping
@@ -159,7 +159,7 @@ def calibrate(
     announce("Estimating")
     if chunks:
         return calibrate_stream(chunks, partial(_as_when_anchored, bank), settings, dif, cut_scores)
-    return Calibration.of(estimates.calibrate(responses, settings), dif, cut_scores)
+    return Calibration.of(calibrating.calibrate(responses, settings), dif, cut_scores)
 
 
 def _as_when_anchored(bank: Bank | None, responses: Responses) -> Responses:

@@ -3,14 +3,15 @@
 from collections.abc import Iterable, Sequence
 from typing import Any, TypeAlias, TypedDict, Unpack
 
-from ogive.data.build import Layout, build_responses
+from ogive.data.build import build_responses
+from ogive.data.layout import Layout
 from ogive.data.long import from_long, long_columns
 from ogive.data.ratings import Orders
 from ogive.data.responses import Responses
 from ogive.data.table import Names, matching_names
 from ogive.errors import InputError, listing
-from ogive.formats.delimited import Dialect
 from ogive.formats.fixed_width import split_strings
+from ogive.formats.outline import Dialect
 from ogive.formats.side_tables import SideSource, read_key
 from ogive.formats.tables import TableSource, load_table
 from ogive.progress import announce

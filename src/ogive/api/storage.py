@@ -17,8 +17,8 @@ from ogive.errors import InputError, refuse_options
 from ogive.formats.bank_file import dump_bank, read_bank_file
 from ogive.formats.conquest import reading as conquest_reading
 from ogive.formats.csv_output import write_csv
-from ogive.formats.delimited import Dialect
 from ogive.formats.files import FilePath, split_part
+from ogive.formats.outline import Dialect
 from ogive.formats.output import SUMMARY, Writer, text_writer, write_files, write_results
 from ogive.formats.side_tables import SideSource, read_bank_table
 from ogive.formats.skill_tables import is_skill_table, read_skill_bank_table

@@ -12,7 +12,8 @@ import numpy as np
 import pandas as pd
 
 from ogive.api.reading import Data, ReadOptions, as_responses, split_options
-from ogive.data.build import Layout, build_responses
+from ogive.data.build import build_responses
+from ogive.data.layout import Layout
 from ogive.data.long import long_columns
 from ogive.data.responses import Responses
 from ogive.data.sampling import Excerpt, Sample

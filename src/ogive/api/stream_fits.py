@@ -21,9 +21,13 @@ from ogive.data.responses import Responses
 from ogive.data.table import Names
 from ogive.diagnosis import estimates as diagnosis
 from ogive.diagnosis import learners
+from ogive.diagnosis.bank import SkillBank
+from ogive.diagnosis.diagnosing import conclude
 from ogive.diagnosis.patterns import KeptPatterns, Patterns
 from ogive.progress import announce
-from ogive.rasch import estimates, scoring
+from ogive.rasch import scoring
+from ogive.rasch.bank import Bank
+from ogive.rasch.calibrating import calibrate, calibrate_scored
 from ogive.rasch.problem import prepare
 from ogive.rasch.settings import Settings
 from ogive.workers import workers_at
@@ -89,8 +93,14 @@ def _pool(
     )
 
 
-def _measured(result: tuple[Any, ...], chunk: Responses) -> pd.DataFrame:
-    adjust, bank, estimator, settings, cuts = result
+def _measured(
+    adjust: Adjust,
+    bank: Bank,
+    estimator: str,
+    settings: Settings,
+    cuts: Floats | None,
+    chunk: Responses,
+) -> pd.DataFrame:
     persons = scoring.score(
         adjust(chunk), bank, estimator, settings.plausible_values, settings.seed
     ).persons
@@ -126,7 +136,7 @@ def calibrate_stream(
         pools(stream.each("Counting", partial(_pool, adjust, scored.rules, settings, fields)))
     )
     announce("Estimating")
-    whole = estimates.calibrate_scored(
+    whole = calibrate_scored(
         *pool.as_responses(data, scored), replace(settings, plausible_values=None), had
     )
     whole.summary.update(
@@ -136,11 +146,11 @@ def calibrate_stream(
     return StreamedCalibration(
         whole.summary,
         stream,
-        partial(_measured, (adjust, whole.bank, whole.summary["estimator"], settings, cuts)),
+        partial(_measured, adjust, whole.bank, whole.summary["estimator"], settings, cuts),
         whole.bank,
         {name: table for name, table in whole.tables().items() if name not in ("persons", "paths")},
         whole.overview(),
-        lambda: Calibration.of(estimates.calibrate(as_sample(sample, stream), settings), dif, cuts),
+        lambda: Calibration.of(calibrate(as_sample(sample, stream), settings), dif, cuts),
     )
 
 
@@ -158,7 +168,7 @@ def _patterns(rules: BlankRules | None, chunk: Responses) -> tuple[Any, ...]:
     )
 
 
-def _classified(bank: Any, certainty: float, chunk: Responses) -> pd.DataFrame:
+def _classified(bank: SkillBank, certainty: float, chunk: Responses) -> pd.DataFrame:
     return learners.score(chunk, bank, certainty).persons
 
 
@@ -183,7 +193,7 @@ def diagnose_stream(
         run = copy(found.run)
         run.restart(KeptPatterns(workers, kept, len(by_score), total, scale))
         run.advance(settings.tolerance * run.patterns.persons, settings.max_iterations)
-        parts = diagnosis.conclude(
+        parts = conclude(
             run, found.q, settings, found.bank.blank_rules, float(design_effect), by_score
         )
     summary = _for_everyone(found.summary | parts.pop("summary"), stream, counts)

@@ -19,7 +19,7 @@ ResponsesFile = Annotated[
     Path,
     typer.Argument(
         metavar="FILE",
-        help="CSV, Excel, SPSS, Stata or Parquet: a row for each person, a column for each item.",
+        help="CSV, Excel, SPSS, Stata or Parquet. Usually a row for each person.",
     ),
 ]
 BANK_HELP = "A bank.json, or a table of item, step, difficulty or of item, guess, slip, skills."

@@ -57,7 +57,9 @@ def reliability(
     population_mean: Annotated[
         float | None, option("Without responses: replaces the bank's.", _EXISTING, "X")
     ] = None,
-    population_variance: Annotated[float | None, option("Likewise.", _EXISTING, "X")] = None,
+    population_variance: Annotated[
+        float | None, option("Without responses: replaces the bank's.", _EXISTING, "X")
+    ] = None,
     model: Model = None,
     assignment: Assignment = None,
     group: Group = None,

@@ -1,7 +1,6 @@
 """From a table of cells to checked `Responses`. Every input passes through here."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -10,56 +9,26 @@ from ogive.arrays import Floats
 from ogive.data import roles
 from ogive.data.blanks import JUDGMENT, BlankRules
 from ogive.data.codes import (
-    check_outer_rows,
     check_stray_codes,
     check_whole_numbers,
     parse_categories,
 )
 from ogive.data.columns import (
-    BLANKS,
     Column,
-    Value,
-    parse_value,
-    read_column,
     read_labels,
-    read_listed,
     read_numbers,
 )
-from ogive.data.keys import Key, KeyedItem, check_right_answers, match_key, refuse_unkeyed
+from ogive.data.item_columns import item_columns, missing_codes
+from ogive.data.keys import KeyedItem, check_right_answers, match_key
+from ogive.data.layout import Layout
 from ogive.data.matrix import ScoreMatrix
 from ogive.data.ranges import code_ranges
-from ogive.data.ratings import Orders, Scale, parse_orders, rated, words_of
+from ogive.data.ratings import Scale
 from ogive.data.responses import Responses, check_width
 from ogive.data.table import Names, Table, match_names, select_name, select_names, with_labels
 from ogive.errors import InputError, listing, refuse_options, require_choice
 
 MOST_RESPONSES = 2**31 - 1
-
-
-@dataclass(frozen=True)
-class Layout:
-    """What the user said about the columns. `ogive.read` documents each field."""
-
-    id: str | None = None
-    items: Names | None = None
-    exclude: Names | None = None
-    missing: object = None
-    key: Key | None = None
-    reverse: Names | None = None
-    categories: str | Sequence[int] | None = None
-    order: Orders | None = None
-    weights: str | None = None
-    frequencies: str | None = None
-    booklet: str | None = None
-    scoring: str | None = None
-    omitted: str | None = None
-    not_reached: str | None = None
-    outside_booklet: str | None = None
-    # Not the user's word: fields that other options name, and the items of a bank.
-    fields: Sequence[str] = ()
-    known_items: Sequence[str] | None = None
-    # For a chunk of a table whose sample has passed the checks, and settled the reversals.
-    pivots: Mapping[str, int] | None = None
 
 
 def build_responses(table: Table, layout: Layout) -> Responses:
@@ -74,7 +43,7 @@ def build_responses(table: Table, layout: Layout) -> Responses:
     key = match_key(table, layout.key) if layout.key else {}
     categories = None if layout.categories is None else parse_categories(layout.categories)
     set_aside = {*named.values(), *match_names(layout.fields, table.names).values()}
-    columns, scales = _item_columns(table, layout, key, set_aside)
+    columns, scales = item_columns(table, layout, key, set_aside)
     if (
         categories is None
         and len(scales) == len(columns)
@@ -128,7 +97,7 @@ def build_responses(table: Table, layout: Layout) -> Responses:
         weights_are_counts="frequencies" in named,
         categories=categories,
         reversed=pivots,
-        missing_codes=_missing_codes(layout.missing),
+        missing_codes=missing_codes(layout.missing),
         keyed=keyed,
         own_scales=dict.fromkeys(keyed, "0..2" if by_judgment else "0..1")
         | {name: f"{own[0]}..{own[-1]}" for name, own in scales.items() if several},
@@ -166,108 +135,6 @@ def _category_labels(
             else codes
         )
     return found
-
-
-def _item_columns(
-    table: Table, layout: Layout, key: Key, set_aside: set[str]
-) -> tuple[dict[str, Column], dict[str, Scale]]:
-    """The items, and the scale of each that is rated in words."""
-    names = list(table.items or table.names)
-    if layout.items is not None:
-        names = select_names(layout.items, names, "items", table.source)
-    if layout.exclude is not None:
-        set_aside = {
-            *set_aside,
-            *select_names(layout.exclude, table.names, "exclude", table.source),
-        }
-    names = [name for name in names if name not in set_aside]
-    if layout.known_items is not None:
-        known = set(match_names(layout.known_items, names).values())
-        if not known:
-            raise table.error(
-                f"none of the columns ({listing(names)}) is an item of the bank "
-                f"({listing(layout.known_items)}). Items are matched by name."
-            )
-        names = [name for name in names if name in known]
-    stated = any(own is not None for own in (layout.items, layout.known_items, table.items))
-    if not stated:
-        names = [
-            name
-            for name in names
-            if name in key
-            or not (
-                (key and roles.is_field_name(name)) or roles.is_long_identifier(table.columns[name])
-            )
-        ]
-    missing, orders = _missing_codes(layout.missing), parse_orders(layout.order)
-    columns, scales, blanks = dict[str, Column](), dict[str, Scale](), BLANKS - words_of(orders)
-    for name in names:
-        own_blanks = (blanks - key[name] if name in key else blanks) | missing
-        labelled = table.value_labels.get(name, {})
-        own_blanks |= {
-            parse_value(code) for code in labelled if parse_value(labelled[code]) in missing
-        }
-        if table.listed:  # a row without an answer shows that the item was given, and omitted
-            omits = name in key and layout.omitted != "missing"
-            columns[name], own_orders = (
-                read_listed(name, table.listed, () if omits else own_blanks),
-                orders,
-            )
-        else:
-            cells = table.columns[name]
-            columns[name] = read_column(name, cells, own_blanks)
-            in_order = (
-                isinstance(cells.dtype, pd.CategoricalDtype)
-                and cells.dtype.ordered
-                and columns[name].is_text
-            )
-            own_orders = orders or (
-                [list(map(str, cells.cat.categories))]
-                if in_order and not roles.is_field_name(name)
-                else []
-            )
-        if own_orders and name not in key:
-            columns[name], scale = rated(columns[name], own_orders)
-            scales |= {name: scale} if scale else {}
-    if layout.pivots is not None:
-        return columns, scales
-    if not table.listed:
-        check_outer_rows(table, list(columns.values()))
-    if not stated:
-        columns = _without_fields(table, columns, key)
-    if not columns and len(table.names) == 1:
-        raise table.error("the table has only one column. Name its separator with --separator.")
-    if not any(len(column.rows) for column in columns.values()):
-        raise table.error(
-            f"no column holds scores (the columns are {listing(table.names)}). Raw answers need "
-            "--key, and ratings in words need --order."
-        )
-    if orders and not scales:
-        raise table.error(f"no column holds the words of --order ({listing(orders[0])}).")
-    return columns, {name: scales[name] for name in columns if name in scales}
-
-
-def _without_fields(table: Table, columns: dict[str, Column], key: Key) -> dict[str, Column]:
-    others = [
-        column
-        for name, column in columns.items()
-        if name not in key and not roles.is_identifier(column, len(table.frame))
-    ]
-    if key:
-        keyed = {name: KeyedItem(columns[name], key[name]) for name in columns if name in key}
-        refuse_unkeyed(table, keyed, others)
-        return {name: item.answers for name, item in keyed.items()}
-    numeric = roles.number_columns(others)
-    roles.refuse_non_items(table, numeric)
-    return {column.name: column for column in numeric}
-
-
-def _missing_codes(missing: object) -> frozenset[Value]:
-    if missing is None:
-        return frozenset()
-    if isinstance(missing, str):
-        missing = missing.split(",")
-    return frozenset(map(parse_value, missing if isinstance(missing, Iterable) else [missing]))
 
 
 def _pivots(

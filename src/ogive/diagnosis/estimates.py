@@ -1,4 +1,4 @@
-"""A whole diagnosis: from responses and a Q-matrix to tables, a bank and a summary."""
+"""The settings of a diagnosis, and what it found."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -9,28 +9,20 @@ import numpy as np
 import pandas as pd
 
 from ogive.arrays import Floats
-from ogive.data.blanks import BlankRules
 from ogive.data.matrix import ScoreMatrix
 from ogive.data.q_matrix import QMatrix
 from ogive.data.responses import Responses, data_overview
-from ogive.diagnosis.bank import SkillBank, SkillItem
-from ogive.diagnosis.em import Run, best_run
+from ogive.diagnosis.bank import SkillBank
+from ogive.diagnosis.em import Run
 from ogive.diagnosis.identification import (
     identification_sentence,
-    identification_summary,
-    make_classes,
     skill_coverage,
 )
-from ogive.diagnosis.learners import (
-    learner_table,
-    require_right_or_wrong,
-)
 from ogive.diagnosis.patterns import Expected, Patterns
-from ogive.diagnosis.populations import POPULATIONS, smoothed
+from ogive.diagnosis.populations import POPULATIONS
 from ogive.diagnosis.profiles import MODEL_NAMES, spell
-from ogive.diagnosis.uncertainty import MOST_GROUPS, chance_covariance
 from ogive.diagnosis.verdicts import CERTAINTY, check_certainty
-from ogive.errors import InputError, counted, listing, require_choice
+from ogive.errors import InputError, counted, require_choice
 from ogive.results import Result, figure
 
 _MOST_STARTS = 1000
@@ -171,157 +163,3 @@ class SkillEstimates(Result):
 
     def preview(self) -> pd.DataFrame:
         return self.items[["item", "skills", "guess", "slip", "discrimination"]]
-
-
-def diagnose(data: Responses, q: QMatrix, settings: Settings) -> SkillEstimates:
-    q = q.for_items(data.items, data.excluded)
-    classes = make_classes(q, settings.model, settings.item_models, settings.hierarchy)
-    require_right_or_wrong(data, np.ones(len(data.items), bool))
-    scored = data.scored()
-    matrix = scored.calibration
-    if empty := [data.items[j] for j in np.flatnonzero(~matrix.answered_items)]:
-        raise data.error(f"nobody answered {listing(empty)}. Leave it out with --exclude.", empty)
-    weights = data.case_weights(matrix)
-    patterns = Patterns(matrix, weights)
-    tolerance = settings.tolerance * patterns.persons
-    run, levels = best_run(
-        patterns,
-        classes,
-        settings.population,
-        settings.monotone,
-        settings.starts,
-        settings.seed,
-        tolerance,
-        settings.max_iterations,
-    )
-    parts = conclude(
-        run, q, settings, scored.rules, data.design_effect(matrix), matrix.count_codes((0, 1))
-    )
-    parts["summary"] = (
-        data.describe(scored, []) | parts["summary"] | {"start_log_likelihoods": levels}
-    )
-    learners = learner_table(parts["bank"], data.persons, scored, settings.certainty, patterns)
-    return SkillEstimates(
-        **parts,
-        persons=learners,
-        data=data,
-        matrix=matrix,
-        patterns=patterns,
-        q=q,
-        settings=settings,
-    )
-
-
-def conclude(
-    run: Run,
-    q: QMatrix,
-    settings: Settings,
-    rules: BlankRules | None,
-    design_effect: float,
-    counts: Floats,
-) -> dict[str, Any]:
-    """The fields of a result that need no single person. counts: (items, 2) wrong and right."""
-    state, classes, patterns, persons = run.state, run.classes, run.patterns, run.patterns.persons
-    expected = patterns.expect(state.chances[classes.group], classes.class_sums(state.population))
-    covariance = (
-        chance_covariance(run) * design_effect if len(state.chances) <= MOST_GROUPS else None
-    )
-
-    added = settings.smoothing
-    if added is None:  # a saturated population is the one that overfits
-        added = (
-            max(1.0, min(classes.possible.sum() / 4, persons / 10))
-            if settings.population == "saturated"
-            else 1.0
-        )
-    population = (
-        np.maximum(smoothed(state.population, classes, persons, added), 1e-300) * classes.possible
-    )
-    # No sample shows that an answer is impossible, so half a person keeps each chance off 0 and 1.
-    margin = bool(added) * 0.5 / (1 + expected.seen.sum(axis=1))[run.items.item_of_group]
-    chances = state.chances.clip(margin, 1 - margin)
-    entries = (
-        SkillItem(
-            name,
-            rule.model,
-            tuple(q.skills[k] for k in rule.skills),
-            tuple(chances[classes.of_item(j)].tolist()),
-        )
-        for j, (name, rule) in enumerate(zip(q.items, classes.rules, strict=True))
-    )
-    bank = SkillBank(q.skills, tuple(entries), tuple(population.tolist()), rules, persons)
-
-    count = run.items.n_parameters + run.population.n_parameters
-    deviance, converged = (
-        -2 * expected.log_likelihood,
-        bool(run.gain < settings.tolerance * persons),
-    )
-    summary = identification_summary(q, classes)
-    summary |= {
-        "model": settings.model,
-        "population": settings.population,
-        "hierarchy": [[q.skills[a], q.skills[b]] for a, b in settings.hierarchy],
-        "monotone": settings.monotone,
-        "smoothing": float(added),
-        "certainty": settings.certainty,
-        "skills": list(q.skills),
-        "prevalence": dict(
-            zip(q.skills, (state.population @ classes.profiles).tolist(), strict=True)
-        ),
-        "converged": converged,
-        "iterations": run.iterations,
-        "last_gain": run.gain,
-        "starts": settings.starts,
-        "log_likelihood": expected.log_likelihood,
-        "log_likelihood_history": [*run.history, expected.log_likelihood],
-        "deviance": deviance,
-        "parameters": count,
-        "aic": deviance + 2 * count,
-        "bic": deviance + count * float(np.log(persons)),
-        "design_effect": design_effect,
-        "notes": [
-            "The estimation did not converge within --max-iterations. Do not rely on these values."
-        ]
-        * (not converged),
-    }
-    items = _item_table(bank, run, counts, covariance)
-    return {
-        "items": items,
-        "bank": bank,
-        "summary": summary,
-        "run": run,
-        "expected": expected,
-        "covariance": covariance,
-    }
-
-
-def _item_table(
-    bank: SkillBank, run: Run, counts: Floats, covariance: Floats | None
-) -> pd.DataFrame:
-    """guess: the chance with none of the item's skills. slip: of failing with all of them."""
-    classes, chances = run.classes, run.state.chances
-    none, every = classes.starts[:-1], classes.starts[1:] - 1
-    errors = np.full(len(chances), np.nan) if covariance is None else np.sqrt(covariance.diagonal())
-    # The mean Kullback-Leibler divergence over all ordered pairs of profiles.
-    total = len(classes.profiles)
-    sizes = classes.group_sums(
-        np.broadcast_to(np.bincount(classes.of_profile).astype(float), classes.group.shape)
-    )
-    logits = np.log(chances / (1 - chances))
-    p, logit, both = (
-        np.add.reduceat(sizes * term, none) for term in (chances, logits, chances * logits)
-    )
-    return pd.DataFrame(
-        {
-            "item": bank.names,
-            "model": [item.model for item in bank.items],
-            "skills": [", ".join(item.skills) for item in bank.items],
-            "guess": chances[none],
-            "guess_se": errors[none],
-            "slip": 1 - chances[every],
-            "slip_se": errors[every],
-            "discrimination": (total * both - p * logit) / (total * (total - 1)),
-            "responses": counts.sum(axis=1).astype(int),
-            "share_right": counts[:, 1] / counts.sum(axis=1),
-        }
-    )

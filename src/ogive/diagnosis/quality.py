@@ -8,7 +8,8 @@ import pandas as pd
 from scipy.special import chdtrc, ndtr
 
 from ogive.arrays import Floats, Ints, holm, ratio, totals
-from ogive.diagnosis.estimates import SkillEstimates, diagnose
+from ogive.diagnosis.diagnosing import diagnose
+from ogive.diagnosis.estimates import SkillEstimates
 from ogive.diagnosis.item_models import LINKS, design, link
 from ogive.diagnosis.learners import classify, draw_answers
 from ogive.diagnosis.patterns import Patterns

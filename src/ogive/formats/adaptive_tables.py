@@ -1,4 +1,4 @@
-"""The small tables of an adaptive test: item content, blueprints, priors and items seen."""
+"""The tables that constrain an adaptive test: item content and blueprints."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -6,12 +6,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
 from ogive.adaptive.blueprint import Constraint, Requirements, check_size
 from ogive.adaptive.design import AnyBank
-from ogive.adaptive.priors import checked_priors, prior_columns
-from ogive.arrays import Floats, Ints
+from ogive.arrays import Floats
 from ogive.data.columns import BLANKS, parse_value
 from ogive.data.table import match_names, repeats
 from ogive.diagnosis.bank import SkillBank
@@ -229,55 +227,3 @@ def _amounts(
     check_size(len(members), len(content.bank.names))
     for text, items in members.values():
         yield f"{name} {text}", np.isin(np.arange(len(content.bank.names)), items).astype(float)
-
-
-def read_priors(source: SideSource, bank: AnyBank) -> tuple[pd.Index, Floats]:
-    """From the columns that `persons.csv` has."""
-    columns = prior_columns(bank)
-    table = named_table(source, "the priors", tuple(columns), len(columns))
-    values = np.column_stack([table.numbers(name) for name in columns])
-    persons = table.persons()
-    try:
-        return persons, checked_priors(bank, values)
-    except InputError as error:
-        row = next(row for row, own in enumerate(values) if not _is_prior(bank, own))
-        raise table.error(row, f"cannot serve. {error}") from None
-
-
-def _is_prior(bank: AnyBank, values: Floats) -> bool:
-    try:
-        checked_priors(bank, values[None])
-    except InputError:
-        return False
-    return True
-
-
-def positions_of(wanted: pd.Index, persons: pd.Index, option: str) -> Ints:
-    """Where each wanted person stands among these; -1 if nowhere."""
-    names = pd.Index(persons.astype("str"))
-    if not names.is_unique:
-        raise InputError(
-            f"--{option} needs each person once, not {listing(names[names.duplicated()].unique())}."
-        )
-    return np.asarray(names.get_indexer(wanted.astype("str")))
-
-
-def read_seen(source: SideSource, bank: AnyBank, persons: pd.Index) -> sparse.csr_array:
-    """(persons, items) from rows of person and item."""
-    table = named_table(source, "the items seen", ("person", "item"), 2)
-    rows, items = positions_of(table.persons(), persons, "seen"), table.texts("item")
-    if (rows < 0).any():
-        raise table.error(
-            int(rows.argmin()),
-            f"has the person {table.persons()[int(rows.argmin())]}, who is not among the examinees "
-            f"({listing(persons[:3])}, ...).",
-        )
-    found = match_names(dict.fromkeys(items), bank.names)
-    if unknown := [row for row, name in enumerate(items) if name not in found]:
-        raise table.error(
-            unknown[0], f"has the item {items[unknown[0]]!r}, which is not in the bank."
-        )
-    columns = pd.Index(bank.names).get_indexer(pd.Index([found[name] for name in items]))
-    return sparse.csr_array(
-        (np.ones(len(rows), bool), (rows, columns)), (len(persons), len(bank.names))
-    )

@@ -9,8 +9,9 @@ import pyarrow as pa
 
 from ogive.data.table import Table
 from ogive.errors import InputError, listing, refuse_options
-from ogive.formats.delimited import Dialect, Outline, find_outline, read_body
+from ogive.formats.delimited import read_body
 from ogive.formats.files import decoded, reading
+from ogive.formats.outline import Dialect, Outline, find_outline
 from ogive.formats.typed_files import PARQUET, parquet_file
 
 TEXT = (".csv", ".tsv", ".txt")

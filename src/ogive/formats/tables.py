@@ -15,9 +15,10 @@ from ogive.data.table import Table, clean_name, match_names
 from ogive.errors import InputError, listing, refuse_options
 from ogive.formats import typed_files
 from ogive.formats.conquest.reading import conquest_cases
-from ogive.formats.delimited import Dialect, read_delimited
+from ogive.formats.delimited import read_delimited
 from ogive.formats.files import FilePath, read_text, split_part
 from ogive.formats.fixed_width import read_fixed
+from ogive.formats.outline import Dialect
 from ogive.formats.winsteps.reading import winsteps_table
 
 _EXCEL = (".xlsx", ".xlsm", ".xls")

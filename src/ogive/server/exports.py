@@ -10,7 +10,7 @@ from fastapi import Response
 
 from ogive.formats.csv_output import write_csv
 from ogive.server.delivery import Delivery
-from ogive.server.sittings import Given, Record
+from ogive.server.records import Given, Record
 
 Kind: TypeAlias = Literal["results", "responses", "answers"]
 _MOST_WIDE_CELLS = 20_000_000

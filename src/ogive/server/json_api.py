@@ -12,6 +12,7 @@ from ogive.formats.bank_file import dump_bank, parse_bank
 from ogive.server import exports
 from ogive.server.catalogue import DRAFT
 from ogive.server.material import Material
+from ogive.server.records import Record
 from ogive.server.refusals import RefusalError
 from ogive.server.schemas import (
     Answer,
@@ -27,7 +28,6 @@ from ogive.server.schemas import (
     TestSummary,
 )
 from ogive.server.services import Id, Server, Services
-from ogive.server.sittings import Record
 
 router = APIRouter(prefix="/api", responses={"4XX": {"model": Problem}})
 

@@ -1,34 +1,25 @@
 """What a command file's `estimate` asks for, as Ogive's responses and settings."""
 
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from ogive.arrays import Floats
 from ogive.data.columns import read_numbers
 from ogive.data.keys import keyed_items
 from ogive.data.matrix import ScoreMatrix
 from ogive.data.responses import MOST_ITEMS, Responses
 from ogive.data.table import item_names
+from ogive.formats.conquest.anchors import item_anchors, population
 from ogive.formats.conquest.commands import Command
-from ogive.formats.conquest.reading import number_rows, taus_from_free
+from ogive.formats.conquest.model import Job, Model, read_model
 from ogive.formats.conquest.responses import Cases, read_cases
-from ogive.rasch.anchors import Anchors, ItemAnchor
-from ogive.rasch.bank import WIDEST_LOGIT
+from ogive.rasch.anchors import Anchors
 from ogive.rasch.optimise import Stopping
 from ogive.rasch.settings import Settings
 
-IMPORTS = (
-    "anchor_parameters",
-    "anchor_reg_coefficients",
-    "anchor_covariance",
-    "init_parameters",
-    "init_reg_coefficients",
-    "init_covariance",
-)
 _ESTIMATION = (
     "method",
     "nodes",
@@ -49,70 +40,10 @@ _ESTIMATION = (
 _MOST_LEVELS = 50
 
 
-@dataclass(frozen=True)
-class Model:
-    """steps: "", "step" or "item*step". group: a variable with a term, and that term's sign."""
-
-    text: str
-    steps: str
-    group: str | None
-    sign: int
-    interaction: int
-
-
-@dataclass(frozen=True, eq=False)
-class Job:
-    """labels: the items'. levels: the group term's. Under an interaction, `data` has an item for
-    each item and level, the levels running fastest.
-
-    nodes: of ConQuest's Gauss-Hermite rule, if it would have used that.
-    """
-
-    cases: Cases
-    model: Model
-    labels: list[str]
-    levels: list[str]
-    data: Responses
-    settings: Settings
-    constraint: str
-    regressors: list[str]
-    nodes: int | None
-
-
 def _last(commands: Sequence[Command], name: str, estimate: Command) -> Command:
     if not (found := [own for own in commands if own.name == name]):
         raise estimate.error(f"it needs a {name} command before it.")
     return found[-1]
-
-
-def _model(command: Command, cases: Cases) -> Model:
-    text = re.sub(r"\s", "", command.arguments.lower())
-    terms = {
-        frozenset("item" if own == cases.facet else own for own in term.split("*")): -1
-        if sign == "-"
-        else 1
-        for sign, term in re.findall(r"([+-]?)([^+-]+)", text)
-    }
-    groups = {name for term in terms for name in term} - {"item", "step"}
-    if unknown := groups - set(cases.fields.columns):
-        raise command.error(f"{min(unknown)!r} is not a variable of the format.")
-    group = min(groups, default=None)
-    item, step, both = (
-        terms.pop(frozenset(own), 0) for own in (["item"], ["step"], ["item", "step"])
-    )
-    sign, interaction = (
-        terms.pop(frozenset(own), 0) for own in ([group or ""], ["item", group or ""])
-    )
-    if (
-        terms
-        or item != 1
-        or step + both not in (0, 1)
-        or min(step, both) < 0
-        or (interaction and not sign)
-        or command.options
-    ):
-        raise command.unsupported(f"the model {command.arguments}")
-    return Model(text, "step" if step else "item*step" if both else "", group, sign, interaction)
 
 
 def _labels(commands: Sequence[Command], cases: Cases) -> dict[str, dict[str, str]]:
@@ -132,79 +63,6 @@ def _labels(commands: Sequence[Command], cases: Cases) -> dict[str, dict[str, st
                     parts[0]
                 ] = parts[1].strip().strip('"')
     return labels
-
-
-def _imported(
-    commands: Sequence[Command], kind: str, width: int
-) -> Iterator[tuple[Command, list[float]]]:
-    for command in commands:
-        if command.name == "import" and command.word(command.arguments, IMPORTS) == kind:
-            source, lines = command.files.lines(command.input, command.line)
-            yield from ((command, row) for row, _ in number_rows(source, lines, width))
-
-
-def _item_anchors(commands: Sequence[Command], job: Job, names: list[str]) -> dict[str, ItemAnchor]:
-    """Only free parameters are numbered: the items, and then the steps item by item."""
-    scores, count, steps = job.cases.scores, len(names), job.model.steps
-    lowest, highest = (np.nan_to_num(own.reduce(scores)).astype(int) for own in (np.fmin, np.fmax))
-    if steps != "item*step":
-        lowest[:], highest[:] = np.nanmin(scores), np.nanmax(scores)
-    n_free = (highest - lowest - 1).clip(0) * bool(steps)
-    n_items = count - (job.constraint == "items")
-    values = np.full(n_items + (n_free[0] if steps == "step" else n_free.sum()), np.nan)
-    for command, (number, value) in _imported(commands, "anchor_parameters", 2):
-        if job.model.group:
-            raise command.unsupported("anchoring a model with a group term")
-        if number % 1 or not 1 <= number <= len(values) or abs(value) > WIDEST_LOGIT:
-            raise command.error(
-                f"it gives parameter {number:g} as {value:g}, but this model has parameters 1 to "
-                f"{len(values):,}, in logits."
-            )
-        values[int(number) - 1] = value
-        known = ~np.isnan(values[:n_items])
-    measures: Floats = values[:n_items]
-    if job.constraint == "items":
-        if not np.isnan(measures).all() and not known.all():
-            raise command.unsupported(
-                "anchoring some items while all must add up to 0 (set constraints=none)"
-            )
-        measures = np.append(measures, -measures.sum() if count > 1 else np.nan)
-    starts, anchors = n_items + (n_free.cumsum() - n_free) * (steps == "item*step"), {}
-    for i, name in enumerate(names):
-        free = (
-            values[starts[i] :][: n_free[i]]
-            if steps
-            else np.zeros(max(highest[i] - lowest[i] - 1, 0))
-        )
-        if np.isnan(free).any() and not np.isnan(free).all():
-            raise command.unsupported(f"anchoring only some steps of item {i + 1}")
-        taus = (
-            taus_from_free(free.tolist(), int(lowest[i]))
-            if len(free) and not np.isnan(free).any()
-            else {}
-        )
-        if taus or not np.isnan(measures[i]):
-            anchors[name] = ItemAnchor.of(
-                None if np.isnan(measures[i]) else float(measures[i]), taus
-            )
-    return anchors
-
-
-def _population(commands: Sequence[Command], job: Job) -> tuple[float | None, float | None]:
-    """The anchored mean and variance."""
-    found: list[float | None] = []
-    for kind, place, least in (
-        ("anchor_reg_coefficients", [1, 0], -WIDEST_LOGIT),
-        ("anchor_covariance", [1, 1], 0.001),
-    ):
-        found.append(None)
-        for command, (*given, value) in _imported(commands, kind, 3):
-            if given != place or job.settings.regress or not least <= value <= WIDEST_LOGIT:
-                raise command.unsupported(
-                    "anchoring anything but one dimension's mean and variance, with no regression,"
-                )
-            found[-1] = value
-    return found[0], found[1]
 
 
 def _responses(
@@ -258,7 +116,7 @@ def make_job(commands: Sequence[Command], estimate: Command, constraint: str) ->
     cases = read_cases(
         _last(commands, "datafile", estimate), _last(commands, "format", estimate), commands
     )
-    model, count = _model(_last(commands, "model", estimate), cases), cases.scores.shape[1]
+    model, count = read_model(_last(commands, "model", estimate), cases), cases.scores.shape[1]
     given = _labels(commands, cases).get("item", {})
     labels = [given.get(str(n), "") for n in range(1, count + 1)]
     names = item_names(labels)
@@ -307,7 +165,7 @@ def make_job(commands: Sequence[Command], estimate: Command, constraint: str) ->
         regressors,
         nodes if method == "gauss" and nodes <= 200 else None,
     )
-    anchors, (mean, variance) = _item_anchors(commands, job, names), _population(commands, job)
+    anchors, (mean, variance) = item_anchors(commands, job, names), population(commands, job)
     if model.interaction:
         anchors = {f"{name}[{level}]": own for name, own in anchors.items() for level in levels}
     located = any(own.fixes_location for own in anchors.values())

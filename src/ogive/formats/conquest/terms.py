@@ -9,7 +9,7 @@ from scipy import sparse
 from scipy.special import logsumexp
 
 from ogive.arrays import Floats, ratio
-from ogive.formats.conquest.job import Job
+from ogive.formats.conquest.model import Job
 from ogive.rasch.estimates import Estimates
 from ogive.rasch.fit import FitSums, standardised_fit
 

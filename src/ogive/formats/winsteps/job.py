@@ -15,14 +15,12 @@ from ogive.errors import counted
 from ogive.formats.winsteps import lists
 from ogive.formats.winsteps.control import Control
 from ogive.formats.winsteps.responses import Records, dif_field, read_records
-from ogive.rasch.anchors import Anchors, ItemAnchor, Step
-from ogive.rasch.bank import WIDEST_LOGIT, Units
+from ogive.formats.winsteps.scaling import by_item, scaled_and_anchored, scales_of
 from ogive.rasch.optimise import Stopping
 from ogive.rasch.settings import Settings
 
 # What reproduces Winsteps' printed PROX tables, although its manual says 2.9.
 _PROX_CONSTANT = 2.65
-_ROUNDED_LOGITS = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,16 +44,7 @@ class Job:
 
     @property
     def thresholds_by_item(self) -> bool:
-        return _by_item(self.control, self.groups)
-
-
-def _by_item(control: Control, groups: list[str]) -> bool:
-    return control.letter("SAITEM", "NY") == "Y" or len(set(_scales(groups))) > 1
-
-
-def _scales(groups: list[str]) -> list[str]:
-    """An item of group 0 has a scale of its own."""
-    return [f"item {n}" if group == "0" else group for n, group in enumerate(groups, 1)]
+        return by_item(self.control, self.groups)
 
 
 def _groups(control: Control, count: int) -> list[str]:
@@ -89,7 +78,7 @@ def make_job(control: Control) -> Job:
         lists.kept(control, "PDFILE", "PDELETE", n_persons),
     )
     groups, names = _groups(control, count), np.array(item_names(labels))
-    scales = np.array(_scales(groups))
+    scales = np.array(scales_of(groups))
     scores = records.scores[persons][:, items]
     if np.isnan(scores).all():
         raise control.error(
@@ -132,7 +121,7 @@ def make_job(control: Control) -> Job:
         }
         or None,
     )
-    settings = _scaled_and_anchored(
+    settings = scaled_and_anchored(
         control, settings, names.tolist(), groups, items, persons, records.scores
     )
     only_prox = control.whole("MJMLE", 0, -1, 10**6) < 0
@@ -164,96 +153,4 @@ def _estimation(control: Control) -> Settings:
         bias_correction=control.letter("STBIAS", "NY") == "Y",
         prox_constant=_PROX_CONSTANT,
         stopping=Stopping(most if most > 0 else Stopping.max_iterations, tolerance),
-    )
-
-
-def _mean(taus: dict[int, Step]) -> float:
-    """Over every step, those into unused categories too."""
-    return float(
-        np.average(
-            [tau.value for tau in taus.values()] or [0],
-            weights=[code - tau.below for code, tau in taus.items()] or None,
-        )
-    )
-
-
-def _anchor(measure: float, taus: dict[int, Step]) -> ItemAnchor:
-    if np.isnan(measure):  # printed thresholds add up to 0 only but for their rounding
-        return ItemAnchor(
-            taus={code: Step(tau.below, tau.value - _mean(taus)) for code, tau in taus.items()}
-        )
-    return ItemAnchor.of(measure, taus)
-
-
-def _scaled_and_anchored(
-    control: Control,
-    settings: Settings,
-    names: list[str],
-    groups: list[str],
-    items: Flags,
-    persons: Flags,
-    scores: NDArray[np.float32],
-) -> Settings:
-    unit = control.number("USCALE", 1, -(10**6), 10**6)
-    of_anchors = control.number("UASCALE", unit, -(10**6), 10**6)
-    if min(abs(unit), abs(of_anchors)) < 1e-6:
-        raise control.error("USCALE" if abs(unit) < 1e-6 else "UASCALE", "must not be 0.")
-    measures = lists.anchor_values(control, "IAFILE", len(names), of_anchors)
-    listed = lists.threshold_values(
-        control.rows("SAFILE"), _scales(groups), _by_item(control, groups)
-    )
-    ends = pd.DataFrame({"low": np.fmin.reduce(scores), "high": np.fmax.reduce(scores)})
-    ends = ends.groupby(_scales(groups)).agg({"low": "min", "high": "max"})
-    taus = {
-        scale: lists.as_steps(own, of_anchors, ends["low"][scale]) for scale, own in listed.items()
-    }
-    of_persons = lists.anchor_values(control, "PAFILE", len(persons), of_anchors)[persons]
-    given = np.concatenate([own[~np.isnan(own)] for own in (measures[items], of_persons)])
-    # Anchors on a scale such as 50 + logits lie too far from 0 to estimate around.
-    centre = float(np.median(given).round()) if len(given) and np.abs(given).max() > 20 else 0
-    measures, of_persons = measures - centre, of_persons - centre
-    if len(given) and np.abs(given - centre).max() > WIDEST_LOGIT:
-        raise control.error(
-            "IAFILE" if "IAFILE" in control else "PAFILE",
-            f"has measures over {WIDEST_LOGIT} logits apart. Check USCALE= and UASCALE=.",
-        )
-    spans = (ends["high"] - ends["low"])[_scales(groups)].to_numpy()
-    if (
-        bare := items & ~np.isnan(measures) & (spans > 1) & ~np.isin(_scales(groups), list(taus))
-    ).any():
-        raise control.error(
-            "IAFILE",
-            f"anchors item {bare.argmax() + 1}, which has more than two categories. Give its "
-            "thresholds with SAFILE=.",
-        )
-    if uneven := [
-        scale
-        for scale, own in taus.items()
-        if abs(_mean(own)) > _ROUNDED_LOGITS
-        and np.isnan(measures[np.array(_scales(groups)) == scale]).any()
-    ]:
-        raise control.error(
-            "SAFILE", f"has thresholds that do not add up to 0, in group {uneven[0]}."
-        )
-    anchors = {
-        name: _anchor(float(measure), taus.get(scale, {}))
-        for name, measure, scale, kept in zip(names, measures, _scales(groups), items, strict=True)
-        if kept and (scale in taus or not np.isnan(measure))
-    }
-    person_anchors = {
-        row: float(of_persons[row]) for row in np.flatnonzero(~np.isnan(of_persons)).tolist()
-    }
-    origins = [name for name in control.settings if name in ("UIMEAN", "UPMEAN")]
-    if person_anchors or not np.isnan(measures[items]).all():
-        origins = []
-    return replace(
-        settings,
-        anchors=Anchors(anchors, f"{control.files.control}: IAFILE= and SAFILE=")
-        if anchors
-        else None,
-        person_anchors=person_anchors or None,
-        origin="persons" if origins[-1:] == ["UPMEAN"] else None,
-        units=Units(
-            control.number(origins[-1], 0, -(10**9), 10**9) if origins else centre * unit, unit
-        ),
     )

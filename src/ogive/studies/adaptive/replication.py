@@ -14,10 +14,11 @@ from ogive.adaptive.batch import administer, check_count
 from ogive.adaptive.design import AnyBank, Design
 from ogive.adaptive.engine import Engine
 from ogive.adaptive.examinees import Examinees
-from ogive.data.build import Layout, build_responses
+from ogive.data.build import build_responses
+from ogive.data.layout import Layout
 from ogive.data.q_matrix import QMatrix
 from ogive.data.table import Table
-from ogive.diagnosis import estimates, learners
+from ogive.diagnosis import diagnosing, estimates, learners
 from ogive.diagnosis.bank import SkillBank
 from ogive.diagnosis.profiles import skill_bits
 from ogive.errors import InputError
@@ -132,7 +133,8 @@ class Replicator:
         data = build_responses(Table(answers, "the sample"), Layout(known_items=form.names))
         q = QMatrix(form.names, bank.skills, needs[chosen], "the sample's form")
         return replace(
-            bank, population=estimates.diagnose(data, q, estimates.Settings("dina")).bank.population
+            bank,
+            population=diagnosing.diagnose(data, q, estimates.Settings("dina")).bank.population,
         )
 
 

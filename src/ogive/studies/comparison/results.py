@@ -13,7 +13,8 @@ from ogive.data.responses import Responses, data_overview
 from ogive.errors import InputError
 from ogive.progress import tracked
 from ogive.rasch.bank import Units
-from ogive.rasch.estimates import Estimates, calibrate
+from ogive.rasch.calibrating import calibrate
+from ogive.rasch.estimates import Estimates
 from ogive.rasch.methods import ITERATIVE
 from ogive.rasch.settings import Settings, stopping_for
 from ogive.results import Result

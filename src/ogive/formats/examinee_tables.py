@@ -1,0 +1,64 @@
+"""What is known of examinees before an adaptive test: their priors, and the items seen."""
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from ogive.adaptive.design import AnyBank
+from ogive.adaptive.priors import checked_priors, prior_columns
+from ogive.arrays import Floats, Ints
+from ogive.data.table import match_names
+from ogive.errors import InputError, listing
+from ogive.formats.side_tables import SideSource, named_table
+
+
+def read_priors(source: SideSource, bank: AnyBank) -> tuple[pd.Index, Floats]:
+    """From the columns that `persons.csv` has."""
+    columns = prior_columns(bank)
+    table = named_table(source, "the priors", tuple(columns), len(columns))
+    values = np.column_stack([table.numbers(name) for name in columns])
+    persons = table.persons()
+    try:
+        return persons, checked_priors(bank, values)
+    except InputError as error:
+        row = next(row for row, own in enumerate(values) if not _is_prior(bank, own))
+        raise table.error(row, f"cannot serve. {error}") from None
+
+
+def _is_prior(bank: AnyBank, values: Floats) -> bool:
+    try:
+        checked_priors(bank, values[None])
+    except InputError:
+        return False
+    return True
+
+
+def positions_of(wanted: pd.Index, persons: pd.Index, option: str) -> Ints:
+    """Where each wanted person stands among these; -1 if nowhere."""
+    names = pd.Index(persons.astype("str"))
+    if not names.is_unique:
+        raise InputError(
+            f"--{option} needs each person once, not {listing(names[names.duplicated()].unique())}."
+        )
+    return np.asarray(names.get_indexer(wanted.astype("str")))
+
+
+def read_seen(source: SideSource, bank: AnyBank, persons: pd.Index) -> sparse.csr_array:
+    """(persons, items) from rows of person and item."""
+    table = named_table(source, "the items seen", ("person", "item"), 2)
+    rows, items = positions_of(table.persons(), persons, "seen"), table.texts("item")
+    if (rows < 0).any():
+        raise table.error(
+            int(rows.argmin()),
+            f"has the person {table.persons()[int(rows.argmin())]}, who is not among the examinees "
+            f"({listing(persons[:3])}, ...).",
+        )
+    found = match_names(dict.fromkeys(items), bank.names)
+    if unknown := [row for row, name in enumerate(items) if name not in found]:
+        raise table.error(
+            unknown[0], f"has the item {items[unknown[0]]!r}, which is not in the bank."
+        )
+    columns = pd.Index(bank.names).get_indexer(pd.Index([found[name] for name in items]))
+    return sparse.csr_array(
+        (np.ones(len(rows), bool), (rows, columns)), (len(persons), len(bank.names))
+    )
