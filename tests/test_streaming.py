@@ -169,3 +169,47 @@ def test_large_files_are_streamed_unasked_where_that_helps(monkeypatch):
     simulate(4, 900)[0].to_csv("a.csv", index=False)
     with pytest.raises(InputError, match="changed while"):
         ogive.save(result, "out", diagnostics=False)
+
+
+@pytest.mark.parametrize(
+    "index",
+    [
+        pd.RangeIndex(7001, 8501, name="id"),
+        pd.Index([f"p{n}" for n in range(1500)]),
+        pd.Index(np.arange(1500) ** 2),
+    ],
+)
+def test_ids_in_the_index_of_a_parquet_file(index):
+    simulate(5, 1500)[0].set_axis(index).to_parquet("a.parquet")
+    result = ogive.calibrate("a.parquet", stream=True)
+    assert list(result.persons["person"]) == list(index)
+    assert set(result.sample.persons["person"]) < set(index)
+
+
+def test_small_files_are_read_as_the_whole_would_be(tmp_path):
+    """A rare booklet with many omissions, a class of absentees, empty rows, and mixed formats."""
+    scores = simulate(6, 1500, (1,) * 10)[0]
+    frame = scores.replace({0: "b", 1: "a"}).assign(id=scores.index + 5000, booklet="usual")
+    frame.loc[:29, "booklet"], frame.loc[:26, "q2"], frame.iloc[30:33, :10] = "rare", None, None
+    frame.to_csv("a.csv", index=False)
+    (tmp_path / "in").mkdir()
+    for number, own in enumerate(
+        (frame[:10], frame[10:30], frame[30:33], frame[33:35], frame[35:1400])
+    ):
+        (tmp_path / f"in/{number}.csv").write_text(own.to_csv(index=False) + "," * 11 + "\n")
+    frame[1400:].to_parquet("in/5.parquet", index=False)
+    key, bank = dict.fromkeys(scores, "a"), ogive.calibrate(scores).bank
+    for work in (
+        lambda source: ogive.calibrate(source, key=key),
+        lambda source: ogive.score(source, bank, key=key),
+    ):
+        assert_same(*(work(source).persons.astype({"person": "str"}) for source in ("in", "a.csv")))
+
+
+def test_a_file_of_absentees(tmp_path):
+    frame = simulate(7, 300)[0].assign(id=range(5000, 5300))
+    (tmp_path / "in").mkdir()
+    frame.to_csv("in/a.csv", index=False, encoding="utf-8-sig")
+    frame[["id"]][:1].reindex(columns=frame.columns).to_csv("in/b.csv", index=False)
+    result = ogive.calibrate("in", plausible_values=1, encoding="utf-8-sig")
+    assert list(result.persons["status"][-2:] == "no responses") == [False, True]

@@ -63,7 +63,9 @@ class Processes(Workers):
                 from loky import ProcessPoolExecutor  # it needs no __main__ guard in users' scripts
 
                 count = min(cores(), len(pieces) - done)
-                with ProcessPoolExecutor(count, env={"OPENBLAS_NUM_THREADS": "1"}) as pool:
+                with ProcessPoolExecutor(
+                    count, timeout=_PATIENCE_SECONDS, env={"OPENBLAS_NUM_THREADS": "1"}
+                ) as pool:
                     yield from _in_order(partial(pool.submit, work), pieces[done:], 4 * count)
                 return
 

@@ -12,11 +12,13 @@ import numpy as np
 import pandas as pd
 
 from ogive.api.reading import Data, ReadOptions, as_responses, split_options
+from ogive.arrays import Floats
+from ogive.data.blanks import in_booklet
 from ogive.data.build import build_responses
 from ogive.data.layout import Layout
 from ogive.data.long import long_columns
 from ogive.data.responses import Responses
-from ogive.data.sampling import Excerpt, Sample
+from ogive.data.sampling import Excerpt, Sample, is_indexed
 from ogive.data.table import Table
 from ogive.errors import InputError
 from ogive.formats import parts
@@ -49,7 +51,7 @@ class _Reader:
         outcomes, before, sizes = [], placed.before, []
         for table in placed.part.tables():
             frame = table.frame.set_axis(table.names, axis=1).reindex(columns=self.columns)
-            if frame.index.name is None:
+            if not is_indexed(frame):
                 frame.index = pd.RangeIndex(before + 1, before + len(frame) + 1)
             before += len(frame)
             sizes.append(len(frame))
@@ -140,6 +142,7 @@ def _open(
         ]
         if not found:
             raise InputError(f"{path}: there are no rows of responses.")
+        found = parts.with_ids_settled(found)
         first = next(found[0].tables())
         if "items" not in given and long_columns(first, None):
             return None
@@ -164,7 +167,7 @@ def _open(
             islice(part.tables(), number, None)
         ).place(row)
 
-    table = Table(sample.frame(str(path)), str(path), place)
+    table = Table(sample.frame(), str(path), place)
     layout = Layout(**given, fields=[name for name in fields if name], known_items=known_items)
     responses = build_responses(table, layout)
     settled = replace(
@@ -174,8 +177,9 @@ def _open(
         id=responses.id_field,
         categories=responses.categories,
         pivots=responses.reversed,
+        words=responses.category_labels,
     )
-    return Stream(
+    stream = Stream(
         responses,
         rows,
         list(map(str, files)),
@@ -184,3 +188,36 @@ def _open(
         placed,
         _Reader(table.names, settled),
     )
+    if not (rules := responses.blank_rules) or not rules.booklet_field:
+        return stream
+    booklets = _booklets(stream, rules.booklet_field)
+    return replace(
+        stream,
+        sample=replace(responses, blank_rules=replace(rules, booklets=booklets)),
+        _reader=_Reader(table.names, replace(settled, booklets=booklets)),
+    )
+
+
+def _answers_by_booklet(field: str, chunk: Responses) -> dict[str, Floats]:
+    """How many answered each item, and last how many persons there are."""
+    numbers, labels = chunk.classes(field)
+    members = {label: np.flatnonzero(numbers == n) for n, label in enumerate(labels)}
+    return {
+        label: np.append(chunk.answers.take(own).code_counts.sum(axis=1), len(own))
+        for label, own in members.items()
+    }
+
+
+def _booklets(stream: Stream, field: str) -> dict[str, tuple[str, ...]]:
+    """Counted over everyone, since the sample may have few of a rare booklet's persons."""
+    spelling, sums = dict[str, str](), dict[str, Floats]()
+    for counts in stream.each("Counting booklets", partial(_answers_by_booklet, field)):
+        for label, own in counts.items():
+            name = spelling.setdefault(label.casefold(), label)
+            sums[name] = sums.get(name, 0) + own
+    items = np.array(stream.sample.items)
+    return {
+        name: tuple(items[in_booklet(own[:-1], own[-1])].tolist())
+        for name, own in sorted(sums.items())
+        if own[-1]
+    }

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from ogive.arrays import Flags, Ints
+from ogive.arrays import Flags, Floats, Ints
 from ogive.data.matrix import ScoreMatrix
 from ogive.errors import InputError, listing, require_choice
 
@@ -66,7 +66,7 @@ class BlankRules:
             not_reached=self.not_reached or inherited or usual,
             outside_booklet=self.outside_booklet or stored.outside_booklet or "missing",
             booklet_field=self.booklet_field or stored.booklet_field,
-            booklets=stored.booklets,
+            booklets=stored.booklets or self.booklets,
         )
 
 
@@ -100,6 +100,7 @@ def score_blanks(
     given_rules: BlankRules,
     stored_rules: BlankRules | None,
     source: str,
+    is_chunk: bool = False,
 ) -> Scored:
     """Sort the blanks into their kinds, and give a zero to those that count as wrong."""
     rules = given_rules.completed(stored_rules)
@@ -121,7 +122,9 @@ def score_blanks(
                 f"{source}: the bank was calibrated in booklets, so blanks cannot be scored "
                 f"without the column {rules.booklet_field}. Add it, or name it with --booklet."
             )
-        if not (given_rules.omitted or stored_rules) and _is_blank_by_design(answered[sat[:, 0]]):
+        if not (given_rules.omitted or stored_rules or is_chunk) and _is_blank_by_design(
+            answered[sat[:, 0]]
+        ):
             raise InputError(
                 f"{source}: the blanks look like items that were never given, and scoring them as "
                 "wrong would be unfair. Name the booklet column with --booklet, or pass --omitted "
@@ -146,6 +149,11 @@ def score_blanks(
     return Scored(calibration, scoring, rules, counts)
 
 
+def in_booklet(answers: Ints | Floats, persons: float) -> Flags:
+    """From each item's count of answers among a booklet's persons."""
+    return np.asarray(answers / persons > _LEAST_SHARE_IN_BOOKLET)
+
+
 def _booklet_items(
     answered: Flags,
     items: Sequence[str],
@@ -165,7 +173,7 @@ def _booklet_items(
                 f"{source}: the bank has no booklet {name}, only {listing(known)}, so its blanks "
                 "cannot be scored. Correct the label."
             )
-        usual = answered[persons].mean(axis=0) > _LEAST_SHARE_IN_BOOKLET
+        usual = in_booklet(answered[persons].sum(axis=0), len(persons))
         contents = names.isin(known.get(name.casefold(), ())) if known else usual
         given[persons] = contents
         booklets[name] = tuple(names[contents])

@@ -97,6 +97,7 @@ def build_responses(table: Table, layout: Layout) -> Responses:
         weights_are_counts="frequencies" in named,
         categories=categories,
         reversed=pivots,
+        is_chunk=is_chunk,
         missing_codes=missing_codes(layout.missing),
         keyed=keyed,
         own_scales=dict.fromkeys(keyed, "0..2" if by_judgment else "0..1")
@@ -220,7 +221,11 @@ def _blank_rules(
         require_choice("omitted", layout.omitted, ("wrong", "missing"))
         return None
     if layout.key:
-        return BlankRules(*rules, booklet or next(filter(roles.is_booklet_name, fields), None))
+        return BlankRules(
+            *rules,
+            booklet or next(filter(roles.is_booklet_name, fields), None),
+            layout.booklets or {},
+        )
     if any(rules) or booklet:
         raise InputError(
             "--scoring, --omitted, --not-reached, --outside-booklet and --booklet apply to raw "

@@ -81,6 +81,10 @@ def item_columns(
                 if in_order and not roles.is_field_name(name)
                 else []
             )
+        if words := (layout.words or {}).get(name):
+            own_orders = [
+                own for own in own_orders if set(own) == set(words.values())
+            ] or own_orders
         if own_orders and name not in key:
             columns[name], scale = rated(columns[name], own_orders)
             scales |= {name: scale} if scale else {}

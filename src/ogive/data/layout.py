@@ -32,3 +32,6 @@ class Layout:
     known_items: Sequence[str] | None = None
     # For a chunk of a table whose sample has passed the checks, and settled the reversals.
     pivots: Mapping[str, int] | None = None
+    # Settled likewise: each booklet's items, and the words of each item's ratings.
+    booklets: Mapping[str, tuple[str, ...]] | None = None
+    words: Mapping[str, Mapping[int, str]] | None = None

@@ -53,6 +53,8 @@ class Responses:
     blank_rules: BlankRules | None = None
     # Items that are not scored in the codes of the rest -> their rating scale, or None if alone.
     own_scales: Mapping[str, str | None] = field(default_factory=dict)
+    # Part of a larger table, whose sample has shown that its blanks are not by design.
+    is_chunk: bool = False
     missing_codes: frozenset[Value] = frozenset()
     # What the file says of the items, and of each one's scores.
     labels: Mapping[str, str] = field(default_factory=dict)
@@ -235,7 +237,13 @@ class Responses:
                 raise self.error(f"{self.place(int(unknown.argmax()))} has no {name}. Fill it in.")
             booklet = pd.Series(np.array([*labels, ""], object)[numbers])
         return score_blanks(
-            self.answers, self.items, booklet, self.blank_rules, stored_rules, self.source
+            self.answers,
+            self.items,
+            booklet,
+            self.blank_rules,
+            stored_rules,
+            self.source,
+            self.is_chunk,
         )
 
     def describe(self, scored: Scored, repairs: list[str]) -> dict[str, Any]:

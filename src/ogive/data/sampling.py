@@ -19,6 +19,14 @@ from ogive.errors import InputError, listing
 _MOST_VALUES = 1000
 
 
+def is_indexed(frame: pd.DataFrame) -> bool:
+    """Whether its index names the rows, and does not only count them."""
+    index = frame.index
+    return not (
+        isinstance(index, pd.RangeIndex) and (index.start, index.step, index.name) == (0, 1, None)
+    )
+
+
 @dataclass(frozen=True, eq=False)
 class Excerpt:
     """Of one chunk. rows: where they were. witnesses: by column and value, a row of `frame`."""
@@ -29,6 +37,7 @@ class Excerpt:
     rows: Ints
     drawn: Flags
     witnesses: dict[str, dict[str, int]]
+    is_indexed: bool
 
     @classmethod
     def of(cls, table: Table, share: float, rng: np.random.Generator) -> Self:
@@ -53,7 +62,15 @@ class Excerpt:
             witnesses[name] = dict(
                 zip(map(str, frame[name].array[places]), places.tolist(), strict=True)
             )
-        return cls(table.source, len(table.frame), frame, rows, drawn[rows], witnesses)
+        return cls(
+            table.source,
+            len(table.frame),
+            frame,
+            rows,
+            drawn[rows],
+            witnesses,
+            is_indexed(table.frame),
+        )
 
 
 class Sample:
@@ -61,6 +78,7 @@ class Sample:
 
     def __init__(self) -> None:
         self._parts: list[pa.Table] = []
+        self._persons: list[object] = []
         self._seen: dict[str, set[str]] = defaultdict(set)
         self.origins: list[tuple[int, int]] = []
         self.sizes: list[int] = []
@@ -83,16 +101,30 @@ class Sample:
                 seen.update(witnesses)
         self.origins += [(len(self.sizes), row) for row in excerpt.rows[kept].tolist()]
         self.sizes.append(excerpt.size)
-        frame = excerpt.frame[kept]
-        self._parts.append(pa.Table.from_pandas(frame, preserve_index=frame.index.name is not None))
+        frame, before = excerpt.frame[kept], sum(self.sizes[:-1])
+        self._persons += (
+            frame.index.to_flat_index() if excerpt.is_indexed else before + 1 + excerpt.rows[kept]
+        ).tolist()
+        self._parts.append(pa.Table.from_pandas(frame, preserve_index=False))
 
-    def frame(self, source: str) -> pd.DataFrame:
-        try:
-            frame: pd.DataFrame = pa.concat_tables(
-                self._parts, promote_options="permissive"
-            ).to_pandas()
-        except pa.ArrowException as error:
-            raise InputError(
-                f"{source}: its files hold a column in different types ({error})."
-            ) from None
-        return frame
+    def frame(self) -> pd.DataFrame:
+        """A column whose type differs between the files becomes text, which is read as any is."""
+        types = defaultdict(set)
+        for column in (column for part in self._parts for column in part.schema):
+            types[column.name].add(
+                pa.dictionary(pa.int32(), pa.string())
+                if pa.types.is_dictionary(column.type)
+                else column.type
+            )
+        mixed = {name for name, own in types.items() if len(own) > 1}
+        parts = (
+            part.cast(
+                pa.schema(
+                    (own.name, pa.string() if own.name in mixed else own.type)
+                    for own in part.schema
+                )
+            )
+            for part in self._parts
+        )
+        frame: pd.DataFrame = pa.concat_tables(parts, promote_options="permissive").to_pandas()
+        return frame.set_axis(pd.Index(self._persons, tupleize_cols=False))

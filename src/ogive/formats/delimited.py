@@ -31,9 +31,9 @@ def read_delimited(
 
 
 def read_body(
-    text: str, path: Path, outline: Outline, first_line: int, whole: bool = True
+    text: str, path: Path, outline: Outline, first_line: int, has_ids: bool | None = None
 ) -> Table:
-    """whole: these are all the file's rows, so a message can number them."""
+    """has_ids: given for a part of a file, which can neither tell that nor number its rows."""
     separator, width = outline.separator, len(outline.names)
     unknown = Record([], 0, 0, first_line)
 
@@ -62,12 +62,12 @@ def read_body(
             f"{path}: a quotation mark in line {odd.line} is left open, and takes in the rows "
             "below. Close it."
         )
-    frame, rows = _without_empty_parts(frame, outline.names)
+    frame, rows = _without_empty_parts(frame, outline.names, has_ids)
 
     def place(row: int) -> str:
         parsed = (record for record in body() if len(record.cells) == width)
         line = next(islice(parsed, int(rows[row]), None), unknown).line
-        return f"row {row + 1} (line {line})" if whole else f"line {line}"
+        return f"row {row + 1} (line {line})" if has_ids is None else f"line {line}"
 
     return Table(frame, str(path), place)
 
@@ -138,21 +138,27 @@ def _holds_rows(frame: pd.DataFrame, separator: str) -> bool:
     return False
 
 
-def _without_empty_parts(frame: pd.DataFrame, names: Sequence[str]) -> tuple[pd.DataFrame, Ints]:
+def holds_ids(frame: pd.DataFrame) -> bool:
+    """Whether some column has another text in every row that is not empty."""
+    filled = int(frame.notna().any(axis=1).sum())
+    return any(len(cells.cat.categories) == filled > 2 for _, cells in frame.items())
+
+
+def _without_empty_parts(
+    frame: pd.DataFrame, names: Sequence[str], has_ids: bool | None
+) -> tuple[pd.DataFrame, Ints]:
     """The table, and the rows kept. Without ids, an empty row is a person who answered nothing."""
     columns: dict[int, Any] = {}
-    filled, has_ids = np.zeros(len(frame), bool), False
+    filled = np.zeros(len(frame), bool)
     for position, (_, cells) in enumerate(frame.items()):
         array = _cleaned(cells.array)
         present = array.codes >= 0
         filled |= present
         if names[position] or present.any():
             columns[position] = array
-    for array in columns.values():
-        has_ids = has_ids or len(array.categories) == int(filled.sum()) > 2
     kept = pd.DataFrame(columns, copy=False)
     kept.columns = pd.Index([names[n] or f"Unnamed: {n}" for n in columns])
-    if filled.all() or not has_ids:
+    if filled.all() or not (holds_ids(kept) if has_ids is None else has_ids):
         return kept, np.arange(len(kept))
     return kept[filled].reset_index(drop=True), np.flatnonzero(filled)
 

@@ -60,7 +60,7 @@ def read_text(path: Path, encoding: str | None = None, largest: int = LARGEST_FI
 
 
 def decoded(content: bytes, path: Path, encoding: str | None) -> str:
-    allowed = [encoding] if encoding else _USUAL_ENCODINGS
+    allowed = [re.sub(r"(?i)[-_]sig$", "", encoding)] if encoding else _USUAL_ENCODINGS
     matches = charset_normalizer.from_bytes(content, cp_isolation=allowed, threshold=math.inf)
     # Valid UTF-8 is never an accident, however odd its text looks to the library.
     best = max(matches, key=lambda match: match.encoding == "utf_8", default=None)

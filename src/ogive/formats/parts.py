@@ -1,15 +1,17 @@
 """CSV and Parquet files, or a folder of them, as parts that can each be read alone."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pyarrow as pa
 
 from ogive.data.table import Table
 from ogive.errors import InputError, listing, refuse_options
-from ogive.formats.delimited import read_body
+from ogive.formats.delimited import holds_ids, read_body
 from ogive.formats.files import decoded, reading
 from ogive.formats.outline import Dialect, Outline, find_outline
 from ogive.formats.typed_files import PARQUET, parquet_file
@@ -32,12 +34,13 @@ class TextPart:
     size: int
     first_line: int
     rows: int
+    has_ids: bool = False
 
     def tables(self) -> Iterator[Table]:
         with reading(self.path), self.path.open("rb") as file:
             file.seek(self.start)
             text = decoded(file.read(self.size), self.path, self.encoding)
-        yield read_body(text, self.path, self.outline, self.first_line, whole=False)
+        yield read_body(text, self.path, self.outline, self.first_line, self.has_ids)
 
 
 @dataclass(frozen=True)
@@ -57,15 +60,36 @@ class ParquetPart:
             while passed < self.start + self.rows and (batch := next(batches, None)) is not None:
                 if passed >= self.start:
                     place = partial(_row_in_words, self.first_row + passed)
-                    yield Table(batch.to_pandas(), str(self.path), place)
+                    yield Table(_indexed(batch, self.first_row + passed), str(self.path), place)
                 passed += len(batch)
+
+
+Part = TextPart | ParquetPart
+
+
+def _indexed(batch: pa.RecordBatch, before: int) -> pd.DataFrame:
+    """An index of evenly spaced ids is stored only as a range for the whole file."""
+    frame: pd.DataFrame = batch.to_pandas()
+    for own in (batch.schema.pandas_metadata or {}).get("index_columns", ()):
+        if isinstance(own, dict) and (own["start"], own["step"], own["name"]) != (0, 1, None):
+            frame.index = pd.Index(
+                own["start"] + own["step"] * (before + np.arange(len(frame))), name=own["name"]
+            )
+    return frame
+
+
+def with_ids_settled(found: list[Part]) -> list[Part]:
+    """The longest part shows whether an empty row is a person, for all the parts alike."""
+    if not (texts := [part for part in found if isinstance(part, TextPart)]):
+        return found
+    has_ids = holds_ids(next(max(texts, key=lambda part: part.rows).tables()).frame)
+    return [
+        replace(part, has_ids=has_ids) if isinstance(part, TextPart) else part for part in found
+    ]
 
 
 def _row_in_words(before: int, row: int) -> str:
     return f"row {before + row + 1}"
-
-
-Part = TextPart | ParquetPart
 
 
 def data_files(path: Path) -> list[Path]:
@@ -106,8 +130,8 @@ def cell_count(path: Path) -> int:
 def parts_of(dialect: Dialect, cells: int, path: Path) -> list[Part]:
     if not can_be_parted(path):
         raise InputError(
-            f"{path}: only Parquet, and CSV that is not UTF-16, can be read in chunks. Save it "
-            "so, or pass --no-stream."
+            f"{path}: only Parquet, and UTF-8 or Windows text whose lines end in a line feed, can "
+            "be read in chunks. Save it so, or pass --no-stream."
         )
     if path.suffix.lower() in PARQUET:
         refuse_options("a Parquet file", **vars(dialect))

@@ -165,6 +165,8 @@ def posterior_means(model: ItemModel, groups: ScoreGroups, priors: Priors) -> Me
 
 def measure_groups(model: ItemModel, groups: ScoreGroups, priors: Priors) -> dict[str, Measures]:
     """Measures by estimator."""
+    if not len(groups):
+        return dict.fromkeys(ESTIMATORS, Measures(np.empty(0), np.empty(0)))
     posteriors = Posteriors(model, priors.populations)
 
     def measure(block: Block) -> tuple[Measures, Measures, Measures]:
