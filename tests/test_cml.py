@@ -161,7 +161,7 @@ def test_andersens_statistic_matches_psychotools():
         frame.assign(half=np.where(frame.sum(axis=1) > 4, "high", "low")), method="cml"
     )
     row = diagnostics.andersen(result, "half").iloc[1]
-    assert (row["statistic"], row["df"]) == (
+    assert (row["chi_square"], row["df"]) == (
         pytest.approx(load_json(ORACLES / "psychotools.json")["andersen"], abs=1e-3),
         11,
     )

@@ -292,3 +292,44 @@ def test_weights_that_are_constant_within_groups_leave_dif_as_sure():
         plain[["reference_n", "focal_n", "mh_chi_square"]],
         1e-6,
     )
+
+
+@pytest.mark.parametrize("option", ["group", "regress"])
+def test_dif_matches_persons_across_their_populations(option):
+    frame = planted.sample(15, "dif")[0]
+    plain = diagnostics.dif(ogive.calibrate(frame), "gender=f")
+    found = diagnostics.dif(ogive.calibrate(frame, **{option: "gender"}), "gender=f")
+    assert list(found["class"]) == list(plain["class"])
+    assert_close(
+        found[["mh_log_odds", "mh_chi_square"]], plain[["mh_log_odds", "mh_chi_square"]], 1e-9
+    )
+
+
+def test_dif_after_a_split_is_that_among_the_other_items():
+    frame, _, (name, _) = planted.sample(15, "dif")
+    other = next(item for item in frame if item not in (name, "gender"))
+    found = diagnostics.dif(ogive.calibrate(frame, split=f"{other}:gender"), "gender=f")
+    without = diagnostics.dif(ogive.calibrate(frame.drop(columns=other)), "gender=f")
+    assert list(found["item"]) == list(without["item"])
+    assert_close(found["mh_chi_square"], without["mh_chi_square"], 1e-9)
+    assert list(found["item"][found["class"] != "A"]) == [name]
+
+
+def test_dif_is_found_where_each_class_had_its_own_booklets():
+    frame, _, (name, _) = planted.sample(15, "dif", persons=3000)
+    others = [item for item in frame if item not in (name, "gender")]
+    booklet = 2 * (frame["gender"] == "f") + frame.groupby("gender").cumcount() % 2
+    frame[others[:4]] = frame[others[:4]].mask(booklet.to_numpy()[:, None] == np.arange(4))
+    found = diagnostics.dif(ogive.calibrate(frame, assignment="random"), "gender=f")
+    assert len(found) == len(others) + 1
+    assert list(found["item"][found["class"] != "A"]) == [name]
+
+
+def test_decisions_use_each_persons_own_prior():
+    rng = np.random.default_rng(3)
+    age = rng.normal(size=6000)
+    true = 1.2 * age + rng.normal(0, 0.4, len(age))
+    frame = respond(rng, true, make_steps(rng, (1,) * 6)).assign(age=age)
+    result = ogive.calibrate(frame, regress="age", estimator="eap")
+    right = ((result.persons["measure"] >= 0) == (true >= 0)).mean()
+    assert_close(diagnostics.decisions(result, 0)["accuracy"], right, 0.015)

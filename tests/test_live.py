@@ -1,6 +1,7 @@
 """Tests given one item at a time."""
 
 import json
+from dataclasses import replace
 
 import adaptive_twins as twins
 import numpy as np
@@ -256,3 +257,10 @@ def test_a_capped_sitting_carries_on_in_another_process():
         1,
         first.exposure.counts.tolist(),
     )
+
+
+def test_a_state_does_not_resume_on_a_bank_that_scores_otherwise():
+    bank = ogive.calibrate(simulate(3, 300, (2,) * 8)[0]).bank
+    state = ogive.adaptive_test(bank, length=4).start().state()
+    with pytest.raises(InputError, match="another"):
+        ogive.adaptive_test(replace(bank, reversed={"q1": 2}), length=4).resume(state)

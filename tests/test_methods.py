@@ -249,3 +249,21 @@ def test_judgment_shares_leave_out_dropped_items():
     expected = (frame.iloc[:, 2:] == "a").mean(axis=1)
     assert_close(result.persons["share_right"], expected, 1e-12)
     assert_close(ogive.score(frame, result.bank, key=key).persons["share_right"], expected, 1e-12)
+
+
+def test_counted_rows_give_the_paths_of_the_rows_written_out():
+    frame = simulate(4, 400, (1,) * 5)[0]
+    counted = ogive.calibrate(frame.value_counts().reset_index(), frequencies="count", history=True)
+    paths = counted.paths.query("kind == 'item' and iteration == 0")
+    assert list(paths["raw_score"]) == list(frame.sum())
+    assert counted.summary["responses"] == frame.size
+
+
+def test_a_comparison_weighs_the_persons():
+    frame = simulate(4, 300, (1,) * 10)[0]
+    times = 1 + 3 * (frame.sum(axis=1) > 5)
+    weighted = ogive.compare(frame.assign(w=times), weights="w").methods.set_index("method")
+    repeated = ogive.compare(frame.loc[frame.index.repeat(times)].reset_index(drop=True))
+    columns = ["person_mean", "person_sd"]
+    expected = repeated.methods.set_index("method").loc["jmle", columns]
+    assert_close(weighted.loc["jmle", columns], expected, 1e-5)

@@ -5,16 +5,31 @@ simulated one drew.
 """
 
 from functools import cache
+from numbers import Integral
 from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ogive.arrays import Floats, Ints
+from ogive.errors import InputError
 
 Keys: TypeAlias = NDArray[np.uint64]
 
 _STRIDE = np.uint64(0x9E3779B97F4A7C15)
+
+
+def check_seed(seed: int) -> None:
+    if not isinstance(seed, Integral) or not 0 <= seed < 2**63:
+        raise InputError("--seed must be a whole number that is 0 or more, and below 2^63.")
+
+
+def settled_seed(seed: int | None) -> int:
+    """The seed that was given, or a new one that the results can record."""
+    if seed is None:
+        return int(np.random.default_rng().integers(2**31))
+    check_seed(seed)
+    return int(seed)
 
 
 def derived(keys: Keys, numbers: Ints | int) -> Keys:

@@ -2,11 +2,11 @@
 
 import os
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from functools import cache
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
 
@@ -31,15 +31,24 @@ def usable_threads() -> int:
     return 1 if threading.current_thread().name.startswith("ogive") else min(cores(), _MOST_THREADS)
 
 
-@contextmanager
-def thread_pool(threads: int) -> Iterator[ThreadPoolExecutor]:
-    with _libraries().limit(limits=1), ThreadPoolExecutor(threads, "ogive") as pool:
-        yield pool
+def in_order(submit: Callable[[Any], Any], pieces: Iterable[Any], window: int) -> Iterator[Any]:
+    """Only so many outcomes wait at a time, however slowly they are taken."""
+    waiting: deque[Any] = deque()
+    try:
+        for piece in pieces:
+            waiting.append(submit(piece))
+            if len(waiting) > window:
+                yield waiting.popleft().result()
+        while waiting:
+            yield waiting.popleft().result()
+    finally:
+        for future in waiting:
+            future.cancel()
 
 
 def in_threads(work: Callable[[_Piece], _Outcome], pieces: Sequence[_Piece]) -> Iterator[_Outcome]:
     if (threads := min(usable_threads(), len(pieces))) < 2:
         yield from map(work, pieces)
         return
-    with thread_pool(threads) as pool:
-        yield from pool.map(work, pieces)
+    with _libraries().limit(limits=1), ThreadPoolExecutor(threads, "ogive") as pool:
+        yield from in_order(lambda piece: pool.submit(work, piece), pieces, 2 * threads)

@@ -5,14 +5,13 @@ Outcomes always come back in the order of the pieces, so no result depends on th
 
 import time
 import warnings
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from typing import Any, TypeVar
 
 from ogive.errors import InputError, needing_extra
-from ogive.threads import cores, thread_pool, usable_threads
+from ogive.threads import cores, in_order, in_threads
 
 _Outcome = TypeVar("_Outcome")
 
@@ -21,30 +20,11 @@ _WORTH_PROCESSES_SECONDS = 4
 _PATIENCE_SECONDS = 20
 
 
-def _in_order(submit: Callable[[Any], Any], pieces: Iterable[Any], window: int) -> Iterator[Any]:
-    """Only so many outcomes wait at a time, however slowly they are taken."""
-    waiting: deque[Any] = deque()
-    try:
-        for piece in pieces:
-            waiting.append(submit(piece))
-            if len(waiting) > window:
-                yield waiting.popleft().result()
-        while waiting:
-            yield waiting.popleft().result()
-    finally:
-        for future in waiting:
-            future.cancel()
-
-
 class Workers:
     """Threads, for work that is mostly done in arrays."""
 
     def map(self, work: Callable[[Any], _Outcome], pieces: Sequence[Any]) -> Iterator[_Outcome]:
-        if (threads := min(usable_threads(), len(pieces))) < 2:
-            yield from map(work, pieces)
-            return
-        with thread_pool(threads) as pool:
-            yield from _in_order(lambda piece: pool.submit(work, piece), pieces, threads)
+        return in_threads(work, pieces)
 
     def keep(self, work: Callable[[Any], Any], pieces: Sequence[Any]) -> list[Any]:
         """Outcomes that stay with the workers, to be the pieces of a later `map`."""
@@ -66,7 +46,7 @@ class Processes(Workers):
                 with ProcessPoolExecutor(
                     count, timeout=_PATIENCE_SECONDS, env={"OPENBLAS_NUM_THREADS": "1"}
                 ) as pool:
-                    yield from _in_order(partial(pool.submit, work), pieces[done:], 4 * count)
+                    yield from in_order(partial(pool.submit, work), pieces[done:], 4 * count)
                 return
 
 
@@ -89,7 +69,7 @@ class Cluster(Workers):
 
     def map(self, work: Callable[[Any], _Outcome], pieces: Sequence[Any]) -> Iterator[_Outcome]:
         window = 2 * max(sum(self.client.nthreads().values()), 2)
-        return _in_order(self._submitter(work), pieces, window)
+        return in_order(self._submitter(work), pieces, window)
 
     def keep(self, work: Callable[[Any], Any], pieces: Sequence[Any]) -> list[Any]:
         return list(map(self._submitter(work), pieces))

@@ -16,9 +16,10 @@ from ogive.chance import Keys, answer_keys, uniform
 from ogive.data.matrix import ScoreMatrix
 from ogive.data.responses import Responses
 from ogive.diagnosis import learners
+from ogive.diagnosis import scoring as diagnosis_scoring
 from ogive.diagnosis.bank import SkillBank
 from ogive.diagnosis.patterns import Patterns
-from ogive.diagnosis.profiles import profile_numbers
+from ogive.diagnosis.profiles import all_profiles, profile_numbers
 from ogive.errors import counted
 from ogive.rasch import scoring
 from ogive.rasch.bank import as_populations
@@ -28,6 +29,7 @@ from ogive.rasch.persons import posterior_means
 from ogive.rasch.population import Priors
 
 _PIECE = 1 << 15
+_REDRAWS = 30
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,10 +67,17 @@ class Examinees:
         if not isinstance(bank, SkillBank):
             return cls(persons, rng.normal(*priors.T), seed, priors=priors)
         truth, rows = np.zeros(len(priors), int), np.arange(len(priors))
-        while len(rows):  # until the hierarchy allows every profile
-            rates = priors[rows].clip(1 - SUREST_PRIOR, SUREST_PRIOR)
-            truth[rows] = profile_numbers(rng.random(rates.shape) < rates)
-            rows = rows[bank.prior[truth[rows]] == 0]
+        rates = priors.clip(1 - SUREST_PRIOR, SUREST_PRIOR)
+        for _ in range(_REDRAWS):  # of the profiles that the hierarchy rules out
+            truth[rows] = profile_numbers(rng.random(rates[rows].shape) < rates[rows])
+            if not len(rows := rows[bank.prior[truth[rows]] == 0]):
+                break
+        else:  # priors at odds with the hierarchy: weigh all that it allows
+            allowed = np.flatnonzero(bank.prior)
+            profiles = all_profiles(len(bank.skills))[allowed].astype(float)
+            for row in rows:
+                logs = profiles @ np.log(rates[row] / (1 - rates[row]))
+                truth[row] = allowed[(logs + rng.gumbel(size=len(logs))).argmax()]
         return cls(persons, truth, seed, priors=priors)
 
     @classmethod
@@ -76,7 +85,7 @@ class Examinees:
         """The estimate from all of a person's responses stands in for the truth."""
         matrix: ScoreMatrix
         if isinstance(bank, SkillBank):
-            data, scored = learners.on_bank(as_read, bank)
+            data, scored = diagnosis_scoring.on_bank(as_read, bank)
             matrix = scored.scoring
         else:
             data, scored, _, _ = scoring.on_bank(as_read, bank)

@@ -19,7 +19,7 @@ from ogive.adaptive.exposure import Exposure
 from ogive.adaptive.paths import NO_ANSWER, NO_ITEM
 from ogive.adaptive.priors import checked_priors, prior_columns, prior_values
 from ogive.adaptive.sitting_result import SittingResult
-from ogive.data.generated import settled_seed
+from ogive.chance import settled_seed
 from ogive.data.table import match_names
 from ogive.diagnosis.bank import SkillBank
 from ogive.errors import InputError, counted, listing
@@ -63,6 +63,11 @@ class AdaptiveTest:
                 bank.known_population,
                 bank.units,
                 [(i.name, i.categories, i.steps) for i in bank.items],
+                bank.for_everyone.tolist(),
+                [
+                    sorted(own.items())
+                    for own in (bank.column_codes, bank.reversed, bank.repairs.collapsed)
+                ],
             )
         )
         bounds = [(c.amounts.tolist(), c.least, c.most) for c in self.engine.required.constraints]

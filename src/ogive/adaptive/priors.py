@@ -30,9 +30,7 @@ def checked_priors(bank: AnyBank, values: Floats) -> Floats:
         if ((values < 0) | (values > 1)).any():
             raise InputError("A prior's probabilities must lie from 0 to 1.")
         return np.where(np.isnan(values), bank.lattice.mastery(bank.prior[None]), values)
-    logits = np.column_stack(
-        [(values[:, 0] - bank.units.mean) / bank.units.unit, values[:, 1] / abs(bank.units.unit)]
-    )
+    logits = np.column_stack([bank.units.logit(values[:, 0]), values[:, 1] / abs(bank.units.unit)])
     population = bank.known_population
     logits = np.where(np.isnan(logits), [population.mean, population.variance**0.5], logits)
     if not (

@@ -70,7 +70,7 @@ def exposure(record: Record) -> pd.DataFrame:
     # Henson and Douglas' index: the mean divergence between two different profiles.
     divergence = mean_divergence(states, np.full((1, n_profiles), 1 / n_profiles))[0]
     return table.assign(
-        skills=[" + ".join(item.skills) for item in bank.items],
+        skills=[", ".join(item.skills) for item in bank.items],
         discrimination=divergence * n_profiles / (n_profiles - 1),
     )
 

@@ -21,7 +21,7 @@ from ogive.api.reading import Data, ReadOptions, as_responses
 from ogive.api.reviewed import Reviewed
 from ogive.api.storage import BankSource, load_bank
 from ogive.arrays import Floats
-from ogive.data.generated import settled_seed
+from ogive.chance import settled_seed
 from ogive.data.table import Names, listed_names
 from ogive.diagnosis.bank import SkillBank
 from ogive.errors import InputError, listing, refuse_options

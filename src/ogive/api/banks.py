@@ -15,7 +15,8 @@ from ogive.api.streamed import Streamed
 from ogive.arrays import Floats
 from ogive.data.generated import Generated
 from ogive.data.responses import Responses
-from ogive.diagnosis import learners
+from ogive.diagnosis import generation as diagnosis_generation
+from ogive.diagnosis import scoring as diagnosis_scoring
 from ogive.diagnosis.bank import SkillBank
 from ogive.diagnosis.verdicts import CERTAINTY
 from ogive.errors import InputError, listing, refuse_options
@@ -69,7 +70,9 @@ def score(
         names, work = (
             bank.names,
             partial(
-                learners.score, bank=bank, certainty=CERTAINTY if certainty is None else certainty
+                diagnosis_scoring.score,
+                bank=bank,
+                certainty=CERTAINTY if certainty is None else certainty,
             ),
         )
     else:
@@ -133,8 +136,10 @@ def generate(
             population_variance=population_variance,
         )
         if persons is None or isinstance(persons, Integral | int):
-            return learners.generate(bank, persons and int(persons), pattern, seed)
-        return learners.generate(bank, read_truth(bank, persons, "persons"), pattern, seed)
+            return diagnosis_generation.generate(bank, persons and int(persons), pattern, seed)
+        return diagnosis_generation.generate(
+            bank, read_truth(bank, persons, "persons"), pattern, seed
+        )
     population = bank.known_population
     mean, variance = given_population(bank.units, population_mean, population_variance)
     population = Population(

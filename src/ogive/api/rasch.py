@@ -15,7 +15,7 @@ from ogive.api.streamed import StreamedCalibration
 from ogive.data.blanks import JUDGMENT
 from ogive.data.repairs import Specs, as_specs, plan_repairs
 from ogive.data.responses import Responses
-from ogive.data.table import Names, repeats, select_names
+from ogive.data.table import Names, named_fields, repeats, select_names
 from ogive.diagnosis.bank import SkillBank
 from ogive.diagnostics.classification import Cuts, parse_cuts
 from ogive.diagnostics.differential import comparisons, dif_fields
@@ -26,7 +26,6 @@ from ogive.rasch import calibrating
 from ogive.rasch.anchors import Anchors
 from ogive.rasch.bank import Bank, Units
 from ogive.rasch.optimise import Stopping
-from ogive.rasch.regression import named_fields
 from ogive.rasch.settings import Settings, default_model, stopping_for
 
 
@@ -109,7 +108,7 @@ def calibrate(
     dif = dif if dif is None or isinstance(dif, str) else tuple(dif)
     regress = regress if regress is None or isinstance(regress, str) else tuple(regress)
     fields = [spec.rpartition(":")[2].strip() for spec in as_specs(split) if ":" in spec]
-    named = [group, *named_fields(regress), *fields, *dict(dif_fields(dif or ()))]
+    named = [group, *named_fields(regress), *fields, *dif_fields(dif)]
     obstacles = {
         "--person-anchors": person_anchors,
         "--bias-correction": bias_correction or None,

@@ -12,8 +12,8 @@ from ogive.api.banks import given_population
 from ogive.api.reading import Data, ReadOptions, as_responses
 from ogive.api.reviewed import Reviewed
 from ogive.api.storage import BankSource, is_bank, load_rasch_bank
-from ogive.data.generated import settled_seed
-from ogive.data.table import Names, select_names
+from ogive.chance import settled_seed
+from ogive.data.table import Names, named_fields, select_names
 from ogive.errors import InputError, listing, refuse_options, require_choice
 from ogive.findings.reliability import find_in_reliability
 from ogive.formats.construct_tables import read_constructs, read_estimates
@@ -21,7 +21,6 @@ from ogive.formats.side_tables import SideSource
 from ogive.rasch import scoring
 from ogive.rasch.bank import Bank, Units
 from ogive.rasch.persons import ESTIMATORS
-from ogive.rasch.regression import named_fields
 from ogive.rasch.settings import Settings, default_model
 from ogive.studies.reliability import original
 from ogive.studies.reliability.results import MOST_REPLICATIONS, ReliabilityResults

@@ -21,6 +21,7 @@ from ogive.data.responses import Responses
 from ogive.data.table import Names
 from ogive.diagnosis import estimates as diagnosis
 from ogive.diagnosis import learners
+from ogive.diagnosis import scoring as diagnosis_scoring
 from ogive.diagnosis.bank import SkillBank
 from ogive.diagnosis.diagnosing import conclude
 from ogive.diagnosis.patterns import KeptPatterns, Patterns
@@ -158,25 +159,23 @@ def _patterns(rules: BlankRules | None, chunk: Responses) -> tuple[Any, ...]:
     learners.require_right_or_wrong(chunk, np.ones(len(chunk.items), bool))
     scored = chunk.scored(rules)
     matrix = scored.calibration
-    weights = (np.ones(len(chunk)) if chunk.weights is None else chunk.weights)[matrix.lengths > 0]
-    moments = np.array([np.count_nonzero(weights), weights.sum(), weights @ weights])
     return (
         Patterns(matrix, chunk.weights).packed(),
         _counts(chunk, scored),
-        matrix.count_codes((0, 1)),
-        moments,
+        chunk.count_persons(matrix, (0, 1)),
+        chunk.weight_sums(matrix),
     )
 
 
 def _classified(bank: SkillBank, certainty: float, chunk: Responses) -> pd.DataFrame:
-    return learners.score(chunk, bank, certainty).persons
+    return diagnosis_scoring.score(chunk, bank, certainty).persons
 
 
 def diagnose_stream(
     stream: Stream, found: diagnosis.SkillEstimates, sample: Callable[[], Reviewed]
 ) -> StreamedDiagnosis:
     """The sample has chosen among the starts; its best goes on from there with everyone."""
-    settings, is_counted = found.settings, stream.sample.weights_are_counts
+    settings = found.settings
     with workers_at(stream.scheduler) as workers:
         announce("Counting")
         kept = stream.keep(workers, partial(_patterns, found.bank.blank_rules))
@@ -185,17 +184,13 @@ def diagnose_stream(
             for part in workers.map(lambda part: [own[1:] for own in part], kept)
             for own in part
         )
-        counts, by_score, (heads, total, squares) = add_up(
-            (Counter(a), b.copy(), c.copy()) for a, b, c in sums
-        )
-        scale, design_effect = (1, 1) if is_counted else (heads / total, heads * squares / total**2)
+        counts, by_score, weights = add_up((Counter(a), b.copy(), c.copy()) for a, b, c in sums)
+        scale, design_effect = stream.sample.weighting(weights)
         announce("Estimating")
         run = copy(found.run)
-        run.restart(KeptPatterns(workers, kept, len(by_score), total, scale))
+        run.restart(KeptPatterns(workers, kept, len(by_score), weights[1], scale))
         run.advance(settings.tolerance * run.patterns.persons, settings.max_iterations)
-        parts = conclude(
-            run, found.q, settings, found.bank.blank_rules, float(design_effect), by_score
-        )
+        parts = conclude(run, found.q, settings, found.bank.blank_rules, design_effect, by_score)
     summary = _for_everyone(found.summary | parts.pop("summary"), stream, counts)
     whole = diagnosis.SkillEstimates(
         **{

@@ -60,7 +60,7 @@ def _grids(result: Estimates, offered: Ints, reach: Sequence[Floats] = ()) -> tu
     ends = [
         steps.min(axis=0) - 3,
         steps.max(axis=0) + 3,
-        *((part - units.mean) / units.unit for part in reach),
+        *map(units.logit, reach),
     ]
     logits = np.linspace(
         np.floor(np.nanmin(ends, axis=0)), np.ceil(np.nanmax(ends, axis=0)), _POINTS, axis=1

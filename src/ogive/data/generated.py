@@ -2,27 +2,18 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from numbers import Integral
 from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
 
+from ogive.chance import settled_seed
 from ogive.data.matrix import ScoreMatrix
 from ogive.data.responses import Responses
 from ogive.errors import InputError, counted
 from ogive.results import Result
 
 MOST_CELLS = 500_000_000
-
-
-def settled_seed(seed: int | None) -> int:
-    """The seed that was given, or a new one that the results can record."""
-    if seed is None:
-        return int(np.random.default_rng().integers(2**31))
-    if not isinstance(seed, Integral) or not 0 <= seed < 2**63:
-        raise InputError("--seed must be a whole number that is 0 or more, and below 2^63.")
-    return int(seed)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -11,6 +11,10 @@ import pandas as pd
 from scipy import sparse
 
 from ogive.arrays import Flags, Floats, Ints, run_sums, starts_of
+from ogive.chance import Keys, tags
+
+# Pairs cost the square of this, so in a larger bank only the most answered items are compared.
+MOST_PAIRED_ITEMS = 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,6 +96,11 @@ class ScoreMatrix:
     def answered_items(self) -> Flags:
         return np.asarray(self.code_counts.sum(axis=1) > 0)
 
+    def items_to_pair(self, among: Flags | bool = True) -> Ints:
+        responses = self.code_counts.sum(axis=1) * among
+        most_answered = np.argsort(-responses, kind="stable")[:MOST_PAIRED_ITEMS]
+        return np.sort(most_answered[responses[most_answered] > 0])
+
     def count_codes(self, code_range: tuple[int, int], weights: Floats | None = None) -> Floats:
         """(items, codes): the summed weight of the persons who gave each score."""
         lowest, highest = code_range
@@ -122,10 +131,11 @@ class ScoreMatrix:
 
     def number_rows(self, values: Ints, n_values: int) -> Ints:
         """A number for each person, shared by those whose responses have the same values."""
-        # Sums of random 64-bit tags: among a million different sets, the chance that any two
-        # collide is 3 in 100 million.
-        tags = np.random.default_rng(0).integers(0, 2**64, n_values, np.uint64)
-        return pd.factorize(run_sums(tags.take(values), self.starts))[0]
+        return pd.factorize(self.row_tags(values, n_values))[0]
+
+    def row_tags(self, values: Ints, n_values: int) -> Keys:
+        """Among a million different sets of values, two share a tag 3 times in 100 million."""
+        return run_sums(tags(n_values).take(values), self.starts)
 
     def person_of(self, response: int) -> int:
         return int(np.searchsorted(self.starts, response, "right")) - 1

@@ -12,7 +12,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from ogive.arrays import Flags, Floats, Ints, run_sums, starts_of, totals
+from ogive.arrays import Flags, Floats, Ints, starts_of, totals
 from ogive.chance import Keys, derived, tags
 from ogive.data.blanks import Scored
 from ogive.data.columns import read_labels
@@ -154,7 +154,7 @@ def pooling_keys(data: Responses, matrices: Sequence[ScoreMatrix], fields: Seque
         forms = (
             tags(matrix.n_items).sum()
             if matrix.is_complete
-            else run_sums(tags(matrix.n_items).take(matrix.items), matrix.starts)
+            else matrix.row_tags(matrix.items, matrix.n_items)
         )
         keys = derived(keys + forms, 0 if data.weights is None else (data.weights > 0).astype(int))
     for name in fields:

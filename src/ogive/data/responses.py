@@ -155,20 +155,42 @@ class Responses:
         number_of = np.array([*(numbers.get(label.casefold(), -1) for label in labels), -1])
         return number_of[index], [spelling[label] for label in order]
 
+    def weight_sums(self, matrix: ScoreMatrix) -> Floats:
+        """Of the persons who take part: their number, weights and squared weights. These add up."""
+        weights = np.ones(len(self)) if self.weights is None else self.weights
+        squares = weights**2 if self.squared_weights is None else self.squared_weights
+        taking_part = (matrix.lengths > 0) & (weights > 0)
+        return np.array([own[taking_part].sum() for own in (matrix.heads, weights, squares)])
+
+    def weighting(self, sums: Floats) -> tuple[float, float]:
+        """The factor that makes sampling weights average 1, and Kish's design effect.
+
+        Counts stay as they are. sums: as `weight_sums` gives them.
+        """
+        persons, total, squares = sums.tolist()
+        if self.weights is None or self.weights_are_counts or not total:
+            return 1.0, 1.0
+        return persons / total, persons * squares / total**2
+
     def case_weights(self, matrix: ScoreMatrix) -> Floats | None:
-        """Sampling weights average 1 over the persons who take part; counts stay as they are."""
-        if self.weights is None or self.weights_are_counts:
-            return self.weights
-        own = self.weights * (matrix.lengths > 0)
-        return self.weights * (matrix.heads @ (own > 0) / own.sum()) if own.any() else self.weights
+        if self.weights is None:
+            return None
+        return self.weights * self.weighting(self.weight_sums(matrix))[0]
 
     def design_effect(self, matrix: ScoreMatrix) -> float:
-        """Kish's: how much unequal sampling weights add to a variance."""
-        if self.weights is None or self.weights_are_counts:
-            return 1.0
-        own = (matrix.lengths > 0) & (self.weights > 0)
-        squares = self.weights**2 if self.squared_weights is None else self.squared_weights
-        return float(matrix.heads[own].sum() * squares[own].sum() / self.weights[own].sum() ** 2)
+        """How much unequal sampling weights add to a variance."""
+        return 1.0 if self.weights is None else self.weighting(self.weight_sums(matrix))[1]
+
+    def count_persons(self, matrix: ScoreMatrix, code_range: tuple[int, int]) -> Floats:
+        """(items, codes): a row counts as its frequency, or else as one whatever its weight."""
+        if self.weights_are_counts or code_range != matrix.code_range:
+            return matrix.count_codes(code_range, self.weights if self.weights_are_counts else None)
+        return matrix.code_counts
+
+    def count_responses(self, matrix: ScoreMatrix) -> int:
+        if self.weights is None or not self.weights_are_counts:
+            return len(matrix.scores)
+        return round(float(self.weights @ matrix.lengths))
 
     def positions_in(self, names: Sequence[str]) -> Ints:
         """Where each item stands among a bank's; -1 if it is not there."""
@@ -254,7 +276,7 @@ class Responses:
             if self.weights is not None and self.weights_are_counts
             else len(self),
             "items": len(self.items),
-            "responses": len(scored.calibration.scores),
+            "responses": self.count_responses(scored.calibration),
             "id_field": self.id_field,
             "person_fields": list(self.fields.columns),
             "item_names": list(self.items),

@@ -79,6 +79,13 @@ def listed_names(names: Names) -> list[str]:
     return list(dict.fromkeys(str(name).strip().casefold() for name in listed or [""]))
 
 
+def named_fields(specs: Names | None) -> dict[str, str | None]:
+    """Field -> its reference level, from "age,country=AUT"."""
+    listed = specs.split(",") if isinstance(specs, str) else list(specs or ())
+    parts = (str(spec).partition("=") for spec in listed if str(spec).strip())
+    return {name.strip(): level.strip() or None for name, _, level in parts}
+
+
 def repeats(names: Iterable[str]) -> list[str]:
     return [name for name, count in Counter(names).items() if count > 1]
 

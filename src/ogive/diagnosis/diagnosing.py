@@ -48,7 +48,12 @@ def diagnose(data: Responses, q: QMatrix, settings: Settings) -> SkillEstimates:
         settings.max_iterations,
     )
     parts = conclude(
-        run, q, settings, scored.rules, data.design_effect(matrix), matrix.count_codes((0, 1))
+        run,
+        q,
+        settings,
+        scored.rules,
+        data.design_effect(matrix),
+        data.count_persons(matrix, (0, 1)),
     )
     parts["summary"] = (
         data.describe(scored, []) | parts["summary"] | {"start_log_likelihoods": levels}

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ogive.arrays import Floats
+from ogive.chance import check_seed
 from ogive.data.matrix import ScoreMatrix
 from ogive.data.q_matrix import QMatrix
 from ogive.data.responses import Responses, data_overview
@@ -48,11 +49,11 @@ class Settings:
     def __post_init__(self) -> None:
         require_choice("population", self.population, POPULATIONS)
         check_certainty(self.certainty)
+        check_seed(self.seed)
         if self.hierarchy and self.population != "saturated":
             raise InputError("--hierarchy applies only to --population saturated.")
         valid = {
             f"starts must be from 1 to {_MOST_STARTS}": 1 <= self.starts <= _MOST_STARTS,
-            "seed must be 0 or more": self.seed >= 0,
             "max-iterations must be 1 or more": self.max_iterations >= 1,
             "tolerance must be more than 0": 0 < self.tolerance < np.inf,
             "smoothing must be 0 or more": 0 <= (self.smoothing or 0) < np.inf,

@@ -1,7 +1,6 @@
 """Each learner's profile, chance of mastery and verdict for every skill."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,22 +8,17 @@ import pandas as pd
 
 from ogive.arrays import Flags, Ints, first_best, normalised
 from ogive.data.blanks import Scored
-from ogive.data.generated import Generated, Plan
-from ogive.data.matrix import ScoreMatrix
-from ogive.data.responses import Responses, data_overview
+from ogive.data.responses import Responses
 from ogive.diagnosis.bank import SkillBank
 from ogive.diagnosis.patterns import Patterns, Posterior
-from ogive.diagnosis.profiles import MOST_CELLS, MOST_FITTED_SKILLS, all_profiles, skill_bits
+from ogive.diagnosis.profiles import MOST_CELLS, MOST_FITTED_SKILLS, skill_bits
 from ogive.diagnosis.verdicts import (
     NOT_TESTED,
     VERDICTS,
     Classified,
-    check_certainty,
     classify_posteriors,
     weigh,
 )
-from ogive.errors import listing
-from ogive.results import PersonResult
 from ogive.threads import in_threads
 
 
@@ -139,78 +133,3 @@ def require_right_or_wrong(data: Responses, items: Flags) -> None:
             "--key.",
             [name],
         )
-
-
-class SkillScores(PersonResult):
-    """The result of `ogive.score` on a bank of skills."""
-
-    def overview(self) -> list[tuple[str, str]]:
-        verdicts = {skill: self.persons[f"verdict_{skill}"] for skill in self.summary["skills"]}
-        shares = (
-            f"{skill} {(own == 'mastered').sum():,} of {(own != 'not tested').sum():,}"
-            for skill, own in verdicts.items()
-        )
-        return [*data_overview(self.summary), ("Mastered", f"{', '.join(shares)} tested")]
-
-    def preview(self) -> pd.DataFrame:
-        return self.persons[["person", "raw_score", "profile", "profile_probability"]]
-
-
-def on_bank(as_read: Responses, bank: SkillBank) -> tuple[Responses, Scored]:
-    """The data in the bank's spelling, and their scores with the items in the bank's order."""
-    data = as_read.as_in_bank(bank.names, {})
-    positions = data.positions_in(bank.names)
-    require_right_or_wrong(data, positions >= 0)
-    return data, data.scored(bank.blank_rules).renumbered(positions, len(bank.items))
-
-
-def score(as_read: Responses, bank: SkillBank, certainty: float) -> SkillScores:
-    check_certainty(certainty)
-    data, scored = on_bank(as_read, bank)
-    notes = data.mismatch_notes(bank.names)
-    if bank.population is None:
-        notes.append("The bank has no population, so every profile is taken as equally likely.")
-    if (mixed := bank.classes.doubtful_skills).any():
-        notes.append(
-            f"The items cannot always tell {listing(np.array(bank.skills)[mixed], 20)}; it is "
-            "then undecided."
-        )
-    used = [bank.names[i] for i in data.positions_in(bank.names) if i >= 0]
-    summary = data.describe(scored, []) | {
-        "items": len(used),
-        "item_names": used,
-        "responses": len(scored.scoring.scores),
-    }
-    summary |= {"skills": list(bank.skills), "certainty": certainty, "notes": notes}
-    return SkillScores(learner_table(bank, data.persons, scored, certainty), summary)
-
-
-def draw_answers(
-    bank: SkillBank, pattern: ScoreMatrix, profiles: Ints, rng: np.random.Generator
-) -> ScoreMatrix:
-    groups = bank.lattice.groups(
-        pattern.items, np.repeat(profiles.astype(np.int32), pattern.lengths)
-    )
-    chances = bank.group_chances.astype(np.float32)[groups]
-    return replace(
-        pattern, scores=(rng.random(len(chances), np.float32) < chances).astype(np.int16)
-    )
-
-
-def generate(
-    bank: SkillBank, persons: int | pd.Series | None, like: Responses | None, seed: int | None
-) -> Generated:
-    """persons: how many to draw from the population, or profile numbers indexed by person."""
-    plan = Plan.of(
-        bank.names, persons.index if isinstance(persons, pd.Series) else persons, like, seed
-    )
-    rng = np.random.default_rng(plan.seed)
-    profiles = (
-        persons.to_numpy(int)
-        if isinstance(persons, pd.Series)
-        else rng.choice(len(bank.prior), len(plan.persons), p=bank.prior)
-    )
-    truth = dict(
-        zip(bank.skills, all_profiles(len(bank.skills))[profiles].T.astype(np.int8), strict=True)
-    )
-    return plan.result(draw_answers(bank, plan.pattern, profiles, rng), truth, {})

@@ -10,8 +10,9 @@ from scipy.special import chdtrc, ndtr
 from ogive.arrays import Floats, Ints, holm, ratio, totals
 from ogive.diagnosis.diagnosing import diagnose
 from ogive.diagnosis.estimates import SkillEstimates
+from ogive.diagnosis.generation import draw_answers
 from ogive.diagnosis.item_models import LINKS, design, link
-from ogive.diagnosis.learners import classify, draw_answers
+from ogive.diagnosis.learners import classify
 from ogive.diagnosis.patterns import Patterns
 from ogive.errors import InputError
 
@@ -37,19 +38,20 @@ def item_rmsea(result: SkillEstimates) -> Floats:
 
 def item_pairs(result: SkillEstimates) -> pd.DataFrame:
     """Observed and modelled correlations of the pairs that were given together, the worst first."""
-    run, patterns, n_items = result.run, result.patterns, len(result.items)
-    together = np.zeros((len(patterns.features),) * 2)
+    run, patterns, items = result.run, result.patterns, result.matrix.items_to_pair()
+    # The features: right answers, and then answers or a row of ones.
+    rows = np.append(items, -1 if patterns.complete else patterns.n_items + items)
+    n_items, together = len(items), np.zeros((len(rows),) * 2)
     for first in range(0, len(patterns), 4096):
-        features = patterns.features[:, first : first + 4096] * np.sqrt(
-            patterns.weights[first : first + 4096]
-        )
+        span = slice(first, first + 4096)
+        features = patterns.features[rows, span] * np.sqrt(patterns.weights[span])
         together += features @ features.T
     answers = np.full(n_items, -1) if patterns.complete else n_items + np.arange(n_items)
     persons = together[np.ix_(answers, answers)]
     means = ratio(together[:n_items, answers], persons)
     observed = _correlations(ratio(together[:n_items, :n_items], persons), means)
     chances, prior = (
-        run.state.chances[run.classes.group],
+        run.state.chances[run.classes.group[items]],
         run.classes.class_sums(run.state.population),
     )
     modelled = _correlations(
@@ -59,7 +61,7 @@ def item_pairs(result: SkillEstimates) -> pd.DataFrame:
     observed, modelled, persons = observed[a, b], modelled[a, b], persons[a, b]
     fisher = np.arctanh(np.clip([observed, modelled], -0.999, 0.999))
     z = (fisher[0] - fisher[1]) * np.sqrt((persons - 3) / result.summary["design_effect"])
-    adjusted, names = holm(2 * ndtr(-np.abs(z))), np.array(result.q.items)
+    adjusted, names = holm(2 * ndtr(-np.abs(z))), np.array(result.q.items)[items]
     table = pd.DataFrame(
         {
             "item": names[a],

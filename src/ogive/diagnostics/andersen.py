@@ -17,7 +17,7 @@ from ogive.rasch.persons import likeliest_measures
 from ogive.rasch.problem import Problem, prepare
 
 _MOST_CLASSES = 20
-_COLUMNS = ["split", "groups", "statistic", "df", "p", "note"]
+_COLUMNS = ["split", "groups", "chi_square", "df", "p", "note"]
 
 
 def _fitted(problem: Problem, rows: Ints) -> tuple[float, int]:
@@ -54,7 +54,7 @@ def andersen(result: Estimates, fields: Names | None = None) -> pd.DataFrame:
     if problem.plan.method != "cml":
         return pd.DataFrame(columns=_COLUMNS)
     splits = {"median score": _halves(result)}
-    for name, _ in dif_fields(fields or ()):
+    for name in dif_fields(fields):
         splits[name] = problem.data.classes(problem.data.field_name(name, "dif"))[0]
     rows, counting = [], (problem.groups.of_person >= 0) & (problem.groups.person_weights > 0)
     for name, numbers in splits.items():
@@ -81,11 +81,11 @@ def andersen(result: Estimates, fields: Names | None = None) -> pd.DataFrame:
         rows.append(
             row
             | {
-                "statistic": statistic,
+                "chi_square": statistic,
                 "df": freedom,
                 "p": chdtrc(freedom, statistic) if freedom > 0 else np.nan,
             }
         )
     return pd.DataFrame(rows, columns=_COLUMNS).astype(
-        {"df": "Int64", "statistic": float, "p": float}
+        {"df": "Int64", "chi_square": float, "p": float}
     )

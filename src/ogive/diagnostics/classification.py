@@ -14,7 +14,6 @@ from ogive.rasch.curves import expected_and_information
 from ogive.rasch.estimates import Estimates, reported_measures
 from ogive.rasch.generation import draw_scores
 from ogive.rasch.groups import ScoreGroups
-from ogive.rasch.population import Priors
 
 Cuts: TypeAlias = str | float | Iterable[float]
 
@@ -28,14 +27,14 @@ def targeting(result: Estimates) -> pd.DataFrame:
     """Where the persons lie against the items, and how many are at the floor or the ceiling."""
     groups, model, units = result.problem.groups, result.solution.model, result.bank.units
     weights = groups.person_weights * result.persons["measure"].notna().to_numpy()
-    logits = np.nan_to_num((result.persons["measure"].to_numpy() - units.mean) / units.unit)
+    logits = np.nan_to_num(units.logit(result.persons["measure"].to_numpy()))
     given = groups.design.as_sparse(np.ones(len(groups.design.items))) @ np.nan_to_num(
         model.measures
     )
     item_mean = np.average(given / groups.design.lengths, weights=groups.weight)
-    thresholds = (
-        result.steps["thurstone"][result.steps["status"] != "extrapolated"] - units.mean
-    ) / units.unit
+    thresholds = units.logit(
+        result.steps["thurstone"][result.steps["status"] != "extrapolated"].dropna().to_numpy()
+    )
     status = result.persons["status"]
     shares = {
         "share_below_thresholds": logits < thresholds.min(),
@@ -101,14 +100,14 @@ def decisions(result: Estimates, cuts: Cuts) -> pd.DataFrame:
     )
     rows = rng.choice(len(weights), count, p=weights / weights.sum())
     true, pattern = draw_measures(result, rows, rng), matrix.take(rows)
-    labels = None if problem.plan.population is None else problem.plan.population[rows]
+    labels = result.person_groups.label[result.person_groups.of_person[rows]]
 
     def sitting() -> Ints:
         groups = ScoreGroups(
             draw_scores(model, pattern, true, rng), model.categories, labels=labels
         )
         found = reported_measures(
-            result.solution, groups, Priors(result.solution.populations, groups.label)
+            result.solution, groups, result.solution.priors(problem, groups, rows)
         )[0]
         return np.searchsorted(
             values,
@@ -123,7 +122,7 @@ def decisions(result: Estimates, cuts: Cuts) -> pd.DataFrame:
     )
     measures, errors = (
         result.persons["measure"].to_numpy(),
-        _errors_at(result, (values - units.mean) / units.unit),
+        _errors_at(result, units.logit(values)),
     )
     table = [
         {

@@ -33,7 +33,7 @@ def element_statistics(result: Estimates) -> tuple[pd.DataFrame, pd.DataFrame]:
     groups, anchors = problem.groups, problem.anchors_of(problem.groups)
     factor = result.solution.own.factor if result.solution.own else 1
     at = np.where(np.isnan(anchors), evidence.measures(result), anchors / factor)
-    counting = ~groups.extreme | ~np.isnan(anchors)
+    counting = problem.placed_groups
     of_items, of_groups = np.zeros((15, len(result.items))), np.zeros((8, len(groups)))
     matches, squares = np.full((2, len(result.persons)), np.nan)
     for block in groups.blocks:

@@ -71,7 +71,7 @@ def options(result: Estimates) -> pd.DataFrame:
     `likely_key` marks an option whose choosers are abler than the key's, and than the rest.
     """
     problem, units, model = result.problem, result.bank.units, result.solution.model
-    means = (result.persons["eap"].to_numpy() - units.mean) / units.unit
+    means = units.logit(result.persons["eap"].to_numpy())
     variances = (result.persons["eap_se"].to_numpy() / units.unit) ** 2
     rows = []
     for position, name in enumerate(problem.data.items):

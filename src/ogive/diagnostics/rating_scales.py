@@ -45,7 +45,7 @@ def categories(result: Estimates) -> pd.DataFrame:
     average = ratio(total, weight)
     variance = (ratio(total_squares, weight) - average**2).clip(0)
     recoded = problem.groups.matrix
-    counts = item_sums(problem.count_persons(recoded, (0, width - 1)).T, scale, size)
+    counts = item_sums(problem.data.count_persons(recoded, (0, width - 1)).T, scale, size)
 
     names = result.items["item"].to_numpy()[item]
     codes = model.categories.lowest[item] + score

@@ -14,8 +14,6 @@ from ogive.rasch.fit import Expectations
 from ogive.rasch.groups import Block, ScoreGroups
 from ogive.rasch.model import ItemModel
 
-# Pairs cost the square of this, so in a larger bank only the most answered items are compared.
-MOST_PAIRED_ITEMS = 1000
 LEAST_PER_PAIR = 25
 _SPARSE_SHARE = 0.02
 
@@ -62,9 +60,7 @@ class PairSums:
 
 
 def paired_items(model: ItemModel, groups: ScoreGroups) -> Ints:
-    responses = groups.matrix.code_counts.sum(axis=1) * model.categories.active
-    most_answered = np.argsort(-responses, kind="stable")[:MOST_PAIRED_ITEMS]
-    return np.sort(most_answered[responses[most_answered] > 0])
+    return groups.matrix.items_to_pair(model.categories.active)
 
 
 def pair_sums(model: ItemModel, groups: ScoreGroups, measures: Floats, items: Ints) -> PairSums:

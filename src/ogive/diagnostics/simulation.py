@@ -91,7 +91,7 @@ def draw_measures(result: Estimates, rows: Ints, rng: np.random.Generator) -> Fl
     """Logits from the normal approximation to each person's posterior."""
     units, persons = result.bank.units, result.persons
     means, errors = (persons[name].to_numpy()[rows] for name in ("eap", "eap_se"))
-    return rng.normal((means - units.mean) / units.unit, errors / abs(units.unit))
+    return rng.normal(units.logit(means), errors / abs(units.unit))
 
 
 def _generating(result: Estimates) -> tuple[ItemModel, Measures]:

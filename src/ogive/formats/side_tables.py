@@ -66,7 +66,7 @@ def read_measures(source: SideSource, units: Units) -> pd.Series:
 
 
 def logits_of(table: NamedTable, column: str, units: Units) -> Floats:
-    logits = (table.numbers(column) - units.mean) / units.unit
+    logits = units.logit(table.numbers(column))
     if (wild := np.abs(logits) > WIDEST_LOGIT).any():
         raise table.error(
             int(wild.argmax()),

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 
@@ -15,6 +16,9 @@ from ogive.rasch.population import Populations
 
 # Far beyond any real test, and near enough to catch measures that are not in logits.
 WIDEST_LOGIT = 40
+
+
+_Measure = TypeVar("_Measure", float, Floats)
 
 
 @dataclass(frozen=True)
@@ -84,7 +88,7 @@ class Units:
     def error(self, logits: Floats) -> Floats:
         return abs(self.unit) * logits
 
-    def logit(self, measure: float) -> float:
+    def logit(self, measure: _Measure) -> _Measure:
         return (measure - self.mean) / self.unit
 
     def replaced(self, mean: float | None, unit: float | None) -> "Units":

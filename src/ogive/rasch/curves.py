@@ -13,6 +13,7 @@ from ogive.rasch.population import Populations
 # A score table with more rows times steps than this lists evenly spaced scores only.
 _MOST_TABLE_CELLS = 8_000_000
 _GRID_STEP = 0.1
+_PIECE_VALUES = 1 << 20
 
 
 def whole_test_groups(model: ItemModel) -> ScoreGroups:
@@ -41,14 +42,22 @@ def scale_grid(model: ItemModel, populations: Populations, step: float = _GRID_S
     return np.arange(np.floor(low) / step, np.ceil(high) / step + 0.5) * step
 
 
+def whole_test_curves(model: ItemModel, measures: Floats) -> Floats:
+    """(2, measures): the expected score from 0 and the information, of all the active items."""
+    size, active = max(_PIECE_VALUES // model.cumulative.size, 1), model.categories.active
+    return np.hstack(
+        [
+            [by_item[active].sum(axis=0) for by_item in expected_and_information(model, own)]
+            for own in np.split(measures, range(size, len(measures), size))
+        ]
+    )
+
+
 def information_table(
-    model: ItemModel, population: Population, units: Units, base_score: int
+    model: ItemModel, population: Population, units: Units, base_score: int = 0
 ) -> pd.DataFrame:
     measures = scale_grid(model, as_populations([population]))
-    active = model.categories.active
-    expected, information = (
-        by_item[active].sum(axis=0) for by_item in expected_and_information(model, measures)
-    )
+    expected, information = whole_test_curves(model, measures)
     return pd.DataFrame(
         {
             "measure": units.measure(measures),

@@ -113,6 +113,11 @@ class Block:
         return self.tally(self.person_weights)
 
 
+def form_and_score(matrix: ScoreMatrix) -> Ints:
+    """A key for each person, shared by those with the same items and raw score."""
+    return matrix.forms * (int(matrix.raw_scores.max()) + 1) + matrix.raw_scores
+
+
 class ScoreGroups:
     """The groups of a score matrix whose scores start at 0.
 
@@ -131,7 +136,7 @@ class ScoreGroups:
         self.n_categories = len(categories.used)
         self.person_weights = np.ones(matrix.n_persons) if weights is None else weights
         answering = np.flatnonzero(matrix.lengths)
-        keys = matrix.forms * (int(matrix.raw_scores.max()) + 1) + matrix.raw_scores
+        keys = form_and_score(matrix)
         if labels is not None:
             keys = pd.factorize(keys)[0] * (int(labels.max()) + 2) + labels
         distinct, numbers = np.unique_inverse(keys[answering])

@@ -18,11 +18,7 @@ MOST_PATHS = 2000
 
 def _weights(problem: Problem) -> Floats:
     """Of the groups that take part."""
-    groups = problem.groups
-    return np.asarray(
-        groups.weight
-        * (~groups.extreme | (problem.plan.method == "mml") | ~np.isnan(problem.anchors_of(groups)))
-    )
+    return problem.groups.weight * (problem.placed_groups | (problem.plan.method == "mml"))
 
 
 def _largest(values: Floats) -> float:
@@ -87,9 +83,7 @@ def paths_table(problem: Problem, history: Sequence[Iteration]) -> pd.DataFrame:
     shown = np.flatnonzero(_weights(problem))
     shown = shown[:: -(-len(shown) // MOST_PATHS)]
     numbers, first = np.unique(groups.of_person, return_index=True)
-    raw = problem.matrix.code_counts @ np.arange(
-        problem.matrix.code_range[0], problem.matrix.code_range[1] + 1
-    )
+    raw = problem.item_totals[1]
     persons = first[numbers >= 0][shown]
     who = pd.DataFrame(
         {

@@ -33,15 +33,8 @@ def valid_codes(problem: Problem) -> Ints:
 
 
 def item_table(problem: Problem, solution: Solution, correlations: Floats) -> pd.DataFrame:
-    structure, matrix, units, fit = (
-        problem.structure,
-        problem.matrix,
-        problem.settings.units,
-        solution.fit,
-    )
-    counts = problem.count_persons(matrix, matrix.code_range)
-    responses = counts.sum(axis=1)
-    raw = counts @ np.arange(matrix.code_range[0], matrix.code_range[1] + 1)
+    structure, units, fit = problem.structure, problem.settings.units, solution.fit
+    responses, raw = problem.item_totals
     measured, anchored = has_measure(problem, solution), problem.anchored_items
     status = np.select(
         [responses == 0, ~measured, anchored, structure.extreme < 0, structure.extreme > 0],

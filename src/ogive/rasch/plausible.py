@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ogive.arrays import Floats, Ints, run_sums
-from ogive.chance import Keys, derived, uniform
+from ogive.chance import Keys, check_seed, derived, uniform
 from ogive.data.responses import Responses
 from ogive.errors import InputError
 from ogive.rasch.bank import Units
@@ -72,11 +72,10 @@ def draw_from_posteriors(
     return drawn
 
 
-def check_count(count: int | None, seed: int | None) -> None:
+def check_count(count: int | None, seed: int) -> None:
     if count is not None and not 1 <= count <= MOST_PLAUSIBLE_VALUES:
         raise InputError(f"--plausible-values must be from 1 to {MOST_PLAUSIBLE_VALUES}.")
-    if seed is not None and not 0 <= seed < 2**63:
-        raise InputError("--seed must be a whole number that is 0 or more, and below 2^63.")
+    check_seed(seed)
 
 
 def _hashed(names: Sequence[str] | pd.Series) -> Keys:

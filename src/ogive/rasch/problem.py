@@ -19,7 +19,8 @@ from ogive.rasch.information import MOST_DENSE_TERMS
 from ogive.rasch.methods import METHOD_NAMES
 from ogive.rasch.model import tails
 from ogive.rasch.parameters import Parameters, StepIndex, item_parameters
-from ogive.rasch.settings import Plan, Settings, make_plan
+from ogive.rasch.plan import Plan, make_plan
+from ogive.rasch.settings import Settings
 from ogive.rasch.structure import Structure, assign_scales, find_structure
 
 
@@ -62,6 +63,11 @@ class Problem:
     def anchors_of(self, groups: ScoreGroups) -> Floats:
         anchored = self.plan.anchored
         return np.full(len(groups), np.nan) if anchored is None else anchored[groups.member]
+
+    @cached_property
+    def placed_groups(self) -> Flags:
+        """Those of `groups` with a finite measure of their own: not extreme, or else anchored."""
+        return np.asarray(~self.groups.extreme | ~np.isnan(self.anchors_of(self.groups)))
 
     @cached_property
     def observed(self) -> Floats:
@@ -140,13 +146,12 @@ class Problem:
                 [item for subset in subsets for item in subset.items],
             )
 
-    def count_persons(self, matrix: ScoreMatrix, code_range: tuple[int, int]) -> Floats:
-        """(items, codes): a row counts as its frequency, or else as one whatever its weight."""
-        if self.data.weights_are_counts or code_range != matrix.code_range:
-            return matrix.count_codes(
-                code_range, self.weights if self.data.weights_are_counts else None
-            )
-        return matrix.code_counts
+    @cached_property
+    def item_totals(self) -> tuple[Floats, Floats]:
+        """How many persons answered each item, and the sum of their codes."""
+        lowest, highest = self.matrix.code_range
+        counts = self.data.count_persons(self.matrix, (lowest, highest))
+        return counts.sum(axis=1), counts @ np.arange(lowest, highest + 1)
 
     @cached_property
     def design_effect(self) -> float:
@@ -168,7 +173,7 @@ class Problem:
                 index.item, [i for i, a in self.anchors.items() if a.taus]
             )
         return find_subsets(
-            groups, ~groups.extreme | anchored, index, nodes, self.data.items, fixed, anchored
+            groups, self.placed_groups, index, nodes, self.data.items, fixed, anchored
         )
 
 

@@ -72,7 +72,7 @@ class Prox:
     def __init__(self, problem: Problem) -> None:
         self.problem, groups = problem, problem.groups
         self.anchored = problem.anchors_of(groups)
-        self.weight = groups.weight * ~(groups.extreme & np.isnan(self.anchored))
+        self.weight = groups.weight * problem.placed_groups
         self.active = problem.structure.categories.active
         self.of_persons = log_odds(groups.raw, groups.maximum)
         self.of_items, self.taus = self._item_odds(problem.structure.counts)

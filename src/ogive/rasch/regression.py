@@ -12,7 +12,7 @@ from scipy.special import ndtr
 from ogive.arrays import Flags, Floats, Ints, totals
 from ogive.data.columns import BLANKS, parse_value, read_numbers
 from ogive.data.responses import Responses
-from ogive.data.table import Names, select_names
+from ogive.data.table import Names, named_fields, select_names
 from ogive.errors import counted, listing
 from ogive.rasch.bank import Population, Regression, Term, Units, as_populations
 from ogive.rasch.groups import ScoreGroups
@@ -21,13 +21,6 @@ from ogive.rasch.uncertainty import Errors
 
 MOST_TERMS = 500
 _MOST_VALUES = 200_000_000
-
-
-def named_fields(specs: Names | None) -> dict[str, str | None]:
-    """Field -> its reference level, from "age,country=AUT"."""
-    listed = specs.split(",") if isinstance(specs, str) else list(specs or ())
-    parts = (str(spec).partition("=") for spec in listed if str(spec).strip())
-    return {name.strip(): level.strip() or None for name, _, level in parts}
 
 
 def term_values(data: Responses, terms: Sequence[Term]) -> Floats:

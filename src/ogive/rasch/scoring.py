@@ -117,7 +117,7 @@ def score(
     summary = data.describe(scored, repairs.describe()) | {
         "items": len(names),
         "item_names": names,
-        "responses": len(coded.scores),
+        "responses": data.count_responses(coded),
         "estimator": estimator,
         "scale_mean": bank.units.mean,
         "scale_unit": bank.units.unit,

@@ -3,7 +3,9 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from ogive.arrays import Floats
+import numpy as np
+
+from ogive.arrays import Floats, Ints
 from ogive.rasch.fit import ItemFit, Points
 from ogive.rasch.groups import ScoreGroups
 from ogive.rasch.model import ItemModel
@@ -65,10 +67,15 @@ class Solution:
     # The standard errors of rows of weights on the item measures, each row adding up to 0.
     contrast_errors: Callable[[Floats], Floats] | None = None
 
-    def priors(self, problem: Problem, groups: ScoreGroups) -> Priors:
-        labels = problem.populations_of(groups)
+    def priors(self, problem: Problem, groups: ScoreGroups, rows: Ints | None = None) -> Priors:
+        """rows: where the groups' persons stand in the data, if they are a selection."""
+        persons, population = (
+            groups.member if rows is None else rows[groups.member],
+            problem.plan.population,
+        )
+        labels = np.zeros(len(persons), np.intp) if population is None else population[persons]
         return (
-            self.regression.priors(labels, groups.member)
+            self.regression.priors(labels, persons)
             if self.regression
             else Priors(self.populations, labels)
         )

@@ -78,11 +78,12 @@ def find_structure(
         forced[i, [code - first for code in anchor.codes]] = True
         fixed[i] = anchor.fixes_location
 
+    # With mixed maxima, an item's one code may be the top of a shorter scale: right or wrong, say.
+    tops = set(_ends(observed[np.count_nonzero(observed, axis=1) > 1] > 0)[1].tolist())
+
     def end_of(item: int, code: int) -> int:
         """Where the one code that an item has lies on its scale: -1 bottom, 1 top, 0 between."""
         low, high = data.ranges.get(data.items[item], (0, 1))
-        # With mixed maxima, it may be the top of a shorter scale, such as right or wrong.
-        tops = _ends(observed[np.count_nonzero(observed, axis=1) > 1] > 0)[1]
         return -1 if code + first <= low else int(code + first in (high, 1) or code in tops)
 
     constant = np.count_nonzero(observed, axis=1) == 1

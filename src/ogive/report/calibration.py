@@ -127,7 +127,7 @@ def _andersen(review: Review) -> Iterator[Section]:
         columns = {
             "split": "Split by",
             "groups": "Groups",
-            "statistic": "Chi-square|.1f",
+            "chi_square": "Chi-square|.1f",
             "df": "df",
             "p": "p|p",
             "note": "Note",

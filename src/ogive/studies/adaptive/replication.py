@@ -18,7 +18,7 @@ from ogive.data.build import build_responses
 from ogive.data.layout import Layout
 from ogive.data.q_matrix import QMatrix
 from ogive.data.table import Table
-from ogive.diagnosis import diagnosing, estimates, learners
+from ogive.diagnosis import diagnosing, estimates, generation
 from ogive.diagnosis.bank import SkillBank
 from ogive.diagnosis.profiles import skill_bits
 from ogive.errors import InputError
@@ -129,7 +129,7 @@ class Replicator:
             np.argsort(turn + 4 * needs.sum(axis=1), kind="stable")[: self.plan.sample.items]
         )
         form = replace(bank, items=tuple(bank.items[j] for j in chosen))
-        answers = learners.generate(form, self.plan.sample.persons, None, seed).responses
+        answers = generation.generate(form, self.plan.sample.persons, None, seed).responses
         data = build_responses(Table(answers, "the sample"), Layout(known_items=form.names))
         q = QMatrix(form.names, bank.skills, needs[chosen], "the sample's form")
         return replace(

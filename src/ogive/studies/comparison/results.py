@@ -16,6 +16,7 @@ from ogive.rasch.bank import Units
 from ogive.rasch.calibrating import calibrate
 from ogive.rasch.estimates import Estimates
 from ogive.rasch.methods import ITERATIVE
+from ogive.rasch.problem import Problem
 from ogive.rasch.settings import Settings, stopping_for
 from ogive.results import Result
 from ogive.studies.comparison.transposition import Transposed, transposed
@@ -175,10 +176,8 @@ class ComparisonResults(Result):
         problem = (self.start or next(iter(self.results.values()))).problem
         lowest, highest = problem.structure.codes
         matrix, span = problem.matrix, highest - lowest
-        counts = problem.count_persons(matrix, matrix.code_range)
-        mean = ratio(
-            counts @ np.arange(matrix.code_range[0], matrix.code_range[1] + 1), counts.sum(axis=1)
-        )
+        responses, raw = problem.item_totals
+        mean = ratio(raw, responses)
         return {
             "item": 100 * ratio(highest - mean, span),
             "person": 100
@@ -195,9 +194,9 @@ class ComparisonResults(Result):
     def persons(self) -> pd.DataFrame:
         return self._side("person")
 
-    @cached_property
-    def headcount(self) -> Floats:
-        return next(iter(self.results.values())).problem.headcount
+    @property
+    def _problem(self) -> Problem:
+        return next(iter(self.results.values())).problem
 
     @cached_property
     def methods(self) -> pd.DataFrame:
@@ -206,7 +205,7 @@ class ComparisonResults(Result):
         names = np.array(self.items["item"])[self.counting["item"]]
         reference, weights = (
             self.logits["item"][self.reference][self.counting["item"]],
-            self.headcount[self.counting["person"]],
+            self._problem.groups.person_weights[self.counting["person"]],
         )
         for method, result in self.results.items():
             items, persons = (
@@ -271,7 +270,9 @@ class ComparisonResults(Result):
         }
         for name, sides in (sets | ({"restored": self.restored} if self.turned else {})).items():
             counts = {
-                f"{side}s": pd.Series(self.headcount if side == "person" else np.ones(len(own)))
+                f"{side}s": pd.Series(
+                    self._problem.headcount if side == "person" else np.ones(len(own))
+                )
                 .groupby(np.floor(np.round(own / width, 4) + 0.5))
                 .sum()
                 for side, own in sides.items()

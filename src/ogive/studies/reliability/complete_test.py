@@ -13,7 +13,7 @@ from scipy.special import logsumexp
 from ogive.arrays import Floats, Ints, normalised
 from ogive.errors import InputError
 from ogive.rasch.bank import Bank, Population, as_populations
-from ogive.rasch.curves import expected_and_information, whole_test_groups
+from ogive.rasch.curves import whole_test_curves, whole_test_groups
 from ogive.rasch.persons import Measures, measure_groups
 from ogive.rasch.plausible import search_rows
 from ogive.rasch.population import FIRST_REACH, Priors
@@ -49,11 +49,7 @@ class CompleteTest:
         }
 
     def information(self, measures: Floats) -> Floats:
-        size = max((1 << 20) // self.model.cumulative.size, 1)
-        pieces = np.split(measures, range(size, len(measures), size))
-        return np.concatenate(
-            [expected_and_information(self.model, own)[1].sum(axis=0) for own in pieces]
-        )
+        return np.asarray(whole_test_curves(self.model, measures)[1])
 
     def analytic(self, measures: Floats, weights: Floats) -> tuple[float, float]:
         """The population's variance, and the mean of 1 / information over these measures."""

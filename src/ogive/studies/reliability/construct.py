@@ -8,8 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ogive.arrays import Floats, totals
-from ogive.rasch.bank import as_populations
-from ogive.rasch.curves import scale_grid
+from ogive.rasch.curves import information_table
 from ogive.rasch.mml import LEAST_VARIANCE
 from ogive.rasch.reliability import Reliability, variance
 from ogive.results import figure
@@ -134,7 +133,7 @@ class Construct:
                 "value": float(defined.mean()) if len(defined) else np.nan,
                 "low": low,
                 "high": high,
-                "total_variance": self.units.unit**2 * mean.observed_variance,
+                "observed_variance": self.units.unit**2 * mean.observed_variance,
                 "error_variance": np.nan
                 if name.endswith(CONQUEST)
                 else self.units.unit**2 * mean.error_variance,
@@ -234,12 +233,5 @@ class Construct:
         return pd.DataFrame(columns)
 
     def information(self) -> pd.DataFrame:
-        measures = scale_grid(self.test.model, as_populations([self.test.population]))
-        information = self.test.information(measures)
-        return pd.DataFrame(
-            {
-                "measure": self.units.measure(measures),
-                "information": information / self.units.unit**2,
-                "sem": self.units.error(information**-0.5),
-            }
-        )
+        table = information_table(self.test.model, self.test.population, self.units)
+        return table.drop(columns="expected_score")

@@ -93,7 +93,7 @@ class ReliabilityResults(Result):
                 "value",
                 "low",
                 "high",
-                "total_variance",
+                "observed_variance",
                 "error_variance",
                 "note",
             ]

@@ -1,0 +1,44 @@
+"""Simulated answers from a bank of skills."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from ogive.arrays import Ints
+from ogive.data.generated import Generated, Plan
+from ogive.data.matrix import ScoreMatrix
+from ogive.data.responses import Responses
+from ogive.diagnosis.bank import SkillBank
+from ogive.diagnosis.profiles import all_profiles
+
+
+def draw_answers(
+    bank: SkillBank, pattern: ScoreMatrix, profiles: Ints, rng: np.random.Generator
+) -> ScoreMatrix:
+    groups = bank.lattice.groups(
+        pattern.items, np.repeat(profiles.astype(np.int32), pattern.lengths)
+    )
+    chances = bank.group_chances.astype(np.float32)[groups]
+    return replace(
+        pattern, scores=(rng.random(len(chances), np.float32) < chances).astype(np.int16)
+    )
+
+
+def generate(
+    bank: SkillBank, persons: int | pd.Series | None, like: Responses | None, seed: int | None
+) -> Generated:
+    """persons: how many to draw from the population, or profile numbers indexed by person."""
+    plan = Plan.of(
+        bank.names, persons.index if isinstance(persons, pd.Series) else persons, like, seed
+    )
+    rng = np.random.default_rng(plan.seed)
+    profiles = (
+        persons.to_numpy(int)
+        if isinstance(persons, pd.Series)
+        else rng.choice(len(bank.prior), len(plan.persons), p=bank.prior)
+    )
+    truth = dict(
+        zip(bank.skills, all_profiles(len(bank.skills))[profiles].T.astype(np.int8), strict=True)
+    )
+    return plan.result(draw_answers(bank, plan.pattern, profiles, rng), truth, {})
