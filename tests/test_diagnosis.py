@@ -1,7 +1,7 @@
 """Diagnosis models against CDM, a slow twin, and the truth of simulations."""
 
 from dataclasses import replace
-from itertools import product
+from itertools import pairwise, product
 
 import numpy as np
 import pandas as pd
@@ -391,3 +391,32 @@ def test_rows_that_list_their_prerequisites_are_left_alone():
     result = ogive.diagnose(frame[ordered], q, hierarchy="s1>s2>s3")
     assert not result.q_validation["changed"].any()
     assert result.chances["chance"][result.chances["group"] == "01"].isna().all()
+
+
+def test_counted_rows_give_the_items_of_the_rows_written_out():
+    frame, q, _, _ = sample(3, persons=500, items=8, skills=3)
+    found = ogive.diagnose(frame.value_counts().reset_index(), q, model="dina", frequencies="count")
+    assert set(found.items["responses"]) == {500}
+    assert_close(found.items["share_right"], frame.mean(), 1e-12)
+
+
+def test_only_the_most_answered_items_are_paired(monkeypatch):
+    frame, q, _, _ = sample(3, persons=500, items=8, skills=3)
+    frame.loc[:50, ["q2", "q5"]] = np.nan
+    every = ogive.diagnose(frame, q, model="dina").item_pairs
+    monkeypatch.setattr("ogive.data.matrix.MOST_PAIRED_ITEMS", 6)
+    kept = every[~every[["item", "other"]].isin(["q2", "q5"]).any(axis=1)]
+    assert_close(ogive.diagnose(frame, q, model="dina").item_pairs["z"], kept["z"], 1e-9)
+
+
+def test_a_hierarchy_may_be_long_text_or_any_iterable(run):
+    frame, q, _, _ = sample(3, persons=300, items=9, skills=3)
+    q.columns = [f"{name} {'of a long name ' * 8}".strip() for name in q]
+    frame.to_csv("data.csv", index=False)
+    q.to_csv("q.csv")
+    options = ("--q", "q.csv", "--hierarchy", ">".join(q), "--out", "out", "--no-report")
+    assert run("diagnose", "data.csv", *options)[0] == 0
+    found = ogive.diagnose(frame, q, hierarchy=pairwise(q.columns))
+    assert found.summary["hierarchy"] == load_json("out/summary.json")["hierarchy"]
+    assert run("check-q", "q.csv", "--out", "out", "--no-report")[0] == 2
+    assert run("check-q", "q.csv", "--out", "out", "--overwrite")[0] == 0

@@ -98,3 +98,11 @@ def test_an_anchored_item_cannot_be_collapsed_in_another_way(frame):
     with pytest.raises(InputError, match="--unanchor"):
         ogive.calibrate(frame, anchors=bank, collapse="q1:1=2")
     assert ogive.calibrate(frame, anchors=bank, collapse="q1:1=2", unanchor="q1").converged
+
+
+def test_data_like_the_calibrated_have_the_repaired_items():
+    frame = simulate(3, 400, (1,) * 6)[0].assign(sex=["f", "m"] * 200)
+    result = ogive.calibrate(frame, testlet="q1,q2", split="q5:sex")
+    made = ogive.generate(result.bank, like=frame, seed=1).responses.drop(columns="person")
+    assert list(made) == list(result.items["item"])
+    assert list(made.count()) == list(result.items["responses"])

@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -285,3 +286,20 @@ def test_another_file_is_left_alone(tmp_path):
     with pytest.raises(InputError, match="cannot use it as Ogive's database"):
         Database(str(path)).migrate()
     assert path.read_text() == "id,q1\n" * 200
+
+
+def test_an_upload_may_have_a_blueprint_for_a_longer_test(server):
+    made, browser = skill_test(), server.anyone
+    home = browser.post("/sign-in", data={"secret": server.secret}).text
+    form = {"title": "Long", "token": re.search(r'name="token" value="(.+?)"', home)[1]}
+    tables = {
+        "bank": made["bank"],
+        "items": [item | {"area": "sum"} for item in made["items"]],
+        "blueprint": [{"property": "area", "value": "sum", "min": 15}],
+    }
+    files = {n: (f"{n}.csv", pd.DataFrame(rows).to_csv(index=False)) for n, rows in tables.items()}
+    refused = browser.post("/teacher/tests", data=form | {"length": ""}, files=files)
+    assert "No test of 10 items" in refused.text
+    browser.post("/teacher/tests", data=form | {"length": "15"}, files=files)
+    (test,) = server.teacher.get("/api/tests").json()
+    assert server.teacher.get(f"/api/tests/{test['id']}").json()["settings"]["length"] == 15

@@ -13,6 +13,7 @@ from support import assert_close, simulate
 import ogive
 from ogive import InputError
 from ogive.adaptive import batch
+from ogive.adaptive.examinees import Examinees
 from ogive.studies.adaptive.generated_banks import higher_order, slope_of
 from ogive.studies.adaptive.plan import Population
 
@@ -172,7 +173,7 @@ def test_each_examinee_can_have_a_prior_and_a_given_truth():
         (RASCH, {"examinees": 10**9}, "from 1 to"),
         (RASCH, {"together": 5}, "without --max-exposure"),
         (RASCH, {"prior": "flat"}, "population or uniform"),
-        (RASCH, {"missing": 9}, "only with --responses"),
+        (RASCH, {"missing": 9}, "without --responses"),
         (SKILLS, {"max_exposure": 0.2}, "0.25 of the examinees"),
         (SKILLS, {"max_exposure": 20}, "such as 0.2"),
     ],
@@ -312,3 +313,23 @@ def test_a_faulty_study_file_is_refused_with_the_cause(tmp_path, text, words):
     (tmp_path / "s.toml").write_text(text)
     with pytest.raises(InputError, match=words):
         ogive.study(tmp_path / "s.toml")
+
+
+def test_profiles_follow_priors_that_are_at_odds_with_the_hierarchy():
+    frame, q, _, _ = skill_data.sample(1, persons=300, items=24, skills=8)
+    bank = ogive.diagnose(
+        frame, q, model="dina", starts=1, hierarchy="s1>s2,s3>s4,s5>s6,s7>s8"
+    ).bank
+    priors = np.tile([0.0, 1.0], (2000, 4))
+    truth = Examinees.drawn_from_priors(bank, pd.RangeIndex(2000), priors, 1).truth
+    assert bank.prior[truth].all()
+    # Neither skill of a pair and both are as likely, and the first alone 99 times less so.
+    assert_close((truth[:, None] >> np.arange(8) & 1).mean(axis=0), 0.5, 0.04)
+
+
+def test_a_misspelt_option_is_named():
+    bank = ogive.calibrate(simulate(3)[0]).bank
+    with pytest.raises(TypeError, match="Unknown option: lenght"):
+        ogive.simulate(bank, lenght=5)
+    with pytest.raises(InputError, match="--missing does not apply to a run without --like"):
+        ogive.generate(bank, 5, missing=9)

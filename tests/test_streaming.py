@@ -213,3 +213,16 @@ def test_a_file_of_absentees(tmp_path):
     frame[["id"]][:1].reindex(columns=frame.columns).to_csv("in/b.csv", index=False)
     result = ogive.calibrate("in", plausible_values=1, encoding="utf-8-sig")
     assert list(result.persons["status"][-2:] == "no responses") == [False, True]
+
+
+def test_a_large_file_is_read_whole_where_a_stream_would_fail_or_save_nothing(
+    tmp_path, monkeypatch
+):
+    monkeypatch.setattr(stream, "LARGE_CELLS", 100)
+    frame = simulate(1, 600)[0]
+    frame.assign(age=np.linspace(8, 12, 600)).to_csv(wide := tmp_path / "wide.csv", index=False)
+    assert hasattr(ogive.calibrate(wide, exclude="age"), "person_chunks")
+    assert not hasattr(ogive.calibrate(wide, regress="age"), "person_chunks")
+    rows = frame.reset_index(names="person").melt("person", var_name="item", value_name="score")
+    rows.to_csv(long := tmp_path / "long.csv", index=False)
+    assert_close(ogive.calibrate(long, items="q*").items["raw_score"], frame.sum(), 0)

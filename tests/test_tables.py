@@ -170,3 +170,42 @@ def test_columns_that_were_padded_by_bytes(frame, tmp_path):
     with pytest.raises(InputError, match="columns count bytes"):
         ogive.read("a.dat", fixed="id=1-3,responses=9-13")
     assert_as_clean(ogive.read("a.dat", fixed="id=1-3,responses=9-13", encoding="latin-1"))
+
+
+@pytest.mark.parametrize("title", ["", "Spring test\n", "Spring test,,,,,\n"])
+def test_without_a_header_the_first_persons_may_have_answered_little(tmp_path, title):
+    frame = simulate(2, 40, (1,) * 6)[0].astype("Int64")
+    frame.iloc[:5, 2:] = pd.NA
+    (path := tmp_path / "data.csv").write_text(title + frame.to_csv(index=False, header=False))
+    assert_close(ogive.read(path, header=False).to_frame().astype(float), frame.astype(float), 0)
+
+
+@pytest.mark.parametrize(
+    ("option", "cells"),
+    [
+        ("frequencies", ["1,200", "850"]),
+        ("frequencies", ["1.200", "850"]),
+        ("weights", ["1,200", "850"]),
+        ("regress", ["45,000", "120,500"]),
+    ],
+)
+def test_thousands_are_not_taken_for_decimals(option, cells):
+    frame = simulate(2, 100)[0].assign(n=cells * 50)
+    with pytest.raises(InputError, match=f"n holds {cells[0]}, which may have thousands"):
+        ogive.calibrate(frame, **{option: "n"})
+
+
+@pytest.mark.parametrize("cells", [["1,200", "0,850"], ["1,200", "8,5"], ["1,200", "31,850"]])
+def test_weights_with_decimal_commas(cells):
+    weights = ogive.read(simulate(2, 100)[0].assign(w=cells * 50), weights="w").weights
+    assert list(weights[:2]) == [float(cell.replace(",", ".")) for cell in cells]
+
+
+@pytest.mark.parametrize("of_key", ["cp1251", "utf-8", "utf-16"])
+def test_a_key_may_be_in_the_encoding_of_the_responses(tmp_path, of_key):
+    frame = simulate(2, 60)[0].add_prefix("вопрос")
+    frame.replace({0: "нет", 1: "да"}).to_csv(tmp_path / "data.csv", index=False, encoding="cp1251")
+    key = pd.DataFrame({"item": frame.columns, "key": "да"})
+    key.to_csv(tmp_path / "key.csv", index=False, encoding=of_key)
+    found = ogive.read(tmp_path / "data.csv", key=tmp_path / "key.csv", encoding="cp1251")
+    assert_close(found.to_frame(), frame, 0)

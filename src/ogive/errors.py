@@ -1,7 +1,8 @@
 """The error for input that Ogive cannot use, and the wording that its messages share."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from typing import Any
 
 
 class InputError(ValueError):
@@ -38,6 +39,14 @@ def needing_extra(extra: str, user: str) -> Iterator[None]:
             f"{user} needs {error.name}, which is not installed. In a clone of Ogive, run: "
             f'pip install ".[{extra}]"'
         ) from None
+
+
+def first_fault(faults: Sequence[Mapping[str, Any]]) -> tuple[str, str]:
+    """The place and the cause, from Pydantic's errors. A misspelt name explains a missing one."""
+    first = min(faults, key=lambda fault: fault["type"] != "extra_forbidden")
+    place = ".".join(str(part)[:40] for part in first["loc"] if part != "body")
+    is_extra = first["type"] == "extra_forbidden"
+    return place, "no such setting" if is_extra else first["msg"].removeprefix("Value error, ")
 
 
 def require_choice(option: str, value: object, choices: Iterable[str]) -> None:

@@ -17,7 +17,7 @@ from ogive.adaptive.examinees import Examinees
 from ogive.adaptive.live import AdaptiveTest
 from ogive.adaptive.simulation import Simulated
 from ogive.api.banks import read_truth
-from ogive.api.reading import Data, ReadOptions, as_responses
+from ogive.api.reading import Data, ReadOptions, as_responses, refuse_reading
 from ogive.api.reviewed import Reviewed
 from ogive.api.storage import BankSource, load_bank
 from ogive.arrays import Floats
@@ -174,8 +174,7 @@ def simulate(
     if together is not None and together < 1:
         raise InputError("--together must be 1 or more.")
     if responses is None:
-        if any(value is not None for value in reading.values()):
-            raise InputError("Options for reading responses apply only with --responses.")
+        refuse_reading(reading, "responses")
         people = _simulated_examinees(engine, examinees, own_priors, seed)
     else:
         refuse_options(

@@ -8,7 +8,7 @@ from typing import Any, Unpack
 import numpy as np
 import pandas as pd
 
-from ogive.api.reading import Data, ReadOptions, as_responses
+from ogive.api.reading import Data, ReadOptions, as_responses, refuse_reading
 from ogive.api.storage import BankSource, load_bank
 from ogive.api.stream import read_or_stream
 from ogive.api.streamed import Streamed
@@ -67,17 +67,13 @@ def score(
             plausible_values=plausible_values,
             reverse=reading.get("reverse"),
         )
-        names, work = (
-            bank.names,
-            partial(
-                diagnosis_scoring.score,
-                bank=bank,
-                certainty=CERTAINTY if certainty is None else certainty,
-            ),
+        work = partial(
+            diagnosis_scoring.score,
+            bank=bank,
+            certainty=CERTAINTY if certainty is None else certainty,
         )
     else:
         refuse_options("a Rasch bank", certainty=certainty)
-        names = tuple(bank.column_codes)
         work = partial(
             scoring.score,
             bank=bank,
@@ -85,7 +81,7 @@ def score(
             plausible_values=plausible_values,
             seed=seed or 0,
         )
-    responses, chunks = read_or_stream(data, reading, stream, scheduler, known_items=names)
+    responses, chunks = read_or_stream(data, reading, stream, scheduler, known_items=_columns(bank))
     found = work(responses)
     if chunks is None:
         return found
@@ -126,9 +122,9 @@ def generate(
         scale_unit: Reported units per logit.
     """
     bank = load_bank(bank, scale_mean=scale_mean, scale_unit=scale_unit)
-    if like is None and any(value is not None for value in reading.values()):
-        raise InputError("Options for reading responses apply only with --like.")
-    pattern = None if like is None else as_responses(like, reading, known_items=bank.names)
+    if like is None:
+        refuse_reading(reading, "like")
+    pattern = None if like is None else as_responses(like, reading, known_items=_columns(bank))
     if isinstance(bank, SkillBank):
         refuse_options(
             "a bank of skills",
@@ -152,6 +148,11 @@ def generate(
     return generation.generate(
         bank, read_truth(bank, persons, "persons"), pattern, population, seed
     )
+
+
+def _columns(bank: Bank | SkillBank) -> tuple[str, ...]:
+    """A repaired item's columns are not its name."""
+    return tuple(bank.names if isinstance(bank, SkillBank) else bank.column_codes)
 
 
 def given_population(

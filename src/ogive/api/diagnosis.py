@@ -91,7 +91,7 @@ def diagnose(
         require_choice("compare", name, MODELS)
     responses, chunks = read_or_stream(data, reading, stream, scheduler, [group or "class"])
     responses = as_sample(responses, chunks) if chunks else responses
-    matrix = read_q(q, responses.items)
+    matrix = read_q(q, responses.items, reading.get("encoding"))
     own, edges = _structure(matrix, item_models, hierarchy)
     settings = Settings(
         model,

@@ -108,14 +108,15 @@ def calibrate(
     dif = dif if dif is None or isinstance(dif, str) else tuple(dif)
     regress = regress if regress is None or isinstance(regress, str) else tuple(regress)
     fields = [spec.rpartition(":")[2].strip() for spec in as_specs(split) if ":" in spec]
-    named = [group, *named_fields(regress), *fields, *dif_fields(dif)]
+    predicting = [*filter(None, [group]), *named_fields(regress)]
+    named = [*predicting, *fields, *dif_fields(dif)]
     obstacles = {
         "--person-anchors": person_anchors,
         "--bias-correction": bias_correction or None,
         f"--method {method}": method in ("graphic", "prox", "iterative-prox") or None,
     }
     responses, chunks = read_or_stream(data, reading, stream, scheduler, named, None, obstacles)
-    if chunks and not chunks.is_needed and not pools_well(responses):
+    if chunks and not chunks.is_needed and not pools_well(responses, predicting):
         responses, chunks = as_responses(data, reading, named), None
     comparisons(responses, dif or ())  # a wrong name is refused before any fitting
     responses = _as_when_anchored(bank, responses)

@@ -8,8 +8,8 @@ from ogive.data.layout import Layout
 from ogive.data.long import from_long, long_columns
 from ogive.data.ratings import Orders
 from ogive.data.responses import Responses
-from ogive.data.table import Names, matching_names
-from ogive.errors import InputError, listing
+from ogive.data.table import Names, Table, matching_names
+from ogive.errors import InputError, listing, refuse_options
 from ogive.formats.fixed_width import split_strings
 from ogive.formats.outline import Dialect
 from ogive.formats.side_tables import SideSource, read_key
@@ -80,14 +80,31 @@ def read(source: TableSource, **options: Unpack[ReadOptions]) -> Responses:
     return as_responses(source, options)
 
 
-def split_options(options: ReadOptions) -> tuple[Dialect, dict[str, Any]]:
-    """Those on the file, and the others that were given, with any key read."""
+def _given(options: ReadOptions) -> dict[str, Any]:
     if unknown := set(options) - set(ReadOptions.__annotations__):
         raise TypeError(f"Unknown option: {listing(sorted(unknown))}.")
-    given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def refuse_reading(options: ReadOptions, needed: str) -> None:
+    """For a verb that was given no responses to read."""
+    refuse_options(f"a run without --{needed}", **_given(options))
+
+
+def split_options(options: ReadOptions) -> tuple[Dialect, dict[str, Any]]:
+    """Those on the file, and the others that were given, with any key read."""
+    given = _given(options)
     if "key" in given:
-        given["key"] = read_key(given["key"])
+        given["key"] = read_key(given["key"], given.get("encoding"))
     return Dialect(*(given.pop(name, None) for name in Dialect.__annotations__)), given
+
+
+def columns_if_long(table: Table, long: Names | None, items: Names | None) -> list[str] | None:
+    """Items that are columns show that the table is not long, unless the user says that it is."""
+    is_wide = (
+        table.items is not None or matching_names(() if items is None else items, table.names)[0]
+    )
+    return None if is_wide and long is None else long_columns(table, long)
 
 
 def as_responses(
@@ -112,10 +129,7 @@ def as_responses(
     table, long = load_table(data, dialect), given.pop("long", None)
     if "string" in given:
         table = split_strings(table, given.pop("string"))
-    may_be_long = long is not None or (
-        table.items is None and not matching_names(given.get("items", ()), table.names)[0]
-    )
-    if may_be_long and (columns := long_columns(table, long)):
+    if columns := columns_if_long(table, long, given.get("items")):
         table = from_long(table, *columns)
     if wanted is not None and "items" not in given:
         patterns = [n for own in wanted for n in (own.split(",") if isinstance(own, str) else own)]

@@ -11,12 +11,11 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 import pandas as pd
 
-from ogive.api.reading import Data, ReadOptions, as_responses, split_options
+from ogive.api.reading import Data, ReadOptions, as_responses, columns_if_long, split_options
 from ogive.arrays import Floats
 from ogive.data.blanks import in_booklet
 from ogive.data.build import build_responses
 from ogive.data.layout import Layout
-from ogive.data.long import long_columns
 from ogive.data.responses import Responses
 from ogive.data.sampling import Excerpt, Sample, is_indexed
 from ogive.data.table import Table
@@ -144,7 +143,7 @@ def _open(
             raise InputError(f"{path}: there are no rows of responses.")
         found = parts.with_ids_settled(found)
         first = next(found[0].tables())
-        if "items" not in given and long_columns(first, None):
+        if columns_if_long(first, None, given.get("items")):
             return None
         share = min(SAMPLE_ROWS, SAMPLE_CELLS / len(first.names)) / max(
             sum(part.rows for part in found), 1

@@ -18,7 +18,7 @@ from ogive.arrays import Floats, add_up
 from ogive.data.blanks import BlankRules, Scored
 from ogive.data.pooled import Pool, pooling_keys
 from ogive.data.responses import Responses
-from ogive.data.table import Names
+from ogive.data.table import Names, matching_names
 from ogive.diagnosis import estimates as diagnosis
 from ogive.diagnosis import learners
 from ogive.diagnosis import scoring as diagnosis_scoring
@@ -71,10 +71,11 @@ def as_sample(responses: Responses, stream: Stream) -> Responses:
     )
 
 
-def pools_well(sample: Responses) -> bool:
-    return len(
-        np.unique(pooling_keys(sample, [sample.scored().calibration], ()))
-    ) < _MOST_DISTINCT * len(sample)
+def pools_well(sample: Responses, parting: Names) -> bool:
+    """parting: the fields whose values keep persons in separate pools."""
+    fields = matching_names(parting, list(sample.fields.columns))[0]
+    keys = pooling_keys(sample, [sample.scored().calibration], fields)
+    return len(np.unique(keys)) < _MOST_DISTINCT * len(sample)
 
 
 def _pool(

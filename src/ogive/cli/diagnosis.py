@@ -8,6 +8,7 @@ import typer
 import ogive
 from ogive.cli.options import (
     Diagnostics,
+    NoReport,
     Out,
     Overwrite,
     Report,
@@ -97,8 +98,10 @@ def check_q(
     out: Annotated[
         Path | None, option("A folder to write the table into.", "Output", "DIR")
     ] = None,
+    overwrite: Overwrite = False,
+    report: NoReport = True,
 ) -> None:
     """Say whether a Q-matrix can tell all skill profiles apart. It needs no responses."""
     typer.echo(result := ogive.check_q(**library_options(context)))
     if out:
-        ogive.save(result, out, inputs=[q])
+        ogive.save(result, out, overwrite=overwrite, inputs=[q])

@@ -1,4 +1,4 @@
-"""The command for Rasch models. Each option is a keyword of the function of the same name."""
+"""The commands for Rasch models. Each option is a keyword of the function of the same name."""
 
 from pathlib import Path
 from typing import Annotated, Any

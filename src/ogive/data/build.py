@@ -15,8 +15,10 @@ from ogive.data.codes import (
 )
 from ogive.data.columns import (
     Column,
+    grouped_number,
     read_labels,
     read_numbers,
+    thousands_or_decimals,
 )
 from ogive.data.item_columns import item_columns, missing_codes
 from ogive.data.keys import KeyedItem, check_right_answers, match_key
@@ -190,12 +192,17 @@ def _weights(table: Table, named: Mapping[str, str], is_chunk: bool) -> Floats |
     name = named.get("weights") or named.get("frequencies")
     if name is None:
         return None
-    weights = read_numbers(table.columns[name])
+    cells = table.columns[name]
+    weights, is_count = read_numbers(cells), "frequencies" in named
+    # Sampling weights are only relative, so it does no harm if all are read 1,000 times too small.
+    odd = not is_chunk and grouped_number(cells, ",." if is_count else ",")
+    if odd and (is_count or not cells.astype("str").str.count(",").eq(1).all()):
+        raise table.error(thousands_or_decimals(name, odd))
     bad = ~(np.isfinite(weights) & (weights >= 0))
     if bad.any():
         row = int(bad.argmax())
         raise table.error(
-            f"the weight {name} in {table.place(row)} is {table.columns[name].iloc[row]!r}. "
+            f"the weight {name} in {table.place(row)} is {cells.iloc[row]!r}. "
             "Every row needs a number that is 0 or more."
         )
     if not weights.any() and not is_chunk:

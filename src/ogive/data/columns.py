@@ -115,6 +115,28 @@ def read_numbers(cells: pd.Series) -> Floats:
     return np.array([*numbers, np.nan])[index]
 
 
+def grouped_number(cells: pd.Series, marks: str = ",") -> str | None:
+    """A cell such as "1,200", unless another shows that the mark begins decimals."""
+    if pd.api.types.is_numeric_dtype(cells):
+        return None
+    texts = pd.Series(cells.dropna().unique()).astype("str").str.strip()
+    for mark in map(re.escape, marks):
+        marked = texts[texts.str.contains(rf"\d{mark}\d")]
+        if (
+            len(marked)
+            and marked.str.fullmatch(rf"[+-]?[1-9]\d{{0,2}}({mark}\d{{3}})+(\.\d+)?").all()
+        ):
+            return str(marked.iloc[0])
+    return None
+
+
+def thousands_or_decimals(name: str, cell: str) -> str:
+    return (
+        f"{name} holds {cell}, which may have thousands or decimals. Save the column without "
+        "separators of thousands, and any decimals after a point and to other than three places."
+    )
+
+
 def read_labels(cells: pd.Series) -> pd.Series:
     """The text in each row, empty for blanks. A whole number never gains a ".0"."""
     if pd.api.types.is_float_dtype(cells) and (cells.dropna().abs() < 2**53).all():

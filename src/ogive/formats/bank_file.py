@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from ogive.data.blanks import BlankRules
 from ogive.data.repairs import Repairs, Split
 from ogive.diagnosis.bank import SkillBank, SkillItem
-from ogive.errors import InputError
+from ogive.errors import InputError, first_fault
 from ogive.formats.bank_schema import FORMAT_VERSION, RaschBankFile, SkillBankFile
 from ogive.formats.files import read_bytes
 from ogive.rasch.bank import Bank, BankItem, Population, Regression, Term, Units
@@ -51,9 +51,10 @@ def parse_bank(content: str | bytes, source: str) -> Bank | SkillBank:
             SkillBankFile if document.get("kind") == "skills" else RaschBankFile
         ).model_validate(document)
     except ValidationError as error:
-        first = error.errors()[0]
-        place = ".".join(map(str, first["loc"])) or "the top level"
-        raise InputError(f"{source}: the bank is damaged at {place}: {first['msg']}.") from None
+        place, cause = first_fault(error.errors())
+        raise InputError(
+            f"{source}: the bank is damaged at {place or 'the top level'}: {cause}."
+        ) from None
     rules = BlankRules(**dict(model.blank_rules)) if model.blank_rules else None
     if isinstance(model, SkillBankFile):
         items = tuple(SkillItem(**dict(item)) for item in model.items)

@@ -15,7 +15,6 @@ from ogive.errors import InputError
 FilePath: TypeAlias = str | os.PathLike[str]
 
 LARGEST_FILE = 4 * 2**30
-_USUAL_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
 @contextmanager
@@ -55,18 +54,25 @@ def numbered_lines(text: str) -> list[tuple[int, str]]:
     return list(enumerate(re.split(r"\r\n|\r|\n", text.rstrip("\x1a")), 1))
 
 
-def read_text(path: Path, encoding: str | None = None, largest: int = LARGEST_FILE) -> str:
-    return decoded(read_bytes(path, largest), path, encoding)
+def read_text(
+    path: Path,
+    encoding: str | None = None,
+    largest: int = LARGEST_FILE,
+    code_page: str | None = None,
+) -> str:
+    return decoded(read_bytes(path, largest), path, encoding, code_page)
 
 
-def decoded(content: bytes, path: Path, encoding: str | None) -> str:
-    allowed = [re.sub(r"(?i)[-_]sig$", "", encoding)] if encoding else _USUAL_ENCODINGS
+def decoded(content: bytes, path: Path, encoding: str | None, code_page: str | None = None) -> str:
+    """code_page: the encoding if it is not Unicode."""
+    named = [encoding] if encoding else ["utf_8", "utf_16", code_page or "cp1252"]
+    allowed = [re.sub(r"(?i)[-_]sig$", "", name) for name in named]
     matches = charset_normalizer.from_bytes(content, cp_isolation=allowed, threshold=math.inf)
     # Valid UTF-8 is never an accident, however odd its text looks to the library.
     best = max(matches, key=lambda match: match.encoding == "utf_8", default=None)
     if best is None or "\0" in str(best):
         raise InputError(
-            f"{path}: this is not text in {' or '.join(allowed)}. Save it as CSV, or name its "
-            "encoding with --encoding."
+            f"{path}: this is not text in {' or '.join(allowed)}. Save it as CSV in UTF-8 or, "
+            "for responses, name the encoding with --encoding."
         )
     return str(best)

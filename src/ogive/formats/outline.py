@@ -75,7 +75,7 @@ def find_outline(
     header = _find_header(head, header_has)
     names, start = [unescape(clean_name(cell)) for cell in header.cells], header.end
     if dialect.header is False:
-        names, start = [f"i{n}" for n in range(1, len(names) + 1)], header.start
+        names, start = [f"i{n}" for n in range(1, len(names) + 1)], _first_row(head, header).start
     below = [record for record in head if record.start >= start]
     if dialect.header is None and not header_has:
         _refuse_missing_header(path, names, below)
@@ -146,11 +146,23 @@ def _find_header(head: Sequence[Record], header_has: Sequence[str]) -> Record:
     return next((r for r in head if 2 * r.filled > fullest and r.reach >= widest - 1), head[0])
 
 
+def _share_of_values(cells: Sequence[str], below: Sequence[Record]) -> float:
+    """Of the filled cells, the share whose values the rows below hold too."""
+    values = {parse_value(cell) for cell in {cell for row in below for cell in row.cells}}
+    given = [value for value in map(parse_value, cells) if value not in BLANKS]
+    return sum(value in values for value in given) / max(len(given), 1)
+
+
+def _first_row(head: Sequence[Record], first_full: Record) -> Record:
+    """Above the first full row may stand titles, or persons who answered little."""
+    full = head.index(first_full)
+    persons = (r for r in head[:full] if _share_of_values(r.cells, head[full:]) >= 0.5)
+    return next(persons, first_full)
+
+
 def _refuse_missing_header(path: Path, names: Sequence[str], below: Sequence[Record]) -> None:
     """Stop where the first row holds the same values as the rows below it."""
-    values = {parse_value(cell) for cell in {cell for row in below for cell in row.cells}}
-    given = [value for value in map(parse_value, names) if value not in BLANKS]
-    if 2 * sum(value in values for value in given) > len(given):
+    if _share_of_values(names, below) > 0.5:
         raise InputError(
             f"{path}: the first row ({listing(names)}) looks like responses, not names. Pass "
             "--no-header if it is, or --header if it does name the columns."

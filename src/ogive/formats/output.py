@@ -74,7 +74,8 @@ def _earlier_files(folder: Path, command: str) -> set[str]:
 
 
 def _protect(folder: Path, names: Collection[str], inputs: Iterable[Path]) -> None:
-    for source in filter(Path.is_file, inputs):
+    # An option may be a file or plain text, and text can be too long for Path to ask about.
+    for source in filter(os.path.isfile, inputs):
         if any((folder / name).exists() and (folder / name).samefile(source) for name in names):
             raise InputError(
                 f"{source} is an input, and the results would replace it. Choose another --out."

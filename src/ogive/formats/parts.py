@@ -131,7 +131,7 @@ def parts_of(dialect: Dialect, cells: int, path: Path) -> list[Part]:
     if not can_be_parted(path):
         raise InputError(
             f"{path}: only Parquet, and UTF-8 or Windows text whose lines end in a line feed, can "
-            "be read in chunks. Save it so, or pass --no-stream."
+            "be read in chunks. Save it so, or read it alone with --no-stream."
         )
     if path.suffix.lower() in PARQUET:
         refuse_options("a Parquet file", **vars(dialect))

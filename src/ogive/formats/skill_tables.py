@@ -41,7 +41,7 @@ def _marks(table: NamedTable, columns: Sequence[str]) -> Flags:
     return marks
 
 
-def read_q(source: SideSource, items: Sequence[str] = ()) -> QMatrix:
+def read_q(source: SideSource, items: Sequence[str] = (), code_page: str | None = None) -> QMatrix:
     """items: the data's, to know a transposed table by. A mapping gives each item's skills."""
     if isinstance(source, Mapping):
         needs = {item: [own] if isinstance(own, str) else list(own) for item, own in source.items()}
@@ -59,7 +59,7 @@ def read_q(source: SideSource, items: Sequence[str] = ()) -> QMatrix:
         and source.index.dtype.kind not in "iu"
     ):
         source = source.rename_axis("item")
-    table = NamedTable(source, "the Q-matrix", (), ["item"])
+    table = NamedTable(source, "the Q-matrix", (), ["item"], code_page)
     names = table.table.names
     first = table.texts(names[0], required=False)
     if names[0].casefold() in ("skill", "attribute") or len(match_names(names[1:], items)) > max(
@@ -132,11 +132,8 @@ def read_hierarchy(source: Hierarchy) -> list[tuple[str, str]]:
             for chain in source.split(",")
             for a, b in pairwise(chain.split(">"))
         ]
-    if isinstance(source, list | tuple):
+    if not isinstance(source, str | os.PathLike | pd.DataFrame | pd.Series | Mapping):
         source = pd.DataFrame(list(source), columns=["prerequisite", "skill"])
-    assert not isinstance(source, Iterable) or isinstance(
-        source, str | pd.DataFrame | pd.Series | Mapping
-    )
     table = named_table(source, "the hierarchy", ("prerequisite", "skill"), 2)
     return list(zip(table.texts("prerequisite"), table.texts("skill"), strict=True))
 

@@ -1,6 +1,7 @@
 """Reading a study's TOML file."""
 
 import os
+import re
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from ogive.errors import InputError
+from ogive.errors import InputError, first_fault
 from ogive.formats.files import FilePath, read_text
 from ogive.studies.adaptive.plan import StudyPlan
 
@@ -27,11 +28,6 @@ def read_study(source: FilePath | Mapping[str, Any], replaced: Mapping[str, Any]
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(f"{called}: this is not valid TOML: {error}.") from None
     except ValidationError as error:
-        first = min(error.errors(), key=lambda found: found["type"] != "extra_forbidden")
-        place = ".".join(part for part in first["loc"] if isinstance(part, str))
-        cause = (
-            "no such setting"
-            if first["type"] == "extra_forbidden"
-            else first["msg"].removeprefix("Value error, ")
-        )
+        place, cause = first_fault(error.errors())
+        place = re.sub(r"\.\d+", "", place)  # a single value counts as a list of one
         raise InputError(f"{called}: {place}{': ' * bool(place)}{cause}.") from None

@@ -25,7 +25,9 @@ _EXCEL = (".xlsx", ".xlsm", ".xls")
 TableSource: TypeAlias = FilePath | pd.DataFrame | NDArray[Any] | Sequence[Sequence[Any]]
 
 
-def read_table(source: FilePath, dialect: Dialect, header_has: Sequence[str] = ()) -> Table:
+def read_table(
+    source: FilePath, dialect: Dialect, header_has: Sequence[str] = (), code_page: str | None = None
+) -> Table:
     """The suffix says what kind of file it is. Any other than those named here is text."""
     path, part = split_part(source)
     if path.is_dir():
@@ -58,7 +60,7 @@ def read_table(source: FilePath, dialect: Dialect, header_has: Sequence[str] = (
         only("fixed columns", "fixed", "encoding")
         return read_fixed(path, dialect.fixed, dialect.encoding)
     only("a text file", "header", "separator", "encoding")
-    text = read_text(path, dialect.encoding)
+    text = read_text(path, dialect.encoding, code_page=code_page)
     if table := winsteps_table(text, path) or conquest_cases(text, path):
         if not header_has:
             raise table.error("it holds estimates, not responses. Give it as --bank or --persons.")
@@ -66,12 +68,12 @@ def read_table(source: FilePath, dialect: Dialect, header_has: Sequence[str] = (
     return read_delimited(text, path, dialect, header_has)
 
 
-def load_table(source: TableSource, dialect: Dialect, called: str = "the data") -> Table:
+def load_table(source: TableSource, dialect: Dialect) -> Table:
     if isinstance(source, str | os.PathLike):
         return read_table(source, dialect)
     refuse_options("data that are not in a file", **vars(dialect))
     if isinstance(source, pd.DataFrame):
-        return Table(source, called)
+        return Table(source)
     try:
         array = source if isinstance(source, np.ndarray) else np.array(source, dtype=object)
     except ValueError:
@@ -83,7 +85,7 @@ def load_table(source: TableSource, dialect: Dialect, called: str = "the data") 
     names = [f"i{n}" for n in range(1, array.shape[1] + 1)]
     if not isinstance(array, np.ma.MaskedArray):
         array = np.asfortranarray(array)
-    return Table(pd.DataFrame(array, columns=names, copy=False), called)
+    return Table(pd.DataFrame(array, columns=names, copy=False))
 
 
 class NamedTable:
@@ -95,6 +97,7 @@ class NamedTable:
         called: str,
         needs: Sequence[str],
         header_has: Sequence[str] = (),
+        code_page: str | None = None,
     ) -> None:
         table = (
             Table(source, called)
@@ -105,6 +108,7 @@ class NamedTable:
                 source,
                 Dialect(),
                 [name.casefold() for name in (*needs, *header_has)] or ["measure"],
+                code_page,
             )
         )
         if (index := table.frame.index.name) is not None and index not in table.frame.columns:

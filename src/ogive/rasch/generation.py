@@ -6,8 +6,10 @@ import numpy as np
 import pandas as pd
 
 from ogive.arrays import Floats
+from ogive.data.blanks import Scored
 from ogive.data.generated import Generated, Plan
 from ogive.data.matrix import ScoreMatrix
+from ogive.data.repairs import Repairs
 from ogive.data.responses import Responses
 from ogive.rasch.bank import Bank, Population
 from ogive.rasch.model import ItemModel, probabilities, tails
@@ -38,6 +40,10 @@ def generate(
 ) -> Generated:
     """persons: how many to draw from the population, or logits indexed by person."""
     given = persons.index if isinstance(persons, pd.Series) else persons
+    if like is not None:
+        like = like.as_in_bank(list(bank.column_codes), {})
+        repairs = Repairs().with_stored(bank.repairs, like.items)
+        like = repairs.apply(like, Scored(like.answers, like.answers))[0]
     plan = Plan.of(bank.names, given, like, seed)
     rng, units, more = np.random.default_rng(plan.seed), bank.units, {}
     if isinstance(persons, pd.Series):

@@ -10,7 +10,13 @@ from scipy import linalg
 from scipy.special import ndtr
 
 from ogive.arrays import Flags, Floats, Ints, totals
-from ogive.data.columns import BLANKS, parse_value, read_numbers
+from ogive.data.columns import (
+    BLANKS,
+    grouped_number,
+    parse_value,
+    read_numbers,
+    thousands_or_decimals,
+)
 from ogive.data.responses import Responses
 from ogive.data.table import Names, named_fields, select_names
 from ogive.errors import counted, listing
@@ -31,6 +37,8 @@ def term_values(data: Responses, terms: Sequence[Term]) -> Floats:
         if (name := data.find_field(given)) is None:
             continue
         if terms[own[0]].level is None:
+            if not data.is_chunk and (odd := grouped_number(data.fields[name])):
+                raise data.error(thousands_or_decimals(name, odd))
             values[:, own[0]] = read_numbers(data.fields[name])
             continue
         numbers, labels = data.classes(name)

@@ -12,7 +12,7 @@ from pydantic import ValidationError
 from sqlalchemy import exc
 from starlette.exceptions import HTTPException
 
-from ogive.errors import InputError
+from ogive.errors import InputError, first_fault
 from ogive.results import figure
 from ogive.server.access import digest, same
 from ogive.server.refusals import RefusalError
@@ -73,9 +73,8 @@ def check_form_token(request: Request, cookie: str, given: object) -> None:
 def cause(error: Exception) -> str:
     """Of a failed validation or an `InputError`, with settings named as the API names them."""
     if isinstance(error, ValidationError | RequestValidationError):
-        first = error.errors()[0]
-        place = ".".join(str(part)[:40] for part in first["loc"] if part != "body")
-        return f"{place}: " * bool(place) + f"{first['msg'].removeprefix('Value error, ')}."
+        place, words = first_fault(error.errors())
+        return f"{place}: " * bool(place) + f"{words}."
     return re.sub(
         r"--([a-z-]+)",
         lambda found: (

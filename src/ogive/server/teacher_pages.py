@@ -20,7 +20,7 @@ from ogive.server.catalogue import DRAFT
 from ogive.server.delivery import EXAMINEES
 from ogive.server.material import Material
 from ogive.server.pages import cause, check_form_token, form_token, go_to, page, with_cookie
-from ogive.server.schemas import Name, Settings
+from ogive.server.schemas import Length, Name, Settings
 from ogive.server.services import TEACHER_COOKIE, Id, Server, Services
 
 _MOST_SHOWN = 1000
@@ -97,6 +97,7 @@ def create(
     request: Request,
     server: Server,
     title: Annotated[str, Form()] = "",
+    length: Annotated[Length | None, Form()] = None,
     bank: UploadFile | str | None = None,
     items: UploadFile | str | None = None,
     blueprint: UploadFile | str | None = None,
@@ -108,7 +109,7 @@ def create(
         ]
         try:
             name = TypeAdapter(Name).validate_python(title)
-            test = server.tests.create(name, Material.read(*paths), Settings())
+            test = server.tests.create(name, Material.read(*paths), Settings(length=length))
         except (InputError, ValidationError) as error:
             words = (
                 re.sub(rf"{re.escape(folder)}.\d.", "", cause(error))
