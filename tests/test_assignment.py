@@ -1,6 +1,7 @@
 """When abler persons had harder items, the right estimator depends on why."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from support import assert_close, respond
 
@@ -89,3 +90,12 @@ def test_a_group_that_does_not_explain_the_targeting_is_refused():
         ogive.calibrate(
             frame.assign(gender=["f", "m"] * 500), assignment="targeted", group="gender"
         )
+
+
+@pytest.mark.parametrize("persons", [500, 3000])
+def test_many_items_each_given_to_a_few_at_random_do_not_trigger_it(persons):
+    rng = np.random.default_rng(5)
+    items = np.array([rng.choice(3000, 30, replace=False) for _ in range(persons)])
+    right = rng.logistic(size=items.shape) < rng.normal(size=(persons, 1)) - np.sin(items)
+    rows = {"person": np.arange(persons).repeat(30), "item": items.ravel(), "score": right.ravel()}
+    assert ogive.calibrate(pd.DataFrame(rows), max_iterations=0).summary["assignment"] is None

@@ -84,8 +84,10 @@ def ability_related_assignment(
     if observed <= MATERIAL**2 * variance or variance < 1e-12:
         return None
 
-    # What chance gives: turn each person's deviations from the item means round at random.
+    # What chance gives: turn each person's deviations from the item means round at random. The
+    # means leave that person out, or rarely given items would make chance look too small.
     scores.data -= item_means[scores.indices]
+    scores.data *= (fit.takers / np.maximum(fit.takers - 1, 1))[scores.indices]
     rng = np.random.default_rng(0)
     signs = rng.choice([-1.0, 1.0], (len(frequencies), _REPLICATES)) * np.sqrt(frequencies)[:, None]
     answering = np.flatnonzero(groups.of_person >= 0)
@@ -94,10 +96,11 @@ def ability_related_assignment(
         (len(groups), len(signs)),
     )
     shifts = fit.takes @ (scores.T @ signs / fit.takers[:, None])
-    turned = surplus[:, None] * (members @ signs) - fit.size[:, None] * shifts
+    turned = members @ (scores.sum(axis=1)[:, None] * signs) - fit.size[:, None] * shifts
     by_chance = fit.spread(fit.respondent_means(turned))
     # A scaled chi-square with the replicates' mean and, to be safe, twice their variance.
     freedom = max(1, by_chance.mean() ** 2 / max(by_chance.var(), 1e-300))
     if observed <= by_chance.mean() * chdtri(freedom, _FALSE_ALARM_RATE) / freedom:
         return None
-    return float(np.sqrt(observed / variance))
+    spread = float(np.sqrt((observed - by_chance.mean()) / variance))
+    return spread if spread > MATERIAL else None
