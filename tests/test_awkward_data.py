@@ -180,3 +180,18 @@ def test_a_constant_item_is_extreme_only_at_an_end_of_its_scale():
         "not estimable",
         "maximum score",
     ]
+
+
+@pytest.mark.parametrize("method", ["mml", "jmle", "cml", "iterative-prox"])
+def test_an_item_that_only_a_person_with_no_other_answer_had(method):
+    frame = simulate(3, 100)[0]
+    lone = pd.concat([frame, pd.DataFrame({"lone": [1]})], ignore_index=True)
+    found, plain = (ogive.calibrate(own, method=method) for own in (lone, frame))
+    assert found.items["status"].iloc[-1] == "not estimable"
+    assert_close(found.items["measure"], [*plain.items["measure"], np.nan], 1e-6)
+    assert_close(found.persons["eap"][:-1], plain.persons["eap"], 1e-6)
+
+
+def test_cml_is_reviewed_where_a_replicate_has_only_extreme_scores():
+    frame = pd.DataFrame([[0, 1], [1, 0], [1, 1], [0, 0]], columns=["a", "b"])
+    assert len(ogive.diagnostics.item_fit(ogive.calibrate(frame, method="cml"))) == 2

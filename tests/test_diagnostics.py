@@ -20,6 +20,7 @@ from support import (
 
 import ogive
 from ogive import InputError, diagnostics
+from ogive.diagnostics.direction import backward_items
 
 
 def test_residual_contrasts_match_winsteps():
@@ -333,3 +334,13 @@ def test_decisions_use_each_persons_own_prior():
     result = ogive.calibrate(frame, regress="age", estimator="eap")
     right = ((result.persons["measure"] >= 0) == (true >= 0)).mean()
     assert_close(diagnostics.decisions(result, 0)["accuracy"], right, 0.015)
+
+
+def test_in_a_large_sparse_bank_only_the_backward_item_is_named():
+    rng = np.random.default_rng(5)
+    items = np.array([rng.choice(5000, 20, replace=False) for _ in range(5000)])
+    items[:300][~(items[:300] == 7).any(axis=1), 0] = 7
+    right = rng.logistic(size=items.shape) < rng.normal(0, 1.3, (5000, 1)) - np.sin(items)
+    rows = {"person": np.arange(5000).repeat(20), "item": items.ravel()}
+    result = ogive.calibrate(pd.DataFrame(rows | {"score": (right ^ (items == 7)).ravel()}))
+    assert list(backward_items(result.problem, result.solution.model).index) == ["7"]

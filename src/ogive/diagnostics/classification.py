@@ -28,9 +28,7 @@ def targeting(result: Estimates) -> pd.DataFrame:
     groups, model, units = result.problem.groups, result.solution.model, result.bank.units
     weights = groups.person_weights * result.persons["measure"].notna().to_numpy()
     logits = np.nan_to_num(units.logit(result.persons["measure"].to_numpy()))
-    given = groups.design.as_sparse(np.ones(len(groups.design.items))) @ np.nan_to_num(
-        model.measures
-    )
+    given = groups.design.as_sparse(np.ones(len(groups.design.items))) @ model.measures
     item_mean = np.average(given / groups.design.lengths, weights=groups.weight)
     thresholds = units.logit(
         result.steps["thurstone"][result.steps["status"] != "extrapolated"].dropna().to_numpy()
@@ -154,7 +152,7 @@ def _agreement(truth: Ints | Flags, first: Ints | Flags, second: Ints | Flags) -
 def _errors_at(result: Estimates, logits: Floats) -> Floats:
     """The standard error at each point, on the items of the persons who may be near it."""
     groups, units = result.person_groups, result.bank.units
-    by_item = np.nan_to_num(expected_and_information(result.solution.model, logits)[1])
+    by_item = expected_and_information(result.solution.model, logits)[1]
     information = groups.design.as_sparse(np.ones(len(groups.design.items))) @ by_item
     means, errors = (
         result.persons[name].to_numpy()[groups.member, None] for name in ("eap", "eap_se")

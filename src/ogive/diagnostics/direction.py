@@ -2,16 +2,18 @@
 
 import numpy as np
 import pandas as pd
+from scipy.sparse.linalg import LinearOperator, eigsh
+from scipy.special import ndtri
 
-from ogive.arrays import ratio
-from ogive.diagnostics.residuals import paired_items
+from ogive.arrays import Floats, ratio, totals
 from ogive.diagnostics.simulation import sample_persons
 from ogive.rasch.model import ItemModel
 from ogive.rasch.problem import Problem
 
-_PER_ITEM = 1000
-_MOST_PERSONS = 5000
-_SURE_Z = 3.3
+# Persons are sampled for this many responses to an item; in a sparse bank, for the smaller number.
+_PER_ITEM = (100, 1000)
+_LEAST_PERSONS, _USUAL_PERSONS = 10, 5000
+_FALSE_ALARM_RATE, _LEAST_TESTS = 0.01, 20
 
 
 def backward_items(problem: Problem, model: ItemModel) -> pd.Series:
@@ -19,21 +21,32 @@ def backward_items(problem: Problem, model: ItemModel) -> pd.Series:
 
     The trait is the first principal component of the scores, turned the way most items point.
     """
-    items = paired_items(model, problem.groups)
+    whole, active, rng = problem.groups.matrix, model.categories.active, np.random.default_rng(0)
     # Where ability chose the items, a score says little without its item's measure.
-    if len(items) < 3 or problem.settings.assignment in ("adaptive", "targeted"):
+    if active.sum() < 3 or problem.settings.assignment in ("adaptive", "targeted"):
         return pd.Series(dtype=float)
-    rows = sample_persons(problem, _PER_ITEM, np.random.default_rng(0))[:_MOST_PERSONS]
-    numbers = np.full(len(problem.data.items), -1)
-    numbers[items] = np.arange(len(items))
-    scores, given = problem.groups.matrix.take(rows).renumber(numbers, len(items)).to_dense()
-    counts = given.sum(axis=0)
-    centred = given * (scores - scores.sum(axis=0) / np.maximum(counts, 1))
-    standard = np.nan_to_num(ratio(centred, np.sqrt((centred**2).sum(axis=0))))
-    weights = np.linalg.eigh(standard.T @ standard)[1][:, -1]
-    weights *= np.sign(np.sign(weights).sum()) or np.sign(weights[0])
-    rest = given * ((standard @ weights)[:, None] - standard * weights)
-    rest -= given * rest.sum(axis=0) / np.maximum(counts, 1)
-    r = np.nan_to_num(ratio((standard * rest).sum(axis=0), np.sqrt((rest**2).sum(axis=0))))
-    surely = np.arctanh(r.clip(-0.999, 0.999)) * np.sqrt(np.maximum(counts - 3, 0)) < -_SURE_Z
-    return pd.Series(r[surely], np.array(problem.data.items)[items[surely]])
+    enough = max(_USUAL_PERSONS, round(_PER_ITEM[0] * active.sum() / whole.lengths.mean()))
+    matrix = whole.take(sample_persons(problem, _PER_ITEM[1], rng)[:enough]).keep_items(active)
+    items, size = matrix.items.astype(np.intp), matrix.n_items
+    counts = np.bincount(items, minlength=size)
+
+    def standardised(values: Floats) -> Floats:
+        """Each item's have the mean 0, and their squares the sum 1."""
+        centred = values - (totals(items, values, size) / np.maximum(counts, 1))[items]
+        return np.nan_to_num(ratio(centred, np.sqrt(totals(items, centred**2, size))[items]))
+
+    standard = standardised(matrix.scores.astype(float))
+    table = matrix.as_sparse(standard)
+    # Adding the identity changes no eigenvector, and keeps the operator from being 0.
+    products = LinearOperator((size, size), lambda own: table.T @ (table @ own) + own, dtype=float)
+    weights = eigsh(products, 1, v0=rng.normal(size=size), tol=1e-4)[1][:, 0] * active
+    weights *= np.sign(np.sign(weights).sum()) or np.sign(weights[active][0])
+    rest = standardised((table @ weights).repeat(matrix.lengths) - standard * weights[items])
+    r = totals(items, standard * rest, size)
+    # A trait that varies in a few persons counts as those few; a normal one has the kurtosis 3.
+    persons = np.fmin(counts, ratio(3, totals(items, rest**4, size)))
+    z = np.arctanh(r.clip(-0.999, 0.999)) * np.sqrt(np.maximum(persons - 3, 0))
+    surely = (persons >= _LEAST_PERSONS) & (
+        z < ndtri(_FALSE_ALARM_RATE / max(active.sum(), _LEAST_TESTS))
+    )
+    return pd.Series(r[surely], np.array(problem.data.items)[surely])

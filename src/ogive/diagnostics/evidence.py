@@ -40,7 +40,7 @@ def measures(result: Estimates) -> Floats:
 
 @_once
 def paired(result: Estimates) -> Ints:
-    return residuals.paired_items(model(result), result.problem.groups)
+    return result.problem.groups.matrix.items_to_pair(model(result).categories.active)
 
 
 @_once

@@ -3,6 +3,7 @@
 Residuals are taken at the maximum likelihood measures of the non-extreme persons, as in Winsteps.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -59,10 +60,6 @@ class PairSums:
         return first, second, persons, q3, q3 - (np.average(q3, weights=persons) if len(q3) else 0)
 
 
-def paired_items(model: ItemModel, groups: ScoreGroups) -> Ints:
-    return groups.matrix.items_to_pair(model.categories.active)
-
-
 def pair_sums(model: ItemModel, groups: ScoreGroups, measures: Floats, items: Ints) -> PairSums:
     """measures: each group's MLE. items: the ones to pair."""
     size, complete = len(items), groups.matrix.is_complete and len(items) == groups.matrix.n_items
@@ -117,9 +114,16 @@ def pair_sums(model: ItemModel, groups: ScoreGroups, measures: Floats, items: In
             of_piece(who, rows.indices, rows.indptr, block, expect) for who, rows in pieces
         )
 
-    return PairSums(
-        *(
-            own.toarray() if sparse.issparse(own) else own
-            for own in add_up(groups.each_block(of_block))
-        )
+    blocks = groups.each_block(of_block)
+    return PairSums(*(map(_dense_sum, zip(*blocks, strict=True)) if is_sparse else add_up(blocks)))
+
+
+def _dense_sum(parts: Sequence[Matrix]) -> Floats:
+    """At once, since adding one at a time would copy the growing sum for each."""
+    if not sparse.issparse(parts[0]):
+        return np.asarray(sum(parts))
+    entries = [part.tocoo() for part in parts]
+    values, rows, columns = (
+        np.concatenate([getattr(own, name) for own in entries]) for name in ("data", "row", "col")
     )
+    return np.asarray(sparse.coo_array((values, (rows, columns)), parts[0].shape).toarray())

@@ -173,6 +173,8 @@ def place_contours(
     model: ItemModel, groups: ScoreGroups, included: Flags
 ) -> tuple[list[Contours], float]:
     """The contours, and how far the items may move before these must be placed again."""
+    if not included.any():  # as in a replicate of very little data
+        return [], 0.0
     likeliest = likeliest_measures(model, groups)
     error = min(float(likeliest.errors[included].min()), 0.5)
     reach = _REACH * error

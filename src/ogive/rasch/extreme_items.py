@@ -16,7 +16,7 @@ def with_extreme_items(
 ) -> tuple[ItemModel, Errors]:
     """Place each where its score, moved inward by 0.3, is expected of the included groups.
 
-    Its measure is NaN if none of them answered it.
+    Its error is NaN, and its place means nothing, if none of them answered it.
     """
     structure, groups = problem.structure, problem.groups
     extreme = structure.extreme != 0
@@ -39,4 +39,4 @@ def with_extreme_items(
         start, [Points(responses.items, measures[group], counts)], extreme
     )
     errors = replace(errors, measures=np.where(extreme, information**-0.5, errors.measures))
-    return start.moved(np.where(extreme, shifts, 0)), errors
+    return start.moved(np.nan_to_num(shifts)), errors

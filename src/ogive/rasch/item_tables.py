@@ -15,8 +15,8 @@ from ogive.rasch.solution import Solution
 
 def has_measure(problem: Problem, solution: Solution) -> Flags:
     structure = problem.structure
-    placed = structure.categories.active | (structure.extreme != 0)
-    return np.asarray(placed & np.isfinite(solution.model.measures))
+    placed = (structure.extreme != 0) & np.isfinite(solution.errors.measures)
+    return np.asarray(structure.categories.active | placed)
 
 
 def valid_codes(problem: Problem) -> Ints:

@@ -235,7 +235,7 @@ class Terms:
             solution.populations.means + solution.populations.sds * places,
             problem.groups,
         )
-        normalisers = np.nan_to_num(solution.model.on_grid(nodes)[1])
+        normalisers = solution.model.on_grid(nodes)[1]
         logs = (
             np.outer(groups.raw, nodes)
             - groups.design.as_sparse(np.ones(len(groups.design.items))) @ normalisers
