@@ -420,3 +420,10 @@ def test_a_hierarchy_may_be_long_text_or_any_iterable(run):
     assert found.summary["hierarchy"] == load_json("out/summary.json")["hierarchy"]
     assert run("check-q", "q.csv", "--out", "out", "--no-report")[0] == 2
     assert run("check-q", "q.csv", "--out", "out", "--overwrite")[0] == 0
+
+
+def test_an_item_that_only_persons_of_no_weight_answered_is_refused():
+    frame, q, _, _ = sample(3, persons=200, items=9, skills=3)
+    frame.loc[20:, "q2"] = np.nan
+    with pytest.raises(InputError, match="nobody with a weight above 0 answered q2"):
+        ogive.diagnose(frame.assign(w=1.0 * (frame.index >= 20)), q, weights="w")

@@ -32,9 +32,11 @@ def diagnose(data: Responses, q: QMatrix, settings: Settings) -> SkillEstimates:
     require_right_or_wrong(data, np.ones(len(data.items), bool))
     scored = data.scored()
     matrix = scored.calibration
-    if empty := [data.items[j] for j in np.flatnonzero(~matrix.answered_items)]:
-        raise data.error(f"nobody answered {listing(empty)}. Leave it out with --exclude.", empty)
     weights = data.case_weights(matrix)
+    answers = matrix.code_counts if weights is None else matrix.count_codes((0, 1), weights)
+    if empty := [data.items[j] for j in np.flatnonzero(answers.sum(axis=1) == 0)]:
+        who = "nobody" if weights is None else "nobody with a weight above 0"
+        raise data.error(f"{who} answered {listing(empty)}. Leave it out with --exclude.", empty)
     patterns = Patterns(matrix, weights)
     tolerance = settings.tolerance * patterns.persons
     run, levels = best_run(
