@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ogive.adaptive.batch import Record
-from ogive.arrays import Floats, ratio
+from ogive.arrays import Flags, Floats, ratio
 from ogive.diagnosis.bank import SkillBank
 from ogive.diagnosis.profiles import skill_bits
 from ogive.diagnosis.verdicts import MASTERED, NOT_TESTED, NOT_YET, UNDECIDED, Classified
@@ -16,10 +16,19 @@ _BIN_LOGITS = 0.5
 _MOST_EXACT_LEVELS = 41
 
 
+def _with_error(name: str, mean: float, variance: float, count: int) -> dict[str, float]:
+    return {name: mean, f"{name}_se": float(np.sqrt(ratio(variance, count - 1)))}
+
+
+def _share(name: str, flags: Flags, among: Flags | None = None) -> dict[str, float]:
+    """By counting, which is far quicker than picking out the rows."""
+    count = len(flags) if among is None else int(np.count_nonzero(among))
+    share = float(ratio(float(np.count_nonzero(flags if among is None else flags & among)), count))
+    return _with_error(name, share, share * (1 - share), count)
+
+
 def mean_with_error(name: str, values: Any) -> dict[str, float]:
-    mean = float(np.mean(values)) if len(values) else np.nan
-    variance = mean * (1 - mean) if values.dtype == bool or not len(values) else np.var(values)
-    return {name: mean, f"{name}_se": float(np.sqrt(ratio(variance, len(values) - 1)))}
+    return _with_error(name, float(np.mean(values)), float(np.var(values)), len(values))
 
 
 def _root_mean_square(errors: Floats) -> dict[str, float]:
@@ -37,7 +46,7 @@ def recovery(record: Record, position: int = -1) -> dict[str, float]:
     if isinstance(bank, SkillBank):
         wrong = np.bitwise_count(record.estimates[position] ^ record.examinees.truth)
         return {
-            **mean_with_error("pattern_recovery", wrong == 0),
+            **_share("pattern_recovery", wrong == 0),
             **mean_with_error("attribute_recovery", 1 - wrong / len(bank.skills)),
         }
     errors = _errors(record, bank, position)
@@ -65,7 +74,7 @@ def scale_figures(record: Record, bank: Bank) -> dict[str, float]:
         "reliability": float(
             ratio(covariance[0, 1] ** 2, covariance[0, 0] * covariance[1, 1] * (np.ptp(truth) > 0))
         ),
-        **mean_with_error("coverage", np.abs(measures - truth) <= 1.96 * sds),
+        **_share("coverage", np.abs(measures - truth) <= 1.96 * sds),
     }
     if design.cut is None:
         return figures
@@ -73,10 +82,10 @@ def scale_figures(record: Record, bank: Bank) -> dict[str, float]:
     decisions = record.engine.states.columns(record.outcomes, record.ending)["decision"]
     return {
         **figures,
-        **mean_with_error("cut_accuracy", placed == belongs),
-        **mean_with_error("false_pass", placed[~belongs]),
-        **mean_with_error("false_fail", ~placed[belongs]),
-        **mean_with_error("undecided", np.asarray(decisions == "undecided")),
+        **_share("cut_accuracy", placed == belongs),
+        **_share("false_pass", placed, ~belongs),
+        **_share("false_fail", ~placed, belongs),
+        **_share("undecided", np.asarray(decisions == "undecided")),
     }
 
 
@@ -98,13 +107,13 @@ def by_skill(record: Record, bank: SkillBank) -> pd.DataFrame:
             {
                 "skill": skill,
                 "prevalence": has.mean(),
-                **mean_with_error("recovery", has == called),
-                **mean_with_error("false_mastery", called[~has]),
-                **mean_with_error("false_non_mastery", ~called[has]),
+                **_share("recovery", has == called),
+                **_share("false_mastery", called, ~has),
+                **_share("false_non_mastery", ~called, has),
                 "not_tested": np.mean(verdict == NOT_TESTED),
                 "undecided": np.mean(verdict == UNDECIDED),
-                **mean_with_error("told_mastered_wrongly", verdict[~has] == MASTERED),
-                **mean_with_error("told_not_yet_wrongly", verdict[has] == NOT_YET),
+                **_share("told_mastered_wrongly", verdict == MASTERED, ~has),
+                **_share("told_not_yet_wrongly", verdict == NOT_YET, has),
             }
         )
     return pd.DataFrame(rows)

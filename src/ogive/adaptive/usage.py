@@ -21,6 +21,8 @@ from ogive.errors import counted
 
 SEPARATOR = "|"
 _PIECE_VALUES = 1 << 21
+# An odd multiplier, which makes a sum of tags depend on their order.
+_ORDER = np.uint64(0x9E3779B97F4A7C15)
 
 
 def _counts(record: Record) -> Ints:
@@ -119,6 +121,31 @@ def constraints(record: Record, blueprint: Blueprint) -> pd.DataFrame:
     return pd.concat([table.iloc[:-1], *[pd.DataFrame(enemies)] * bool(len(blueprint.pairs))])
 
 
+def _transcripts(record: Record) -> dict[str, Any]:
+    """Each examinee's items and scores as text, written once for all who had the same test."""
+    states, keys = record.engine.states, np.zeros(len(record.lengths), np.uint64)
+    for items, scores in zip(record.items, record.scores, strict=True):
+        keys = keys * _ORDER + states.tags[scores, items] * (items >= 0)
+    numbers, distinct = pd.factorize(keys)
+    example = np.empty(len(distinct), np.intp)
+    example[numbers] = np.arange(len(numbers))
+    items, scores = record.items[:, example].T, record.scores[:, example].T
+    given, starts = items >= 0, pa.array(starts_of(record.lengths[example]))
+    codes, spelled = pd.factorize(states.codes_of(items[given], scores[given]))
+
+    def joined(words: Any, chosen: Ints) -> Any:
+        each = pa.LargeListArray.from_arrays(
+            starts, pa.array(words, pa.large_string()).take(chosen)
+        )
+        texts = pc.binary_join(each, pa.scalar(SEPARATOR, pa.large_string()))
+        return pd.array(texts.take(numbers), "str")
+
+    return {
+        "items": joined(states.names, items[given]),
+        "scores": joined(spelled.astype(str), codes),
+    }
+
+
 def examinees(record: Record) -> pd.DataFrame:
     engine, people = record.engine, record.examinees
     bank, columns = engine.bank, dict[str, Any](person=people.persons)
@@ -139,19 +166,7 @@ def examinees(record: Record) -> pd.DataFrame:
     columns["stop_reason"] = pd.Categorical.from_codes(
         record.reasons - 1, pd.Index(STOP_REASONS[1:])
     )
-    given = record.items.T >= 0
-    items, starts = record.items.T[given], pa.array(starts_of(record.lengths))
-    codes, distinct = pd.factorize(engine.states.codes_of(items, record.scores.T[given]))
-    for name, words, chosen in (
-        ("items", bank.names, items),
-        ("scores", distinct.astype(str), codes),
-    ):
-        each = pa.LargeListArray.from_arrays(
-            starts, pa.array(words, pa.large_string()).take(chosen)
-        )
-        columns[name] = pd.array(
-            pc.binary_join(each, pa.scalar(SEPARATOR, pa.large_string())), "str"
-        )
+    columns |= _transcripts(record)
     if engine.design.is_random:
         columns["sitting_seed"] = sitting_seeds(people.seed, np.arange(len(people))).astype(
             np.int64
