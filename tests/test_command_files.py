@@ -225,3 +225,11 @@ def test_padded_codes_and_labels_with_numbers(tmp_path):
     bank = ogive.load_bank(tmp_path / "a.shw")
     assert bank.names[0] == "Add 1.250 kg"
     assert_close(bank.model.measures, ogive.calibrate(RATINGS // 2).items["measure"], 0.001)
+
+
+def test_a_file_of_cases_keeps_ids_with_points_and_spaces(tmp_path):
+    ids = ["p.one", "class 2", ""]
+    lines = (f"{n:5} {pid:>10} 3.00 5.00 0.{n}0000 0.90000\n" for n, pid in enumerate(ids, 1))
+    (tmp_path / "a.wle").write_text("".join(lines))
+    bank = ogive.calibrate(RATINGS).bank
+    assert list(ogive.generate(bank, tmp_path / "a.wle").truth["person"]) == [*ids[:2], "3"]

@@ -232,3 +232,18 @@ def test_the_ifile_of_hard_ratings_is_not_taken_for_right_and_wrong(tmp_path):
     )
     with pytest.raises(InputError, match="need their thresholds"):
         ogive.load_bank(tmp_path / "i.txt")
+
+
+@pytest.mark.parametrize("lines", ["NEWSCORE=022\nSTKEEP=N", "IDELETE=6"])
+def test_anchors_are_judged_on_the_scores_that_are_analysed(lines, tmp_path):
+    rows = RATINGS.clip(upper=1).assign(q6=RATINGS["q6"]).astype(str).sum(axis=1)
+    result = ogive.run(control_file(tmp_path, f"{lines}\nIAFILE=*\n1 -0.85\n*", rows))
+    assert_close(result.items["measure"][0], -0.85, 1e-12)
+
+
+def test_advice_says_whose_option_it_names(tmp_path):
+    frame = simulate(1, 400, (2,) * 6, sd=2)[0]
+    rows = frame.assign(q2=2 - frame["q2"]).astype(str).sum(axis=1)
+    advice = ogive.run(control_file(tmp_path, rows=rows)).findings["advice"][0]
+    assert "`--reverse i2`" in advice
+    assert advice.endswith("make the change in the Winsteps file.")

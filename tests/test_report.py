@@ -290,3 +290,9 @@ def test_progress_shows_on_a_terminal_and_not_in_a_pipe(tmp_path):
                 shown += piece
     os.close(ours)
     assert b"Simulating cut-offs" in shown
+
+
+def test_the_methods_paragraph_counts_persons_and_not_rows():
+    frame = simulate(4, 400, (1,) * 5)[0]
+    result = ogive.calibrate(frame.value_counts().reset_index(), frequencies="count", method="jmle")
+    assert f"{frame.sum(axis=1).isin([0, 5]).sum()} persons with extreme scores" in result.report()

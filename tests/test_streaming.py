@@ -109,7 +109,7 @@ def test_the_command_on_a_folder(run, tmp_path, suffix):
     code, printed, _ = run("calibrate", "in", "--out", "parts")
     assert code == 0
     assert "1,500 persons" in printed
-    assert "a sample of in" in (tmp_path / "parts/report.html").read_text("utf-8")
+    assert "in (a sample)" in (tmp_path / "parts/report.html").read_text("utf-8")
     assert run("score", "in", "--bank", "parts/bank.json", "--out", "scored")[0] == 0
     for folder in ("parts", "scored"):
         assert_same(pd.read_csv(f"{folder}/persons.csv"), pd.read_csv("whole/persons.csv"), 2e-6)

@@ -209,3 +209,10 @@ def test_a_key_may_be_in_the_encoding_of_the_responses(tmp_path, of_key):
     key.to_csv(tmp_path / "key.csv", index=False, encoding=of_key)
     found = ogive.read(tmp_path / "data.csv", key=tmp_path / "key.csv", encoding="cp1251")
     assert_close(found.to_frame(), frame, 0)
+
+
+def test_without_a_header_the_first_person_may_have_only_an_id(tmp_path):
+    frame = simulate(2, 40, (1,) * 6)[0].astype("Int64").rename(index="s{}".format)
+    frame.iloc[0] = pd.NA
+    (path := tmp_path / "data.csv").write_text("Spring test,,,,,,\n" + frame.to_csv(header=False))
+    assert list(ogive.read(path, header=False, id="i1").persons) == list(frame.index)

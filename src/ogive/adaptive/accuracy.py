@@ -70,7 +70,7 @@ def scale_figures(record: Record, bank: Bank) -> dict[str, float]:
     truth, design = record.examinees.truth, record.engine.design
     covariance = np.cov(measures, truth, bias=True)
     figures = {
-        "mean_se": float(bank.units.error(sds).mean()),
+        "reported_se": float(bank.units.error(sds).mean()),
         "reliability": float(
             ratio(covariance[0, 1] ** 2, covariance[0, 0] * covariance[1, 1] * (np.ptp(truth) > 0))
         ),
@@ -135,7 +135,7 @@ def along_scale(record: Record, bank: Bank) -> pd.DataFrame:
             **mean_with_error("bias", errors[own]),
             **_root_mean_square(errors[own]),
             "sem": errors[own].std(ddof=1) if len(own) > 1 else np.nan,
-            "mean_se": sds[own].mean(),
+            "reported_se": sds[own].mean(),
             "mean_length": record.lengths[own].mean(),
         }
         for own in pd.Series(levels).groupby(levels).indices.values()

@@ -92,7 +92,7 @@ def diagnose(
     responses, chunks = read_or_stream(data, reading, stream, scheduler, [group or "class"])
     responses = as_sample(responses, chunks) if chunks else responses
     matrix = read_q(q, responses.items, reading.get("encoding"))
-    own, edges = _structure(matrix, item_models, hierarchy)
+    own, edges = _structure(matrix, item_models, hierarchy, reading.get("encoding"))
     settings = Settings(
         model,
         own,
@@ -170,9 +170,11 @@ def check_q(
 
 
 def _structure(
-    q: QMatrix, item_models: SideSource | None, hierarchy: Hierarchy | None
+    q: QMatrix,
+    item_models: SideSource | None,
+    hierarchy: Hierarchy | None,
+    code_page: str | None = None,
 ) -> tuple[dict[str, str], tuple[tuple[int, int], ...]]:
-    pairs = [] if hierarchy is None else read_hierarchy(hierarchy)
-    return {} if item_models is None else read_item_models(item_models), prerequisites(
-        pairs, q.skills
-    )
+    pairs = [] if hierarchy is None else read_hierarchy(hierarchy, code_page)
+    models = {} if item_models is None else read_item_models(item_models, code_page)
+    return models, prerequisites(pairs, q.skills)

@@ -67,7 +67,7 @@ def as_sample(responses: Responses, stream: Stream) -> Responses:
     return (
         responses
         if len(responses) == stream.rows
-        else replace(responses, source=f"a sample of {responses.source}")
+        else replace(responses, source=f"{responses.source} (a sample)")
     )
 
 

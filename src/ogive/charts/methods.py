@@ -43,11 +43,8 @@ def iteration_paths(result: Estimates | ComparisonResults) -> Chart:
     paths = result.paths
     if paths is None:
         raise InputError("There is no history to draw. Calibrate with history=True.")
-    if "method" in paths:
-        paths = paths[
-            paths["method"]
-            == ("jmle" if "jmle" in set(paths["method"]) else paths["method"].iloc[0])
-        ]
+    if isinstance(result, ComparisonResults):
+        paths = paths[paths["method"] == result.traced_method]
     steps, labels = pd.factorize(paths["stage"] + " " + paths["iteration"].astype("str"))
     paths = paths.assign(step=steps, line=pd.Series(steps).groupby(steps).cumcount().to_numpy())
     last = paths[paths["step"] == steps.max()]

@@ -82,11 +82,10 @@ def wright_map(result: Estimates) -> Chart:
         result.items.dropna(subset="measure").sort_values("measure", kind="stable"),
     )
     items = items[["item", "measure"]].assign(x=np.arange(1, len(items) + 1))
-    steps = result.steps.dropna(subset="thurstone")
+    steps, count = result.steps.dropna(subset="thurstone"), len(items)
     if (stride := -(-len(steps) // _MOST_THRESHOLDS)) > 1:  # finer than the eye can tell
         items = items[::stride]
     steps = steps[["item", "step", "thurstone"]].merge(items, on="item")
-    count = int(items["x"].max())
     room, gap = count * _PERSONS_SHARE / (1 - _PERSONS_SHARE), 0.5 - count / 100
     bars = bars.assign(x=gap - room * bars["persons"] / bars["persons"].max(), x2=gap)
     axis, params = item_axis(items["item"].tolist())

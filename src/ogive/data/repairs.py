@@ -128,11 +128,13 @@ class Repairs:
             f"{why}, which leaves out {counted(lost, 'response')}." for why, lost in losses if lost
         ]
 
+    def unsplit(self, name: str) -> str:
+        """The item of which this is one group's version; or else itself."""
+        return next((item for item, own in self.splits.items() if name in own.names(item)), name)
+
     def sources(self, name: str) -> tuple[str, ...]:
         """The columns that an item was made from."""
-        name = next(
-            (item for item, split in self.splits.items() if name in split.names(item)), name
-        )
+        name = self.unsplit(name)
         return self.testlets.get(name, (name,))
 
     def collapse(self, name: str, codes: Ints) -> Ints:

@@ -3,7 +3,6 @@
 Residuals are taken at the maximum likelihood measures of the non-extreme persons, as in Winsteps.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -114,16 +113,12 @@ def pair_sums(model: ItemModel, groups: ScoreGroups, measures: Floats, items: In
             of_piece(who, rows.indices, rows.indptr, block, expect) for who, rows in pieces
         )
 
-    blocks = groups.each_block(of_block)
-    return PairSums(*(map(_dense_sum, zip(*blocks, strict=True)) if is_sparse else add_up(blocks)))
-
-
-def _dense_sum(parts: Sequence[Matrix]) -> Floats:
-    """At once, since adding one at a time would copy the growing sum for each."""
-    if not sparse.issparse(parts[0]):
-        return np.asarray(sum(parts))
-    entries = [part.tocoo() for part in parts]
-    values, rows, columns = (
-        np.concatenate([getattr(own, name) for own in entries]) for name in ("data", "row", "col")
-    )
-    return np.asarray(sparse.coo_array((values, (rows, columns)), parts[0].shape).toarray())
+    sums = [*np.zeros((4, size, size)), np.zeros(size)]
+    for parts in groups.each_block(of_block):
+        for total, part in zip(sums, parts, strict=True):
+            if sparse.issparse(part):  # a sparse sum would be copied whole for each block
+                entries: Matrix = sparse.coo_array(part)
+                total[entries.coords] += entries.data
+            else:
+                total += part
+    return PairSums(*sums)

@@ -1,5 +1,7 @@
 """Findings on a Rasch calibration."""
 
+from dataclasses import replace
+
 import pandas as pd
 
 from ogive.diagnostics.review import Review
@@ -12,7 +14,7 @@ from ogive.findings.problems import (
     item_misfit,
     miskeys,
 )
-from ogive.findings.wording import as_table
+from ogive.findings.wording import Finding, as_table
 
 
 def find(review: Review) -> pd.DataFrame:
@@ -20,7 +22,15 @@ def find(review: Review) -> pd.DataFrame:
     found = [*estimation(review), *miskeys(review)]
     explained = {item for finding in found if finding.topic == "options" for item in finding.items}
     if backward := [*backward_items(review, explained)]:
-        return as_table(found + backward)
+        return as_table(_for_the_command(review, found + backward))
     found += [*item_misfit(review, explained), *dependence(review, explained), *differences(review)]
     found += [*idle_items(review), *precision(review), *categories(review), *persons(review)]
-    return as_table(found)
+    return as_table(_for_the_command(review, found))
+
+
+def _for_the_command(review: Review, found: list[Finding]) -> list[Finding]:
+    """`ogive run` takes its settings from the other program's file, and has no options for them."""
+    if not (program := review.result.summary.get("program")):
+        return found
+    more = f" That option is `ogive calibrate`'s; here, make the change in the {program} file."
+    return [replace(own, advice=own.advice + more * ("`--" in own.advice)) for own in found]

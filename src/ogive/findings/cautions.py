@@ -8,10 +8,9 @@ import pandas as pd
 from ogive.diagnostics.misfit import erratic_persons
 from ogive.diagnostics.review import Review
 from ogive.errors import counted
-from ogive.findings.wording import CAUTION, SURE_Z, Finding, named, option, subject
+from ogive.findings.wording import CAUTION, LOW_RELIABILITY, SURE_Z, Finding, named, option, subject
 from ogive.results import figure
 
-_LOW_RELIABILITY = 0.7
 _CROWDED_END = 0.15
 _RARE_CATEGORY = 10
 
@@ -21,7 +20,7 @@ def precision(review: Review) -> Iterator[Finding]:
     figures = review["targeting"].set_index("statistic")["value"]
     reliability = result.reliability.set_index("estimate").loc["WLE"]
     value = result.summary["reliability"]["WLE"]
-    if not value >= _LOW_RELIABILITY:
+    if not value >= LOW_RELIABILITY:
         times = 4 * (1 - value) / value if value > 0.2 else 0
         yield Finding(
             CAUTION,
@@ -79,7 +78,8 @@ def categories(review: Review) -> Iterator[Finding]:
             scale, code = rows["scale"].iloc[0], int(rows["category"].iloc[0])
             code += code == table["category"][table["scale"] == scale].min()
             members = items["item"][(items["scale"] == scale) | (items["item"] == scale)]
-            code = int(review.result.bank.repairs.uncollapse(members.iloc[0], np.array(code)))
+            repairs = review.result.bank.repairs
+            code = int(repairs.uncollapse(repairs.unsplit(members.iloc[0]), np.array(code)))
             merge = f"{code - 1}={code}"
             merging = (
                 f"`--collapse {merge}`"

@@ -4,12 +4,20 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from ogive.findings.wording import CAUTION, PROBLEM, Finding, as_table, named, subject
+from ogive.findings.wording import (
+    CAUTION,
+    LOW_RELIABILITY,
+    PROBLEM,
+    Finding,
+    as_table,
+    named,
+    subject,
+)
 from ogive.results import figure
 from ogive.studies.reliability.construct import Construct
 from ogive.studies.reliability.results import ReliabilityResults
 
-_LOW, _FEW_PERSONS, _VISIBLE = 0.7, 100, 0.005
+_FEW_PERSONS, _VISIBLE = 100, 0.005
 
 
 def find_in_reliability(result: ReliabilityResults) -> pd.DataFrame:
@@ -65,14 +73,16 @@ def _failures(result: ReliabilityResults) -> Iterator[Finding]:
 def _precision(result: ReliabilityResults) -> Iterator[Finding]:
     headlines = {name: own.headline for name, own in result.studies.items()}
     if low := {
-        n: figure(own["administered"]) for n, own in headlines.items() if own["administered"] < _LOW
+        n: figure(own["administered"])
+        for n, own in headlines.items()
+        if own["administered"] < LOW_RELIABILITY
     }:
         yield Finding(
             CAUTION,
             "planning",
             "As administered, the test is too rough for decisions about "
             f"individuals{_where(result, list(low))}",
-            f"Its reliability is below {_LOW}: {named(low.values())}.",
+            f"Its reliability is below {LOW_RELIABILITY}: {named(low.values())}.",
             "Give each person more items. To compare groups, use `ogive calibrate --regress` and "
             "plausible values.",
         )

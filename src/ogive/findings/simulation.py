@@ -6,11 +6,18 @@ import pandas as pd
 
 from ogive.adaptive.simulation import Simulated
 from ogive.errors import counted
-from ogive.findings.wording import CAUTION, PROBLEM, SURE_Z, Finding, as_table, named
+from ogive.findings.wording import (
+    CAUTION,
+    LOW_RELIABILITY,
+    PROBLEM,
+    SURE_Z,
+    Finding,
+    as_table,
+    named,
+)
 
 _EXPOSURE_SLACK = 0.01
 _OFTEN_UNTESTED, _OFTEN_WRONG, _OFTEN_CUT_SHORT, _OFTEN_UNDECIDED = 0.05, 0.2, 0.25, 0.25
-_LOW_RELIABILITY = 0.7
 
 
 def find_in_simulation(result: Simulated) -> pd.DataFrame:
@@ -104,7 +111,7 @@ def _skills(result: Simulated) -> Iterator[Finding]:
 
 
 def _precision(result: Simulated) -> Iterator[Finding]:
-    if (reliability := result.summary.get("reliability", 1)) < _LOW_RELIABILITY:
+    if (reliability := result.summary.get("reliability", 1)) < LOW_RELIABILITY:
         yield Finding(
             CAUTION,
             "accuracy",

@@ -13,6 +13,7 @@ from ogive.errors import counted, listing
 
 PROBLEM, CAUTION = "problem", "caution"
 SURE_Z = 3
+LOW_RELIABILITY = 0.7
 _MOST_NAMED = 6
 
 
@@ -56,7 +57,8 @@ def option(review: Review, name: str, items: Iterable[str], suffix: str = "") ->
 
 
 def not_converged(cause: str, remedy: str) -> Finding:
-    advice = f"Do not rely on these values. Raise `--max-iterations`, or {remedy}."
+    remedy = f"raise `--max-iterations`, or {remedy}" if "limit" in cause else remedy
+    advice = f"Do not rely on these values. {remedy[0].upper()}{remedy[1:]}."
     return Finding(
         PROBLEM,
         "estimation",

@@ -65,7 +65,8 @@ def read_text(
 
 def decoded(content: bytes, path: Path, encoding: str | None, code_page: str | None = None) -> str:
     """code_page: the encoding if it is not Unicode."""
-    named = [encoding] if encoding else ["utf_8", "utf_16", code_page or "cp1252"]
+    legacy = code_page if code_page and "utf" not in code_page.casefold() else "cp1252"
+    named = [encoding] if encoding else ["utf_8", "utf_16", legacy]
     allowed = [re.sub(r"(?i)[-_]sig$", "", name) for name in named]
     matches = charset_normalizer.from_bytes(content, cp_isolation=allowed, threshold=math.inf)
     # Valid UTF-8 is never an accident, however odd its text looks to the library.

@@ -156,8 +156,19 @@ def _share_of_values(cells: Sequence[str], below: Sequence[Record]) -> float:
 def _first_row(head: Sequence[Record], first_full: Record) -> Record:
     """Above the first full row may stand titles, or persons who answered little."""
     full = head.index(first_full)
-    persons = (r for r in head[:full] if _share_of_values(r.cells, head[full:]) >= 0.5)
-    return next(persons, first_full)
+    ids = {_shape(row.cells[0]) for row in head[full:]} - {""}
+
+    def is_person(row: Record) -> bool:
+        share = _share_of_values(row.cells, head[full:])
+        if len(row.cells) != len(first_full.cells):
+            return share >= 0.5
+        return share > 0 or _shape(row.cells[0]) in ids
+
+    return next(filter(is_person, head[:full]), first_full)
+
+
+def _shape(cell: str) -> str:
+    return re.sub(r"\d+", "0", cell.strip())
 
 
 def _refuse_missing_header(path: Path, names: Sequence[str], below: Sequence[Record]) -> None:

@@ -124,7 +124,7 @@ def read_skill_bank_table(source: SideSource | Table) -> SkillBank:
     return SkillBank(q.skills, tuple(items))
 
 
-def read_hierarchy(source: Hierarchy) -> list[tuple[str, str]]:
+def read_hierarchy(source: Hierarchy, code_page: str | None) -> list[tuple[str, str]]:
     """(prerequisite, skill) pairs, from "a>b>c,a>d", a list of pairs, or a table."""
     if isinstance(source, str) and ">" in source:
         return [
@@ -134,12 +134,12 @@ def read_hierarchy(source: Hierarchy) -> list[tuple[str, str]]:
         ]
     if not isinstance(source, str | os.PathLike | pd.DataFrame | pd.Series | Mapping):
         source = pd.DataFrame(list(source), columns=["prerequisite", "skill"])
-    table = named_table(source, "the hierarchy", ("prerequisite", "skill"), 2)
+    table = named_table(source, "the hierarchy", ("prerequisite", "skill"), 2, code_page)
     return list(zip(table.texts("prerequisite"), table.texts("skill"), strict=True))
 
 
-def read_item_models(source: SideSource) -> dict[str, str]:
-    table = named_table(source, "the item models", ("item", "model"), 2)
+def read_item_models(source: SideSource, code_page: str | None) -> dict[str, str]:
+    table = named_table(source, "the item models", ("item", "model"), 2, code_page)
     return {
         item: model.casefold().replace("-", "").replace("reduced ", "r")
         for item, model in zip(table.texts("item"), table.texts("model"), strict=True)

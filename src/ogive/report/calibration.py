@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from pathlib import PurePath
 
+import numpy as np
 import pandas as pd
 
 from ogive import charts
@@ -16,6 +17,12 @@ from ogive.results import figure
 from ogive.studies.comparison.results import ComparisonResults
 
 
+def _median_error(result: Estimates) -> float:
+    errors, weights = result.persons["se"].to_numpy(), result.person_groups.person_weights
+    known = ~np.isnan(errors)
+    return float(np.quantile(errors[known], 0.5, weights=weights[known], method="inverted_cdf"))
+
+
 def calibration_report(review: Review, findings: pd.DataFrame) -> str:
     announce("Drawing the report")
     result, summary = review.result, review.result.summary
@@ -25,7 +32,7 @@ def calibration_report(review: Review, findings: pd.DataFrame) -> str:
         "Reliability (WLE)": figure(summary["reliability"]["WLE"]),
         "Person mean": figure(summary["population_mean"]),
         "Person SD": figure(summary["population_variance"] ** 0.5),
-        "Median SE": figure(result.persons["se"].median()),
+        "Median SE": figure(_median_error(result)),
     }
     parts = (_scale, _precision, _decisions, *CHECKS, _andersen, _link, _history, _run)
     source = PurePath(summary["source"]).name

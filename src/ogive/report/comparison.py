@@ -46,7 +46,7 @@ def comparison_report(result: ComparisonResults, statements: Mapping[str, str]) 
         ),
     ]
     if result.history is not None:
-        method = "jmle" if "jmle" in result.results else result.history["method"].iloc[0]
+        method = result.traced_method
         sections.append(
             Section(
                 "Iterations",

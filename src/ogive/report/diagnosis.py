@@ -10,6 +10,7 @@ from ogive import charts
 from ogive.diagnosis.identification import identification_sentence
 from ogive.diagnosis.quality import SIMPLER
 from ogive.diagnosis.review import SkillReview
+from ogive.diagnosis.validation import ENOUGH
 from ogive.errors import counted, listing
 from ogive.progress import announce
 from ogive.report.methods import blank_sentences, weight_sentences
@@ -128,7 +129,8 @@ def _items(result: SkillReview) -> Iterator[Section]:
     }
     parts = [
         "PVAF is the share of an item's variation between profiles that a set of skills "
-        "explains. The fewest skills that reach 0.95 are suggested; nothing is changed for you.",
+        f"explains. The fewest skills that reach {ENOUGH} are suggested; nothing is changed for "
+        "you.",
         Figure(charts.mesa(result), "The right set of skills is at the edge of the plateau."),
         Table(
             checked,

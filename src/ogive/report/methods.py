@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+import pandas as pd
+
 from ogive.data.blanks import TREATMENTS
 from ogive.data.matrix import ScoreMatrix
 from ogive.data.responses import Responses
@@ -60,7 +62,9 @@ def _estimation(result: Estimates) -> Iterator[str]:
 
 
 def _exclusions(result: Estimates) -> Iterator[str]:
-    summary, statuses = result.summary, result.persons["status"].value_counts()
+    summary, data, persons = result.summary, result.problem.data, result.persons
+    counts = pd.Series(data.weights if data.weights_are_counts else 1, persons.index)
+    statuses = counts.groupby(persons["status"], observed=False).sum()
     if summary["reversed_items"]:
         yield f"Scoring was reversed for {listing(summary['reversed_items'], 20)}."
     if summary["repairs"]:

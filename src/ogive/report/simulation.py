@@ -110,7 +110,7 @@ def _accuracy(result: Simulated) -> Iterator[Section]:
         "bias": "Bias",
         "rmse": "RMSE",
         "sem": "SEM",
-        "mean_se": "Reported SE",
+        "reported_se": "Reported SE",
         "mean_length": "Mean length|.1f",
     }
     yield Section(

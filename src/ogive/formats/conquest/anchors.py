@@ -48,10 +48,9 @@ def item_anchors(commands: Sequence[Command], job: Job, names: list[str]) -> dic
                 f"{len(values):,}, in logits."
             )
         values[int(number) - 1] = value
-        known = ~np.isnan(values[:n_items])
     measures: Floats = values[:n_items]
     if job.constraint == "items":
-        if not np.isnan(measures).all() and not known.all():
+        if 0 < np.isnan(measures).sum() < len(measures):
             raise command.unsupported(
                 "anchoring some items while all must add up to 0 (set constraints=none)"
             )

@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from pathlib import Path
 
 import pandas as pd
@@ -56,10 +56,13 @@ def conquest_cases(text: str, path: Path) -> Table | None:
             raise InputError(
                 f"{path}: line {number} is not one case of a one-dimensional `show cases`."
             )
-    rows = [
-        (own[1] if "." not in own[1] else own[0], *values[:2], *values[:2])
-        for _, own, values in lines
-    ]
+
+    def person(words: Sequence[str]) -> str:
+        """The pid, which stands between the case's number and the scores; or else that number."""
+        pid = takewhile(lambda word: not re.fullmatch(r"(-?\d+\.\d{2,})+", word), words[1:])
+        return " ".join(pid) or words[0]
+
+    rows = [(person(words), *values[:2], *values[:2]) for _, words, values in lines]
     frame = pd.DataFrame(rows, columns=["person", "measure", "se", estimator, f"{estimator}_se"])
     return Table(frame, str(path), lambda row: f"line {lines[row][0]}")
 

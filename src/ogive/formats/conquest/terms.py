@@ -1,5 +1,6 @@
 """A calibration in ConQuest's terms: items, steps, a group, its interaction, the population."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, fields
 from functools import cached_property
 
@@ -12,6 +13,8 @@ from ogive.arrays import Floats, ratio
 from ogive.formats.conquest.model import Job
 from ogive.rasch.estimates import Estimates
 from ogive.rasch.fit import FitSums, standardised_fit
+
+_PIECE_VALUES = 1 << 24
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,29 +49,32 @@ class Terms:
             "outfit_z": standardised_fit(columns["outfit"], columns["outfit_sd"] ** 2)
         }
 
-    @cached_property
-    def _weights(self) -> dict[str, Floats]:
-        """Under an interaction: each term's rows as weights on Ogive's items."""
+    def _weights(self, name: str) -> Iterator[Floats]:
+        """Under an interaction: a term's rows as weights on Ogive's items, some rows at a time."""
         known, n_levels = ~np.isnan(self._cells[:, 0]), len(self.job.levels)
-        of_items, of_levels = np.diag(1.0 * known), np.eye(n_levels)
         mean_item, mean_level = known[None] / known.sum(), np.full((1, n_levels), 1 / n_levels)
-        of_items, of_levels = (of_items - mean_item) * known[:, None], of_levels - mean_level
-        both = np.kron(of_items, of_levels).reshape(len(known), n_levels, -1).transpose(1, 0, 2)
-        return {
-            "item": np.kron(of_items, mean_level),
-            "group": np.kron(mean_item, of_levels),
-            "both": both.reshape(-1, both.shape[2]),
-        }
+        of_items = (
+            mean_item if name == "group" else (np.eye(len(known)) - mean_item) * known[:, None]
+        )
+        of_levels = mean_level if name == "item" else np.eye(n_levels) - mean_level
+        step = max(_PIECE_VALUES // (of_items.size * n_levels), 1)
+        for first in range(0, len(of_levels), step):
+            yield np.vstack([np.kron(of_items, own) for own in of_levels[first : first + step]])
 
     def _contrasts(self, name: str, sign: int) -> dict[str, Floats]:
-        weights, errors = self._weights[name], self.result.solution.contrast_errors
+        errors, measures = self.result.solution.contrast_errors, self.result.items["measure"]
         assert errors is not None
-        empty = np.where(weights.any(axis=1), 0, np.nan)
-        return {
-            "estimate": sign * weights @ np.nan_to_num(self.result.items["measure"].to_numpy())
-            + empty,
-            "se": errors(weights) + empty,
-        }
+        estimate, error = np.hstack(
+            [
+                np.where(
+                    own.any(axis=1),
+                    [sign * own @ measures.fillna(0).to_numpy(), errors(own)],
+                    np.nan,
+                )
+                for own in self._weights(name)
+            ]
+        )
+        return {"estimate": estimate, "se": error}
 
     @cached_property
     def items(self) -> pd.DataFrame:

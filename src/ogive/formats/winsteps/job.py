@@ -122,7 +122,7 @@ def make_job(control: Control) -> Job:
         or None,
     )
     settings = scaled_and_anchored(
-        control, settings, names.tolist(), groups, items, persons, records.scores
+        control, settings, names.tolist(), groups, items, persons, scores
     )
     only_prox = control.whole("MJMLE", 0, -1, 10**6) < 0
     passes = control.whole("MPROX", 10, -1, 10**6)

@@ -52,6 +52,7 @@ def scaled_and_anchored(
     persons: Flags,
     scores: NDArray[np.float32],
 ) -> Settings:
+    """scores: of the persons and items that are kept, as they are analysed."""
     unit = control.number("USCALE", 1, -(10**6), 10**6)
     of_anchors = control.number("UASCALE", unit, -(10**6), 10**6)
     if min(abs(unit), abs(of_anchors)) < 1e-6:
@@ -60,8 +61,14 @@ def scaled_and_anchored(
     listed = lists.threshold_values(
         control.rows("SAFILE"), scales_of(groups), by_item(control, groups)
     )
-    ends = pd.DataFrame({"low": np.fmin.reduce(scores), "high": np.fmax.reduce(scores)})
-    ends = ends.groupby(scales_of(groups)).agg({"low": "min", "high": "max"})
+    ends = pd.DataFrame(
+        {"low": np.fmin.reduce(scores), "high": np.fmax.reduce(scores)}, np.flatnonzero(items)
+    )
+    ends = (
+        ends.reindex(range(len(items)))
+        .groupby(scales_of(groups))
+        .agg({"low": "min", "high": "max"})
+    )
     taus = {
         scale: lists.as_steps(own, of_anchors, ends["low"][scale]) for scale, own in listed.items()
     }

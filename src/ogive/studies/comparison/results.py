@@ -257,6 +257,15 @@ class ComparisonResults(Result):
     def history(self) -> pd.DataFrame | None:
         return self._by_method("history")
 
+    @property
+    def traced_method(self) -> str:
+        """The one whose iterations are shown. JMLE's begin with those of PROX."""
+        return (
+            "jmle"
+            if "jmle" in self.results or self.history is None
+            else str(self.history["method"].iloc[0])
+        )
+
     @cached_property
     def paths(self) -> pd.DataFrame | None:
         return self._by_method("paths")

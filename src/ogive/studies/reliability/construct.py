@@ -210,7 +210,9 @@ class Construct:
         table = pd.concat(
             {name: own.recovery for name, own in self.projections.items()}, names=["procedure"]
         ).reset_index(0)
-        scaled = {name: self.units.error(table[name].to_numpy()) for name in ("rmse", "mean_se")}
+        scaled = {
+            name: self.units.error(table[name].to_numpy()) for name in ("rmse", "reported_se")
+        }
         return table.assign(
             measure=self.units.measure(table["measure"].to_numpy()),
             bias=self.units.unit * table["bias"],

@@ -122,7 +122,7 @@ def _tally(
         "measure": generating,
         "bias": errors,
         "rmse": errors**2,
-        "mean_se": reported,
+        "reported_se": reported,
         "coverage": np.abs(errors) <= 1.96 * reported,
     }
     sums = {name: totals(bins, (weights * own).ravel()) for name, own in terms.items()}
