@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 import ogive
-from benchmarks.running import ENVIRONMENT, HERE, best_of, call, show
+from benchmarks.running import HERE, best_of, call, show
 
 COLUMNS = ("Workload", "Program", "Seconds", "Ratio", "Target", "Recovery or RMSE", "Met")
 WORKLOADS = ("cat5", "cat8", "cat15", "cat-rasch")
@@ -73,7 +73,7 @@ def skills(name, options, folder):
     if name == "cat8":
         table.to_csv(folder / "bank.csv", index=False)
         command = [sys.executable, "-m", "benchmarks.adaptive", folder / "bank.csv"]
-        seconds, recovery, mb = json.loads(subprocess.check_output(command, env=ENVIRONMENT))
+        seconds, recovery, mb = json.loads(subprocess.check_output(command))
         label = f"1,000,000 examinees with every table ({mb:.0f} MB)"
         met &= judged(name, label, seconds, loop, 5, recovery, mb < MOST_MB)
         seconds = call(
@@ -111,7 +111,7 @@ def rasch(name, options, folder):
     if options.mirt:
         np.savez(folder / "rasch.npz", difficulties=table["difficulty"], measures=measures)
         command = [options.mirt, HERE / "mirt_cat.py", folder / "rasch.npz"]
-        peer, error = json.loads(subprocess.check_output(command, env=ENVIRONMENT))
+        peer, error = json.loads(subprocess.check_output(command))
         show(name, "mirt, run_batch_simulation", f"{peer:.3g}", "", "", f"{error:.3f}", "")
     met = True
     for rule in ("mi", "fisher"):

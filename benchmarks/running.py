@@ -1,22 +1,17 @@
 """Running each program in a process of its own, and printing the table."""
 
 import json
-import os
 import subprocess
 import sys
 import time
 from pathlib import Path
 
 HERE = Path(__file__).parent
-# These slow a current OpenBLAS, for Ogive and its peers alike.
-ENVIRONMENT = {
-    k: v for k, v in os.environ.items() if k not in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
-}
 
 
 def call(*command):
     started = time.perf_counter()
-    subprocess.run(command, check=True, env=ENVIRONMENT, stdout=subprocess.DEVNULL)
+    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
     return time.perf_counter() - started
 
 
@@ -26,7 +21,6 @@ def command(*arguments):
     done = subprocess.run(
         [sys.executable, "-m", "benchmarks.command", *map(str, arguments)],
         check=True,
-        env=ENVIRONMENT,
         stdout=subprocess.PIPE,
         text=True,
     )

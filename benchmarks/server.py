@@ -10,7 +10,7 @@ from collections import deque
 
 import numpy as np
 
-from benchmarks.running import ENVIRONMENT, show
+from benchmarks.running import show
 
 WORKLOADS = ("serve",)
 COLUMNS = (
@@ -33,7 +33,7 @@ DESIGNS = {
 @contextlib.contextmanager
 def serving(*command):
     with subprocess.Popen(
-        [sys.executable, "-m", *command], stdout=subprocess.PIPE, text=True, env=ENVIRONMENT
+        [sys.executable, "-m", *command], stdout=subprocess.PIPE, text=True
     ) as process:
         try:
             lines = {}
