@@ -70,8 +70,14 @@ def test_a_sitting_is_the_librarys_and_can_be_replayed(server, design, tmp_path)
     )
     again = ogive.adaptive_test(tmp_path / "bank.json", **stored["design"]).replay(stored["state"])
     assert (stored["departure"], again.standing()) == (None, view["result"])
+    # Other scores might lead to the same items by chance; an item that never comes first cannot.
+    tests = ogive.simulate(library, examinees=200, seed=0).examinees["items"]
+    likely = {*tests.str.partition("|")[0], *dict(own.answers)}
+    other = next(row["item"] for row in made["bank"] if row["item"] not in likely)
     server.database.write(
-        text("UPDATE sittings SET answers = replace(answers, ', 1, false', ', 0, false')")
+        text("UPDATE sittings SET answers = replace(answers, :old, :new)").bindparams(
+            old=f'"{own.answers[0][0]}"', new=f'"{other}"'
+        )
     )
     assert "The record has" in record(server, sitting)["departure"]
 
