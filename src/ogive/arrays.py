@@ -15,6 +15,13 @@ Flags: TypeAlias = NDArray[np.bool_]
 Matrix: TypeAlias = Any
 
 
+def one_of_each(numbers: Ints, count: int) -> Ints:
+    """For each number below `count`, a position that holds it. Every one must occur."""
+    positions = np.empty(count, np.intp)
+    positions[numbers] = np.arange(len(numbers))
+    return positions
+
+
 def starts_of(lengths: Ints) -> Ints:
     """Where each run begins when runs of these lengths lie end to end; the last is the total."""
     starts = np.zeros(len(lengths) + 1, np.int64)

@@ -12,7 +12,7 @@ from ogive.adaptive.engine import Engine
 from ogive.adaptive.examinees import Examinees
 from ogive.adaptive.exposure import Exposure
 from ogive.adaptive.paths import NO_ANSWER, NO_ITEM, Paths
-from ogive.arrays import Ints
+from ogive.arrays import Ints, one_of_each
 from ogive.chance import sitting_seeds
 from ogive.errors import InputError
 from ogive.progress import announce
@@ -144,8 +144,8 @@ def _advance(
     positions, distinct = pd.factorize(
         paths.tags[parents] + states.tags[outcomes, step.items[parents]]
     )
-    example, position_of = np.empty(len(distinct), np.intp), np.empty(taken[-1] + 1, np.intp)
-    example[positions], position_of[taken] = np.arange(len(taken)), positions
+    example, position_of = one_of_each(positions, len(distinct)), np.empty(taken[-1] + 1, np.intp)
+    position_of[taken] = positions
     following = position_of[branches]
     for first in range(0, len(distinct), most_rows):
         own = example[first : first + most_rows]

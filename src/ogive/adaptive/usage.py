@@ -13,7 +13,7 @@ from ogive.adaptive.batch import Record
 from ogive.adaptive.blueprint import COVER, LENGTH, Blueprint
 from ogive.adaptive.engine import STOP_REASONS
 from ogive.adaptive.rules import mean_divergence
-from ogive.arrays import Flags, Floats, Ints, ratio, starts_of
+from ogive.arrays import Flags, Floats, Ints, one_of_each, ratio, starts_of
 from ogive.chance import sitting_seeds
 from ogive.diagnosis.bank import SkillBank
 from ogive.diagnosis.profiles import skill_bits, spell
@@ -127,8 +127,7 @@ def _transcripts(record: Record) -> dict[str, Any]:
     for items, scores in zip(record.items, record.scores, strict=True):
         keys = keys * _ORDER + states.tags[scores, items] * (items >= 0)
     numbers, distinct = pd.factorize(keys)
-    example = np.empty(len(distinct), np.intp)
-    example[numbers] = np.arange(len(numbers))
+    example = one_of_each(numbers, len(distinct))
     items, scores = record.items[:, example].T, record.scores[:, example].T
     given, starts = items >= 0, pa.array(starts_of(record.lengths[example]))
     codes, spelled = pd.factorize(states.codes_of(items[given], scores[given]))

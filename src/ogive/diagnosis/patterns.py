@@ -9,7 +9,7 @@ from typing import Any, Self, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from ogive.arrays import Floats, add_up, totals
+from ogive.arrays import Floats, add_up, one_of_each, totals
 from ogive.data.matrix import ScoreMatrix
 from ogive.threads import in_threads
 from ogive.workers import Workers
@@ -68,8 +68,7 @@ class Patterns(Answers):
     def __init__(self, matrix: ScoreMatrix, weights: Floats | None = None) -> None:
         self.n_items, self.complete = matrix.n_items, matrix.is_complete
         self.of_person = matrix.number_rows(2 * matrix.items + matrix.scores, 2 * matrix.n_items)
-        member = np.empty(self.of_person.max() + 1, np.intp)
-        member[self.of_person] = np.arange(matrix.n_persons)
+        member = one_of_each(self.of_person, int(self.of_person.max()) + 1)
         self.weights = totals(
             self.of_person, np.where(matrix.lengths > 0, 1.0 if weights is None else weights, 0.0)
         )

@@ -11,7 +11,7 @@ from ogive.rasch.model import ItemModel
 from ogive.rasch.problem import Problem
 
 # Persons are sampled for this many responses to an item; in a sparse bank, for the smaller number.
-_PER_ITEM = (100, 1000)
+_PER_ITEM, _PER_SPARSE_ITEM = 1000, 100
 _LEAST_PERSONS, _USUAL_PERSONS = 10, 5000
 _FALSE_ALARM_RATE, _LEAST_TESTS = 0.01, 20
 
@@ -25,8 +25,8 @@ def backward_items(problem: Problem, model: ItemModel) -> pd.Series:
     # Where ability chose the items, a score says little without its item's measure.
     if active.sum() < 3 or problem.settings.assignment in ("adaptive", "targeted"):
         return pd.Series(dtype=float)
-    enough = max(_USUAL_PERSONS, round(_PER_ITEM[0] * active.sum() / whole.lengths.mean()))
-    matrix = whole.take(sample_persons(problem, _PER_ITEM[1], rng)[:enough]).keep_items(active)
+    enough = max(_USUAL_PERSONS, round(_PER_SPARSE_ITEM * active.sum() / whole.lengths.mean()))
+    matrix = whole.take(sample_persons(problem, _PER_ITEM, rng)[:enough]).keep_items(active)
     items, size = matrix.items.astype(np.intp), matrix.n_items
     counts = np.bincount(items, minlength=size)
 

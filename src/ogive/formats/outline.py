@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ogive.data.columns import BLANKS, parse_value
+from ogive.data.columns import BLANKS, Value, parse_value
 from ogive.data.responses import check_width
 from ogive.data.table import clean_name
 from ogive.errors import InputError, listing
@@ -146,9 +146,12 @@ def _find_header(head: Sequence[Record], header_has: Sequence[str]) -> Record:
     return next((r for r in head if 2 * r.filled > fullest and r.reach >= widest - 1), head[0])
 
 
-def _share_of_values(cells: Sequence[str], below: Sequence[Record]) -> float:
-    """Of the filled cells, the share whose values the rows below hold too."""
-    values = {parse_value(cell) for cell in {cell for row in below for cell in row.cells}}
+def _values_in(rows: Sequence[Record]) -> set[Value]:
+    return {parse_value(cell) for cell in {cell for row in rows for cell in row.cells}}
+
+
+def _share_among(values: set[Value], cells: Sequence[str]) -> float:
+    """Of the filled cells."""
     given = [value for value in map(parse_value, cells) if value not in BLANKS]
     return sum(value in values for value in given) / max(len(given), 1)
 
@@ -156,10 +159,10 @@ def _share_of_values(cells: Sequence[str], below: Sequence[Record]) -> float:
 def _first_row(head: Sequence[Record], first_full: Record) -> Record:
     """Above the first full row may stand titles, or persons who answered little."""
     full = head.index(first_full)
-    ids = {_shape(row.cells[0]) for row in head[full:]} - {""}
+    values, ids = _values_in(head[full:]), {_shape(row.cells[0]) for row in head[full:]} - {""}
 
     def is_person(row: Record) -> bool:
-        share = _share_of_values(row.cells, head[full:])
+        share = _share_among(values, row.cells)
         if len(row.cells) != len(first_full.cells):
             return share >= 0.5
         return share > 0 or _shape(row.cells[0]) in ids
@@ -173,7 +176,7 @@ def _shape(cell: str) -> str:
 
 def _refuse_missing_header(path: Path, names: Sequence[str], below: Sequence[Record]) -> None:
     """Stop where the first row holds the same values as the rows below it."""
-    if _share_of_values(names, below) > 0.5:
+    if _share_among(_values_in(below), names) > 0.5:
         raise InputError(
             f"{path}: the first row ({listing(names)}) looks like responses, not names. Pass "
             "--no-header if it is, or --header if it does name the columns."

@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ogive.arrays import Flags, Floats, Ints, Matrix, run_sums, starts_of, totals
+from ogive.arrays import Flags, Floats, Ints, Matrix, one_of_each, run_sums, starts_of, totals
 from ogive.data.matrix import ScoreMatrix
 from ogive.rasch.model import Categories
 from ogive.threads import in_threads
@@ -142,8 +142,7 @@ class ScoreGroups:
         distinct, numbers = np.unique_inverse(keys[answering])
         self.of_person = np.full(matrix.n_persons, -1)
         self.of_person[answering] = numbers
-        self.member = np.empty(len(distinct), np.intp)
-        self.member[numbers] = answering
+        self.member = answering[one_of_each(numbers, len(distinct))]
         self.label = np.zeros(len(distinct), np.intp) if labels is None else labels[self.member]
         self.weight = totals(numbers, self.person_weights[answering])
         self.raw = matrix.raw_scores[self.member].astype(float)

@@ -56,9 +56,12 @@ class Problem:
     def groups(self) -> ScoreGroups:
         return self.group_scores(self.matrix)
 
-    def populations_of(self, groups: ScoreGroups) -> Ints:
+    def populations_at(self, rows: Ints) -> Ints:
         population = self.plan.population
-        return np.zeros(len(groups), np.intp) if population is None else population[groups.member]
+        return np.zeros(len(rows), np.intp) if population is None else population[rows]
+
+    def populations_of(self, groups: ScoreGroups) -> Ints:
+        return self.populations_at(groups.member)
 
     def anchors_of(self, groups: ScoreGroups) -> Floats:
         anchored = self.plan.anchored

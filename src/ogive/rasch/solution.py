@@ -3,8 +3,6 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
 from ogive.arrays import Floats, Ints
 from ogive.rasch.fit import ItemFit, Points
 from ogive.rasch.groups import ScoreGroups
@@ -69,11 +67,8 @@ class Solution:
 
     def priors(self, problem: Problem, groups: ScoreGroups, rows: Ints | None = None) -> Priors:
         """rows: where the groups' persons stand in the data, if they are a selection."""
-        persons, population = (
-            groups.member if rows is None else rows[groups.member],
-            problem.plan.population,
-        )
-        labels = np.zeros(len(persons), np.intp) if population is None else population[persons]
+        persons = groups.member if rows is None else rows[groups.member]
+        labels = problem.populations_at(persons)
         return (
             self.regression.priors(labels, persons)
             if self.regression

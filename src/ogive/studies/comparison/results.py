@@ -173,7 +173,7 @@ class ComparisonResults(Result):
     @cached_property
     def percents(self) -> dict[str, Floats]:
         """Of the points won by a person, and of those lost on an item."""
-        problem = (self.start or next(iter(self.results.values()))).problem
+        problem = self.start.problem if self.start else self._problem
         lowest, highest = problem.structure.codes
         matrix, span = problem.matrix, highest - lowest
         responses, raw = problem.item_totals
