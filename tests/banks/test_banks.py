@@ -63,8 +63,8 @@ def test_a_failed_write_leaves_the_old_bank(tmp_path, result, monkeypatch):
     ("damage", "cause"),
     [
         (
-            lambda bank: json.dumps(bank | {"format_version": 3, "novel": 1}),
-            "version 3, from a newer Ogive",
+            lambda bank: json.dumps(bank | {"format_version": 99, "novel": 1}),
+            "version 99, from a newer Ogive",
         ),
         (lambda bank: json.dumps(bank)[:-20], "not valid JSON"),
         (lambda bank: "[" * 200_000, "not valid JSON"),

@@ -11,7 +11,7 @@ from scipy.stats import norm
 from support import assert_close, simulate
 
 import ogive
-from ogive.irt.bank import Bank, BankItem, Population, ShapedItem
+from ogive.irt.bank import Bank, BankItem, Population
 from ogive.irt.models.item_model import ItemModel
 from ogive.irt.models.table import MODELS, Model
 
@@ -52,7 +52,7 @@ def toy_responses(seed, persons, missing=0.0):
 
 def toy_bank():
     items = tuple(
-        ShapedItem(name, (0, 1), (step,), (0, 1), model="toy", shapes=(slope,))
+        BankItem(name, (0, 1), (step,), (0, 1), model="toy", shapes=(slope,))
         for name, step, slope in zip(NAMES, STEPS.tolist(), SLOPES.tolist(), strict=True)
     )
     return Bank(items, Population(0, 1))
@@ -206,7 +206,7 @@ def test_the_general_path_is_the_rasch_one_at_slope_1(options):
 def test_a_bank_of_slope_1_scores_and_adapts_as_the_rasch_one():
     frame, _, _ = simulate(8, 300, (1, 1, 2, 3, 1, 2, 1, 1), missing=0.1)
     fast = ogive.calibrate(frame.assign(q4=frame["q4"].replace(1, 2))).bank
-    items = tuple(ShapedItem(**vars(item), model="plain") for item in fast.items)
+    items = tuple(replace(item, model="plain") for item in fast.items)
     general = replace(fast, items=items)
     for verb in (
         lambda bank: ogive.score(frame, bank).persons,  # with a category that the bank lacks
@@ -221,20 +221,6 @@ def test_methods_that_need_a_raw_score_refuse_by_name(method):
     with pytest.raises(ogive.InputError, match=f"{method}.*normal ogive model") as caught:
         ogive.calibrate(toy_responses(9, 50), model="toy", method=method)
     assert caught.value.fixes == ({"method": "mml"},)
-
-
-def test_what_holds_only_for_rasch_items_is_refused(tmp_path):
-    frame = toy_responses(10, 300)
-    frame.to_csv(tmp_path / "toy.csv", index=False)
-    for attempt in (
-        lambda: ogive.calibrate(frame, anchors=toy_bank()),
-        lambda: ogive.calibrate(frame, model="toy", anchors={"q1": 0.0}),
-        lambda: ogive.calibrate(tmp_path / "toy.csv", model="toy", stream=True),
-        lambda: ogive.calibrate(frame, model="toy").scores_on(),
-        lambda: ogive.calibrate(frame, model="toy").report(),
-    ):
-        with pytest.raises(ogive.InputError, match="needs a Rasch model"):
-            attempt()
 
 
 def test_the_rule_fisher_takes_the_models_own_information():
@@ -264,12 +250,7 @@ def test_a_sitting_knows_its_items_model_and_shapes():
             ogive.adaptive_test(replace(bank, items=items), length=4).resume(state)
 
 
-def test_another_models_bank_is_not_saved_or_exported_as_a_rasch_one(tmp_path):
-    result = ogive.calibrate(toy_responses(12, 300), model="toy")
-    for attempt in (
-        lambda: ogive.save_bank(toy_bank(), tmp_path / "bank.json"),
-        lambda: ogive.save(result, tmp_path / "out", diagnostics=False),
-    ):
-        with pytest.raises(ogive.InputError, match="needs a Rasch model"):
-            attempt()
+def test_a_model_that_bank_files_do_not_know_is_not_saved_as_another(tmp_path):
+    with pytest.raises(ValueError, match="toy"):
+        ogive.save_bank(toy_bank(), tmp_path / "bank.json")
     assert not list(tmp_path.iterdir())

@@ -202,7 +202,7 @@ def test_origin_and_units():
 @pytest.mark.parametrize(
     "options",
     [
-        {"model": "2pl"},
+        {"model": "4pl"},
         {"method": "jmle", "population_mean": 0},
         {"bias_correction": True},
         {"person_anchors": {1: 0}},

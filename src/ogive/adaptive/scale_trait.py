@@ -10,7 +10,7 @@ from ogive.adaptive.scale_states import ScaleStates
 from ogive.adaptive.trait import Trait
 from ogive.core.advice import is_offered, option
 from ogive.core.errors import InputError, refuse_options
-from ogive.irt.bank import WIDEST_LOGIT, Bank, ShapedItem
+from ogive.irt.bank import WIDEST_LOGIT, Bank
 from ogive.numerics.arrays import Floats
 lazy from ogive.adaptive.simulation.scale_simulation import ScaleSimulation
 
@@ -85,8 +85,10 @@ class ScaleTrait(Trait[Bank]):
             "reversed": bank.rules.reversed,
             "collapsed": bank.rules.repairs.collapsed,
         }
-        if shaped := [item for item in bank.items if isinstance(item, ShapedItem)]:
-            content["curves"] = [{"model": item.model, "shapes": item.shapes} for item in shaped]
+        if not bank.is_rasch:
+            content["curves"] = [
+                {"model": item.model, "shapes": item.shapes} for item in bank.items
+            ]
         if error := bank.scale_error:
             content["scale_error"] = {
                 "centre": error.centre,

@@ -25,6 +25,7 @@ from ogive.io.banks.bank_tables import read_anchor_table
 from ogive.io.reading import Data, Purpose, as_responses, reading_options
 from ogive.io.side_tables.common import read_scales
 from ogive.io.side_tables.person_tables import read_measures
+from ogive.io.side_tables.skill_tables import read_item_models
 from ogive.io.tables.decoding import takes_encoding
 from ogive.io.tables.glance import first_scores
 from ogive.irt.bank import Bank, Units
@@ -48,7 +49,7 @@ type _Options = CalibrateOptions[BankSource]
 @takes_encoding
 @with_options
 def calibrate(data: Data, **options: Unpack[CalibrateOptions[BankSource]]) -> Calibration:
-    """Calibrate the items with a Rasch model, and measure the persons.
+    """Calibrate the items with a Rasch model or with slopes, and measure the persons.
 
     Args:
         data: `Responses`, or anything that `ogive.read` takes.
@@ -145,8 +146,10 @@ def _settings(
         units, options["population_mean"], options["population_variance"]
     )
     scales, person_anchors = options["scales"], options["person_anchors"]
+    item_models = options["item_models"]
     return Settings(
-        model=options["model"] or default_model(responses),
+        model=options["model"] or default_model(responses, anchors),
+        item_models=None if item_models is None else read_item_models(item_models),
         method=options["method"],
         estimator=options["estimator"],
         assignment=options["assignment"],

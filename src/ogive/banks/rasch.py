@@ -18,7 +18,7 @@ from ogive.data.generated import Generated
 from ogive.data.pairing import pair
 from ogive.data.responses import Responses
 from ogive.irt import generation
-from ogive.irt.bank import Bank, BankItem, Population, Regression, ScaleError, Term, Units
+from ogive.irt.bank import Bank, Population, Regression, ScaleError, Term, Units
 from ogive.irt.design.settings import check_population
 from ogive.irt.scoring import measuring
 
@@ -53,7 +53,7 @@ class RaschKind(BankKind[Bank]):
                 tuple(Population(**dict(group)) for group in file.regression.residuals),
             )
         return Bank(
-            items=tuple(BankItem(**dict(item)) for item in file.items),
+            items=tuple(item.as_item() for item in file.items),
             population=Population(**dict(file.population)) if file.population else None,
             group_field=file.group_field,
             groups=tuple(Population(**dict(group)) for group in file.groups),
@@ -66,9 +66,11 @@ class RaschKind(BankKind[Bank]):
         )
 
     def file_fields(self, bank: Bank) -> dict[str, Any]:
-        if not bank.is_rasch:
-            bank.model.require_rasch("A bank file")
-        return super().file_fields(bank)
+        fields = super().file_fields(bank)
+        for item, entry in zip(bank.items, fields["items"], strict=True):
+            if entry.pop("shapes"):
+                entry |= {"slope": item.slope, "guess": item.guess}
+        return fields
 
     def in_units(self, bank: Bank, mean: float | None, unit: float | None) -> Bank:
         units = bank.units.replaced(mean, unit)

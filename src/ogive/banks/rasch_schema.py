@@ -1,4 +1,4 @@
-"""The `bank.json` of Rasch items."""
+"""The `bank.json` of items on a scale."""
 
 from dataclasses import replace
 from itertools import pairwise
@@ -12,15 +12,19 @@ from ogive.data.naming import repeats
 from ogive.data.responses import MOST_ITEMS
 from ogive.data.scoring.codes import MOST_CATEGORIES
 from ogive.data.scoring_rules import ScoringRules
+from ogive.irt.bank import BankItem
+from ogive.irt.models.table import MODELS
 
-_Logit = Annotated[float, Field(ge=-500, le=500)]
+_WIDEST = 500
+_Logit = Annotated[float, Field(ge=-_WIDEST, le=_WIDEST)]
 
 
 class ItemEntry(Entry):
     name: str = Field(min_length=1)
     categories: tuple[Code, ...] = Field(min_length=2, description="The codes in use, rising.")
-    steps: tuple[_Logit, ...] = Field(
-        description="The logits where each category is as likely as the one before it."
+    steps: tuple[float, ...] = Field(
+        description="The logits where each category is as likely as the one before it. Under grm, "
+        "where it and all the higher ones together have a chance of one half."
     )
     codes: tuple[Code, Code] = Field(description="The lowest and highest valid code.")
     se: float | None = Field(None, ge=0, description="The standard error of the item's measure.")
@@ -29,6 +33,29 @@ class ItemEntry(Entry):
     offset: _Logit = Field(
         0, description="The measure less the mean of the steps, if an end category was unused."
     )
+    model: Literal["pcm", "2pl", "3pl", "gpcm", "grm"] = "pcm"
+    slope: float = Field(1, ge=-50, le=50, description="A logit is slope * (measure - step).")
+    guess: float = Field(0, ge=0, lt=1, description="Under 3pl, the lower asymptote.")
+
+    def as_item(self) -> BankItem:
+        fields = dict(self)
+        shapes = (fields.pop("slope"), fields.pop("guess"))
+        return BankItem(**fields, shapes=() if MODELS[self.model].curves.is_rasch else shapes)
+
+    @model_validator(mode="after")
+    def _follows_its_model(self) -> Self:
+        model, intercepts = MODELS[self.model], [self.slope * step for step in self.steps]
+        if (self.slope != 1 and not model.has("slope")) or (self.guess and not model.has("guess")):
+            raise ValueError(f"item {self.name} has a slope or a guess that {self.model} has not")
+        if not self.slope or any(abs(intercept) > _WIDEST for intercept in intercepts):
+            raise ValueError(
+                f"item {self.name} needs a slope that is not 0, and logits within {_WIDEST} of 0"
+            )
+        if model.for_more_categories and self.categories[-1] - self.categories[0] > 1:
+            raise ValueError(f"item {self.name} has more than the two categories of {self.model}")
+        if model.is_graded and any(a >= b for a, b in pairwise(intercepts)):
+            raise ValueError(f"the thresholds of the graded item {self.name} must be in order")
+        return self
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -93,7 +120,7 @@ class UnitsEntry(Entry):
 
 
 class RaschBankFile(BankFile):
-    """An Ogive bank of Rasch items. All values are in logits."""
+    """An Ogive bank of items on a scale, with or without slopes. All values are in logits."""
 
     kind: Literal["rasch"]
     method: str | None = None

@@ -10,7 +10,7 @@ from ogive.data.scoring.blanks import BlankRules
 from ogive.data.scoring.codes import LARGEST_CODE
 from ogive.data.scoring_rules import ScoringRules
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 Code = Annotated[int, Field(ge=-2 * LARGEST_CODE, le=2 * LARGEST_CODE)]
 
@@ -80,7 +80,7 @@ class BankFile(Entry):
     """The fields of a bank file of any kind."""
 
     format: Literal["ogive-bank"]
-    format_version: Literal[1, 2]
+    format_version: Literal[1, 2, 3]
     written_by: str | None = None
     persons: float | None = Field(None, description="The size of the calibration sample.")
     blank_rules: BlankRulesEntry | None = None

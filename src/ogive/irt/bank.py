@@ -11,7 +11,7 @@ from ogive.core.errors import InputError, counted, listing
 from ogive.data.scoring_rules import ScoringRules
 from ogive.irt.models.categories import Categories
 from ogive.irt.models.item_model import ItemModel
-from ogive.irt.models.table import DEFAULT_MODEL, MODELS
+from ogive.irt.models.table import DEFAULT_MODEL, categories_under, shape_value, shared_curves
 from ogive.irt.population.normal import Populations
 from ogive.numerics.arrays import Flags, Floats, Ints
 
@@ -28,10 +28,12 @@ class BankItem:
     """One item, in logits.
 
     categories: the codes that have a probability, rising.
-    steps: for each category but the first, where it is as likely as the one before.
+    steps: for each category but the first, where it is as likely as the one before. Those of a
+        graded item are where it and all the higher ones together have a chance of one half.
     codes: the lowest and highest valid code, which may lie beyond the categories.
     extrapolated: everyone gave the same answer, so the item takes no part in measuring.
     offset: its measure less the mean of its steps, if an end of its scale was unused.
+    model: a name in `MODELS`. shapes: those of its curves; with slopes, the slope and the guess.
     """
 
     name: str
@@ -42,17 +44,16 @@ class BankItem:
     scale: str | None = None
     extrapolated: bool = False
     offset: float = 0.0
-
-
-@dataclass(frozen=True, kw_only=True)
-class ShapedItem(BankItem):
-    """An item of a model other than Rasch's, which says what its steps mean.
-
-    model: a name in `MODELS`. shapes: the values of that model's shape parameters.
-    """
-
-    model: str
+    model: str = DEFAULT_MODEL
     shapes: tuple[float, ...] = ()
+
+    @property
+    def slope(self) -> float:
+        return shape_value(self.model, self.shapes, "slope", 1.0)
+
+    @property
+    def guess(self) -> float:
+        return shape_value(self.model, self.shapes, "guess", 0.0)
 
 
 def is_at_floor(variances: Floats | float) -> Flags:
@@ -182,7 +183,7 @@ class Bank:
     scale_error: ScaleError | None = None
 
     def __repr__(self) -> str:
-        noun = "item" if any(isinstance(item, ShapedItem) for item in self.items) else "Rasch item"
+        noun = "Rasch item" if self.is_rasch else "item"
         return f"Bank({counted(len(self.items), noun)}: {listing(self.names)})"
 
     @cached_property
@@ -214,18 +215,13 @@ class Bank:
         return (lowest, highest) if pivot is None else (pivot - highest, pivot - lowest)
 
     @cached_property
-    def model_name(self) -> str:
-        """The row of `MODELS` that gives the items' curves."""
-        names = {
-            item.model if isinstance(item, ShapedItem) else DEFAULT_MODEL for item in self.items
-        }
-        if len(names) > 1:
-            raise InputError(f"The bank mixes item models: {listing(sorted(names))}.")
-        return names.pop() if names else DEFAULT_MODEL
+    def item_models(self) -> tuple[str, ...]:
+        """Each item's name in `MODELS`."""
+        return tuple(item.model for item in self.items)
 
-    @property
+    @cached_property
     def is_rasch(self) -> bool:
-        return MODELS[self.model_name].curves.is_rasch
+        return shared_curves(self.item_models).is_rasch
 
     @cached_property
     def model(self) -> ItemModel:
@@ -242,9 +238,12 @@ class Bank:
         lowest = np.array([item.categories[0] for item in self.items])
         active = np.array([not item.extrapolated for item in self.items])
         offsets = np.array([item.offset for item in self.items])
-        shapes = np.array([item.shapes for item in self.items if isinstance(item, ShapedItem)]).T
-        curves = MODELS[self.model_name].curves
-        return curves(curves.keyed(Categories(lowest, used, active)), steps, offsets, shapes)
+        # A Rasch item among sloped ones has slope 1, and no guess.
+        plain = () if self.is_rasch else (1.0, 0.0)
+        shapes = np.array([item.shapes or plain for item in self.items]).T
+        categories = categories_under(self.item_models, Categories(lowest, used, active))
+        curves = shared_curves(self.item_models)
+        return curves(categories, steps, offsets, shapes[: len(curves.shape_parameters)])
 
     @cached_property
     def posterior_model(self) -> ItemModel:

@@ -12,9 +12,9 @@ MOST_REPLICATIONS = 10_000
 Estimator = Literal["wle", "mle", "eap"]
 
 _Model = Annotated[
-    Literal["pcm", "rsm"] | None,
+    Literal["pcm", "rsm", "2pl", "3pl", "gpcm", "grm"] | None,
     Option(
-        "pcm (default): each item has its own thresholds. rsm: they are shared.",
+        "Rasch: pcm (default), or rsm to share thresholds. With slopes: 2pl, 3pl, gpcm or grm.",
         "NAME",
         checked_later=True,
     ),
@@ -49,6 +49,12 @@ class EstimationOptions(TypedDict, total=False):
     """The model of a calibration, and how it is estimated."""
 
     model: _Model
+    item_models: Annotated[
+        SideSource | None,
+        Option(
+            "Other models for some items: a table of item, model.", "FILE", more="Or {item: model}."
+        ),
+    ]
     scales: Annotated[
         SideSource | None,
         Option("Several rating scales: a table of item, scale.", "FILE", more="Or {scale: items}."),

@@ -1,6 +1,7 @@
 """A solution as tables of items, steps and populations, and as a bank."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,10 +10,11 @@ import pandas as pd
 from ogive.data.repairs import Repairs
 from ogive.data.scoring.blanks import BlankRules
 from ogive.data.scoring_rules import ScoringRules
-from ogive.irt.bank import Bank, BankItem, Population, ShapedItem, Units
+from ogive.irt.bank import Bank, BankItem, Population, Units
 from ogive.irt.design.problem import Problem
 from ogive.irt.estimators.solution import Solution
 from ogive.irt.models.item_model import ItemModel
+from ogive.irt.models.table import MODELS
 from ogive.irt.scoring.fit_statistics import displacements
 from ogive.irt.scoring.roots import TINY, find_roots
 from ogive.numerics.arrays import Flags, Floats, Ints, ratio, totals
@@ -95,7 +97,7 @@ def item_table(problem: Problem, solution: Solution, correlations: Floats) -> pd
             "item": names,
             "measure": np.where(measured, units.measure(solution.model.locations), np.nan),
             "se": units.error(errors),
-            **_shape_columns(solution),
+            **_shape_columns(problem, solution),
             **fit.sums.columns(problem.design_effect),
             "point_measure": correlations,
             "responses": responses.astype(np.int64),
@@ -116,12 +118,15 @@ def item_table(problem: Problem, solution: Solution, correlations: Floats) -> pd
     )
 
 
-def _shape_columns(solution: Solution) -> dict[str, Floats]:
+def _shape_columns(problem: Problem, solution: Solution) -> dict[str, Any]:
     """Each shape parameter and its error, as the model has them whatever the reported units."""
-    model, columns = solution.model, {}
+    model = solution.model
+    columns: dict[str, Any] = {}
     for n, shape in enumerate(model.shape_parameters):
         columns[shape.name] = np.where(model.categories.active, model.shapes[n], np.nan)
         columns[f"{shape.name}_se"] = solution.errors.shapes[n]
+    if model.has_free_slopes:
+        columns["model"] = problem.item_models
     return columns
 
 
@@ -255,9 +260,8 @@ def make_bank(problem: Problem, solution: Solution, blank_rules: BlankRules | No
             extrapolated=not structure.categories.active[i],
             offset=offsets[i],
         )
-        if not solution.model.is_rasch:
-            shapes = tuple(solution.model.shapes[:, i].tolist())
-            item = ShapedItem(**vars(item), model=problem.settings.model, shapes=shapes)
+        if not MODELS[model := problem.item_models[i]].curves.is_rasch:
+            item = replace(item, model=model, shapes=tuple(solution.model.shapes[:, i].tolist()))
         items.append(item)
     groups = zip(
         populations.means.tolist(),

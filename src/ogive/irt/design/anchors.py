@@ -4,10 +4,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
 
-from ogive.core.advice import option
 from ogive.core.errors import InputError, listing
 from ogive.data.naming import match_names
 from ogive.irt.bank import Bank
+from ogive.irt.models.table import DEFAULT_MODEL, shape_value
 
 
 @dataclass(frozen=True)
@@ -23,12 +23,19 @@ class ItemAnchor:
     """The given values of one item.
 
     In logits, keyed by the code that a step leads into: steps, or a measure and taus.
+    model: a name in `MODELS`. shapes: the values of its curves' shape parameters.
     """
 
     steps: Mapping[int, Step] = field(default_factory=dict)
     measure: float | None = None
     taus: Mapping[int, Step] = field(default_factory=dict)
     se: float | None = None
+    model: str = DEFAULT_MODEL
+    shapes: tuple[float, ...] = ()
+
+    @property
+    def slope(self) -> float:
+        return shape_value(self.model, self.shapes, "slope", 1.0)
 
     @classmethod
     def of(cls, measure: float | None, taus: Mapping[int, Step]) -> Self:
@@ -57,8 +64,6 @@ class Anchors:
 
     @classmethod
     def from_bank(cls, bank: Bank, source: str = "the bank") -> Self:
-        if not bank.is_rasch:
-            bank.model.require_rasch(option("anchors"))
         anchors = {
             item.name: ItemAnchor(
                 {
@@ -68,6 +73,8 @@ class Anchors:
                     )
                 },
                 se=item.se,
+                model=item.model,
+                shapes=item.shapes,
             )
             for item in bank.items
             if not item.extrapolated

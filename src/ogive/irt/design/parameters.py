@@ -19,7 +19,7 @@ from ogive.irt.design.anchors import ItemAnchor, Step
 from ogive.irt.design.structure import Structure
 from ogive.irt.models.categories import Categories, score_axis
 from ogive.irt.models.item_model import ItemModel
-from ogive.numerics.arrays import Floats, Ints
+from ogive.numerics.arrays import Flags, Floats, Ints
 
 # Anchors copied from printed tables are rounded, often to two decimals.
 _ROUNDING = 0.025
@@ -31,18 +31,30 @@ _FARTHEST_TRAVEL = 50.0
 class StepIndex:
     """The steps of the active items as one flat list, item by item.
 
-    A likelihood's terms begin with these steps, and then the shapes that `curves` has, if any.
+    A likelihood's terms begin with these steps, and then the items' shapes, if they have any.
+    They are the model's `working` values. has_shape: (shape parameters, items).
     """
 
     categories: Categories
     item: Ints
     row: Ints
     curves: type[ItemModel]
+    has_shape: Flags
 
     @classmethod
-    def of(cls, categories: Categories, curves: type[ItemModel]) -> Self:
+    def of(
+        cls, categories: Categories, curves: type[ItemModel], has_shape: Flags | None = None
+    ) -> Self:
+        """Unless `has_shape` says otherwise, every active item has every shape."""
         item, row = np.nonzero((categories.has_step & categories.active).T)
-        return cls(categories, item, row, curves)
+        if has_shape is None:
+            has_shape = np.ones((len(curves.shape_parameters), 1), bool)
+        return cls(categories, item, row, curves, has_shape & categories.active)
+
+    @classmethod
+    def of_model(cls, model: ItemModel) -> Self:
+        """The terms that give these items back."""
+        return cls.of(model.categories, type(model), np.isfinite(model.working[len(model.steps) :]))
 
     def __len__(self) -> int:
         return len(self.item)
@@ -57,21 +69,23 @@ class StepIndex:
         return by_step
 
     def model(self, terms: Floats) -> ItemModel:
-        """The items that these terms stand for. An inactive item keeps the starting shapes."""
-        shapes = self.unflatten_shapes(terms[len(self) : self.n_terms])
-        shapes[:, ~self.categories.active] = self._shape_values("start")[:, None]
-        return self.curves(self.categories, self.unflatten(terms[: len(self)]), shapes=shapes)
+        """The items that these terms stand for."""
+        steps = np.zeros(self.categories.has_step.shape)
+        shapes = np.broadcast_to(self._shape_values("absent")[:, None], self.has_shape.shape)
+        working = np.vstack([steps, shapes])
+        working[self.places] = terms[: self.n_terms]
+        return self.curves.from_working(self.categories, working)
 
     def terms(self, model: ItemModel) -> Floats:
         """The other way round."""
-        return model.parameters[self.places]
+        return model.working[self.places]
 
     @cached_property
     def places(self) -> tuple[Ints, Ints]:
-        """Each item term's row and column in `ItemModel.parameters`."""
-        active, n_shapes = np.flatnonzero(self.categories.active), len(self.curves.shape_parameters)
-        rows = len(self.categories.has_step) + np.repeat(np.arange(n_shapes), len(active))
-        return np.append(self.row, rows), np.append(self.item, np.tile(active, n_shapes))
+        """Each item term's row and column in `ItemModel.working`."""
+        shape, item = np.nonzero(self.has_shape)
+        rows = len(self.categories.has_step) + shape
+        return np.append(self.row, rows), np.append(self.item, item)
 
     @property
     def n_terms(self) -> int:
@@ -79,19 +93,22 @@ class StepIndex:
         return len(self.places[0])
 
     def unflatten_shapes(self, flat: Floats) -> Floats:
-        """(shape parameters, items), NaN for an item that is not active."""
-        active = self.categories.active
-        shapes = np.full((len(self.curves.shape_parameters), len(active)), np.nan)
-        shapes[:, active] = flat.reshape(len(shapes), active.sum())
+        """(shape parameters, items), NaN where an item has no such shape."""
+        shapes = np.full(self.has_shape.shape, np.nan)
+        shapes[self.has_shape] = flat
         return shapes
 
-    def with_shapes(self, steps: Parameters) -> Parameters:
-        """The parameters of all the item terms, from those of the steps."""
-        start, lower, upper = (
-            np.repeat(self._shape_values(name), self.categories.active.sum())
-            for name in ("start", "lower", "upper")
-        )
-        return steps.extended(start, lower, upper)
+    def with_shapes(self, steps: Parameters, anchored: Floats | None = None) -> Parameters:
+        """The parameters of all the item terms, from those of the steps.
+
+        anchored: (shape parameters, items) working values that are fixed, NaN for the free ones.
+        """
+        shape = np.nonzero(self.has_shape)[0]
+        limits = np.array([self._shape_values(name)[shape] for name in ("start", "lower", "upper")])
+        if anchored is not None:
+            given = anchored[self.has_shape]
+            limits = np.where(np.isnan(given), limits, given)
+        return steps.extended(*limits)
 
     def _shape_values(self, name: str) -> Floats:
         return np.array([getattr(shape, name) for shape in self.curves.shape_parameters], float)
@@ -222,7 +239,7 @@ def item_parameters(
 
     slots = np.column_stack([index.item, n_items + threshold])
     as_rasch = index.unflatten(_rough_steps(structure, index, threshold))
-    rough = index.flatten(index.curves.starting_steps(as_rasch, structure.counts))
+    rough = index.flatten(index.curves.starting_steps(as_rasch, structure.counts, index.categories))
     located = ~np.isnan(given[slots]).any(axis=1)
     if located.any():
         centre = float((given[slots].sum(axis=1) - rough)[located].mean())
@@ -289,7 +306,7 @@ def _apply_anchors(
 
     def locate(i: int, steps: Mapping[int, Step]) -> tuple[Ints, Floats]:
         places = thresholds_of(i)[[code - lowest[i] - 1 for code in steps]]
-        return places, np.array([step.value for step in steps.values()])
+        return places, anchors[i].slope * np.array([step.value for step in steps.values()])
 
     def refuse(i: int, cause: str, *fixes: Fix) -> InputError:
         return InputError(f"The anchor of item {names[i]} {cause}", items=[names[i]], fixes=fixes)
@@ -328,4 +345,4 @@ def _apply_anchors(
                     f"is a single value, but the item has {top[i] + 1} categories. Give its "
                     "thresholds too: one row per step, with the columns item, step, difficulty.",
                 )
-            offsets[i] = anchor.measure - thresholds[thresholds_of(i)].mean()
+            offsets[i] = anchor.slope * anchor.measure - thresholds[thresholds_of(i)].mean()

@@ -12,7 +12,7 @@ from ogive.data.choosing.roles import is_booklet_name
 from ogive.data.responses import Responses
 from ogive.data.score_matrix import ScoreMatrix
 from ogive.irt.design.settings import Settings
-from ogive.irt.models.table import MODELS
+from ogive.irt.models.table import MODELS, shared_curves
 from ogive.irt.population.regression import Predictors
 from ogive.numerics.arrays import Flags, Floats, Ints
 
@@ -63,6 +63,12 @@ def make_plan(data: Responses, matrix: ScoreMatrix, settings: Settings) -> Plan:
         if group or names:
             pooled = " The bank pools them, so `ogive score` gives other EAPs." if names else ""
             notes.append(f"Items were targeted, so each booklet has its own population.{pooled}")
+        elif not shared_curves(settings.models).is_rasch:
+            raise data.error(
+                f"with {Fix(assignment='targeted')}, a model with slopes needs a population for "
+                "each booklet, and these data have no booklets. Name the basis of the targeting "
+                f"with {option('group')}."
+            )
         elif settings.method:
             raise data.error(
                 f"with {Fix(assignment='targeted')}, MML needs a population for each booklet, and "
@@ -80,7 +86,8 @@ def make_plan(data: Responses, matrix: ScoreMatrix, settings: Settings) -> Plan:
             f"When earlier answers chose the items, {METHODS[method].title} is biased. The "
             "default, MML, is not."
         )
-    _refuse_foreign_model(settings.model, method)
+    for model in settings.models:
+        _refuse_foreign_model(model, method)
     _refuse_foreign_options(settings, method)
     splits = list(settings.repairs.splits.values())
     # With every item split, only one population can link the groups, which a note will say.

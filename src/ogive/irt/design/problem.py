@@ -14,6 +14,7 @@ from ogive.data.score_matrix import ScoreMatrix
 from ogive.irt.design.anchors import ItemAnchor
 from ogive.irt.design.assignment import Imbalance, ability_related_assignment
 from ogive.irt.design.connectivity import Subset, describe, find_subsets
+from ogive.irt.design.item_models import models_of_items
 from ogive.irt.design.limits import refuse_long_test
 from ogive.irt.design.parameters import Parameters, StepIndex, item_parameters
 from ogive.irt.design.plan import Plan, make_plan
@@ -22,7 +23,7 @@ from ogive.irt.design.settings import Settings
 from ogive.irt.design.structure import Structure, assign_scales, find_structure
 from ogive.irt.estimators.curvature import MOST_DENSE_TERMS
 from ogive.irt.models.categories import tails
-from ogive.irt.models.table import MODELS
+from ogive.irt.models.table import MODELS, categories_under, shapes_under, shared_curves
 from ogive.numerics.arrays import Flags, Floats, Ints, totals
 
 
@@ -32,6 +33,7 @@ class Problem:
 
     matrix: the responses that calibrate, in the user's codes.
     weights: (persons,) they average 1, unless they are counts.
+    item_models: each item's name in `MODELS`.
     anchors: by item position. parameters: those behind the steps.
     centre: about where the persons lie.
     """
@@ -43,6 +45,7 @@ class Problem:
     weights: Floats | None
     anchors: dict[int, ItemAnchor]
     unused_anchors: list[str]
+    item_models: tuple[str, ...]
     structure: Structure
     index: StepIndex
     parameters: Parameters
@@ -112,9 +115,31 @@ class Problem:
     @property
     def fixed_variance(self) -> float | None:
         """The variance of the first population, if it is not estimated."""
-        if self.settings.population_variance is None and self.index.curves.has_free_slopes:
+        if self.settings.population_variance is None and self.persons_set_unit:
             return 1.0
         return self.settings.population_variance
+
+    @cached_property
+    def persons_set_unit(self) -> bool:
+        """Whether every slope is free. An anchor or a Rasch item would set the unit instead."""
+        active = self.structure.categories.active
+        models = {self.item_models[i] for i in np.flatnonzero(active).tolist()}
+        all_free = all(MODELS[name].curves.has_free_slopes for name in models)
+        return all_free and not self.anchored_items.any()
+
+    @cached_property
+    def item_parameters(self) -> Parameters:
+        """`parameters`, and then those of the items' shapes."""
+        index = self.index
+        if not (index.has_shape.any() and self.anchors):
+            return index.with_shapes(self.parameters)
+        shapes = np.full(index.has_shape.shape, np.nan)
+        for i, anchor in self.anchors.items():
+            if anchor.shapes:
+                shapes[:, i] = anchor.shapes
+        steps = np.zeros(index.categories.has_step.shape)
+        working = index.curves(index.categories, steps, shapes=shapes).working
+        return index.with_shapes(self.parameters, working[len(steps) :])
 
     @cached_property
     def headcount(self) -> Floats:
@@ -237,7 +262,6 @@ def prepare(data: Responses, matrix: ScoreMatrix, settings: Settings) -> Problem
     unused: list[str] = []
     notes = list(plan.notes)
     if settings.anchors is not None:
-        model.curves.require_rasch(option("anchors"))
         codes = [
             set((np.flatnonzero(row) + matrix.code_range[0]).tolist()) for row in matrix.code_counts
         ]
@@ -253,8 +277,13 @@ def prepare(data: Responses, matrix: ScoreMatrix, settings: Settings) -> Problem
         data, matrix, weights=weights, scales=scales, anchors=anchors, removable_persons=removable
     )
     refuse_long_test(data, matrix, structure.categories)
-    structure = replace(structure, categories=model.curves.keyed(structure.categories))
-    index = StepIndex.of(structure.categories, model.curves)
+    item_models, remarks = models_of_items(data, settings, structure.categories, anchors)
+    notes += remarks
+    # The general path serves even where every item was named as a Rasch one.
+    curves = shared_curves([settings.model, *item_models])
+    categories = curves.keyed(categories_under(item_models, structure.categories))
+    structure = replace(structure, categories=categories)
+    index = StepIndex.of(categories, curves, shapes_under(item_models, curves))
     centre = settings.population_mean or 0.0
     if plan.anchored is not None:
         centre = float(np.nanmean(plan.anchored))
@@ -267,6 +296,7 @@ def prepare(data: Responses, matrix: ScoreMatrix, settings: Settings) -> Problem
         weights=weights,
         anchors=anchors,
         unused_anchors=unused,
+        item_models=item_models,
         structure=structure,
         index=index,
         parameters=parameters,

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ogive.core.advice import option
+from ogive.core.advice import Fix, option
 from ogive.core.errors import InputError, require_choice
 from ogive.core.options.values import Names
 from ogive.data.repairs import Repairs
@@ -13,7 +13,7 @@ from ogive.data.responses import Responses
 from ogive.irt.bank import WIDEST_LOGIT, Units
 from ogive.irt.design.anchors import Anchors
 from ogive.irt.estimators.optimise import Stopping
-from ogive.irt.models.table import DEFAULT_MODEL, MODELS
+from ogive.irt.models.table import DEFAULT_MODEL, MODELS, shared_curves
 from ogive.irt.population.plausible_values import check_count
 from ogive.irt.scoring.person_measures import ESTIMATORS
 
@@ -29,6 +29,7 @@ class Settings:
     """The options of one calibration, which `ogive.calibrate` documents. Anchors are in logits."""
 
     model: str = DEFAULT_MODEL
+    item_models: Mapping[str, str] | None = None
     method: str | None = None
     estimator: str | None = None
     assignment: str | None = None
@@ -58,6 +59,7 @@ class Settings:
 
     def __post_init__(self) -> None:
         require_choice("model", self.model, MODELS)
+        self._check_item_models()
         require_choice("method", self.method, METHODS)
         require_choice("estimator", self.estimator, ESTIMATORS)
         require_choice("assignment", self.assignment, ("random", "adaptive", "targeted"))
@@ -84,8 +86,33 @@ class Settings:
                 "than 0."
             )
 
+    @property
+    def models(self) -> list[str]:
+        """The models that were asked for: that of most items, then any others."""
+        return list(dict.fromkeys([self.model, *(self.item_models or {}).values()]))
 
-def default_model(data: Responses) -> str:
+    def _check_item_models(self) -> None:
+        for name in self.models:
+            require_choice("item_models", name, MODELS)
+        if shared_curves(self.models).is_rasch and not self.item_models:
+            return
+        if self.scales is not None or any(MODELS[name].shares_thresholds for name in self.models):
+            raise InputError(
+                f"Rating scales are shared only where every item follows a Rasch model, so rsm and "
+                f"{option('scales')} go with neither slopes nor {option('item_models')}."
+            )
+        if self.origin == "items" and shared_curves(self.models).has_free_slopes:
+            raise InputError(
+                f"{Fix(origin='items')} needs a Rasch model. With slopes, the persons set the "
+                f"origin and the unit. Leave {option('origin')} out."
+            )
+
+
+def default_model(data: Responses, anchors: Anchors | None = None) -> str:
+    """Rasch's, unless the anchors have slopes: then the model that most of them have."""
+    models = [anchor.model for anchor in anchors.items.values()] if anchors else []
+    if sloped := [name for name in models if not MODELS[name].curves.is_rasch]:
+        return max(dict.fromkeys(sloped), key=sloped.count)
     return "rsm" if data.by_judgment else DEFAULT_MODEL
 
 

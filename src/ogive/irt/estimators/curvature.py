@@ -40,6 +40,20 @@ class Entries:
         k, other, item = index.row[first], index.row[second], index.item[first]
         return cls(first, second, expected[np.maximum(k, other), item] - products[k, other, item])
 
+    @classmethod
+    def of_blocks(cls, index: StepIndex, blocks: Floats) -> Self:
+        """The entries of one block for each item, given as (parameters, parameters, items)."""
+        term = np.full(blocks.shape[1:], -1)
+        term[index.places] = np.arange(index.n_terms)
+        rows, columns = np.broadcast_arrays(term[:, None], term[None])
+        kept = (rows >= 0) & (columns >= 0)
+        return cls(rows[kept], columns[kept], blocks[kept])
+
+    def plus_diagonal(self, values: Floats) -> Self:
+        """With a value added for each term. Its place on the diagonal must be an entry."""
+        added = np.where(self.rows == self.columns, values[self.rows], 0)
+        return type(self)(self.rows, self.columns, self.values + added)
+
     def with_diagonal(self, first: int, values: Floats) -> Self:
         places = first + np.arange(len(values))
         rows, columns = np.append(self.rows, places), np.append(self.columns, places)

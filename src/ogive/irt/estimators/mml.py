@@ -14,6 +14,7 @@ from ogive.irt.design.score_groups import ScoreGroups
 from ogive.irt.estimators.extreme_items import with_extreme_items
 from ogive.irt.estimators.mml_likelihood import MarginalLikelihood, fit_marginal
 from ogive.irt.estimators.optimise import Stopping
+from ogive.irt.estimators.penalty import Penalty
 from ogive.irt.estimators.refitting import Refit, passed_steps
 from ogive.irt.estimators.solution import Iteration, Solution
 from ogive.irt.estimators.standard_errors import errors_of_optimum
@@ -31,13 +32,14 @@ def marginal(problem: Problem) -> Solution:
     notes, predictors = _check_populations(problem), problem.plan.predictors
     if predictors:
         predictors.refuse_extreme_levels(problem.data, problem.groups)
-    items, variance = index.with_shapes(problem.parameters), problem.fixed_variance
+    items, variance = problem.item_parameters, problem.fixed_variance
     likelihood = MarginalLikelihood(
         groups,
         labels,
         index,
         problem.observed,
         n_free_steps=len(items.varying),
+        penalty=Penalty.of_shapes(index, items),
         covariates=predictors.standard[groups.member] if predictors else None,
     )
     count = len(likelihood.sizes)
@@ -57,7 +59,8 @@ def marginal(problem: Problem) -> Solution:
     origin, of_means = np.zeros(len(optimum.terms)), slice(index.n_terms, index.n_terms + count)
     if problem.origin == "items":
         origin[: len(index)] = index.mean_weights
-    elif problem.origin == "persons":
+    elif problem.origin == "persons" and not index.curves.has_free_slopes:
+        # With slopes the first population stays at 0, as it also sets the unit.
         origin[of_means] = likelihood.sizes / likelihood.sizes.sum()
 
     offsets = with_unused_ends(problem, index.model(optimum.terms)).offsets
@@ -97,6 +100,7 @@ def marginal(problem: Problem) -> Solution:
         inflation=problem.design_effect,
         if_approximate=length / (length - 1),
         n_slopes=likelihood.n_slopes,
+        sensitivities=None if model.is_rasch else model.sensitivities(),
     )
     if is_at_floor(populations.sds**2).any() and variance is None:
         notes.append(
@@ -131,7 +135,7 @@ def marginal(problem: Problem) -> Solution:
         fit=fit,
         fit_model=model,
         points=points,
-        convergence=optimum.convergence,
+        convergence=likelihood.penalty.taken_out(optimum),
         n_parameters=len(parameters.start),
         notes=notes,
         history=history,
@@ -147,15 +151,19 @@ def refit(problem: Problem, solution: Solution) -> Refit:
     def likelihood_of(groups: ScoreGroups) -> MarginalLikelihood:
         observed, count = passed_steps(groups, index), len(populations.means)
         return MarginalLikelihood(
-            groups, groups.label, index, observed, n_free_steps=0, n_populations=count
+            groups,
+            groups.label,
+            index,
+            observed,
+            n_free_steps=0,
+            n_populations=count,
+            penalty=Penalty.of_shapes(index, problem.item_parameters),
         )
 
     values = np.append(populations.means, np.log(populations.sds))
     return Refit(
         index=index,
-        parameters=index.with_shapes(problem.parameters).extended(
-            values, values - np.inf, values + np.inf
-        ),
+        parameters=problem.item_parameters.extended(values, values - np.inf, values + np.inf),
         start=np.append(index.terms(solution.fit_model), values),
         likelihood_of=likelihood_of,
     )
@@ -173,10 +181,10 @@ def rough_marginal(problem: Problem) -> tuple[ItemModel, Priors]:
     )
     optimum, _ = fit_marginal(
         likelihood,
-        problem.parameters,
+        problem.item_parameters,
         Populations(np.array([problem.centre]), np.ones(1)),
         fixed_mean=not problem.anchored_items.any(),
-        fixed_variance=False,
+        fixed_variance=problem.persons_set_unit,
         stopping=Stopping(max_iterations=30, tolerance=1e-3),
     )
     return index.model(optimum.terms), likelihood.priors(optimum.terms)

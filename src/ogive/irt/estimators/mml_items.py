@@ -50,7 +50,7 @@ class PatternTerms:
     def complete(self, tallies: Floats) -> Entries:
         """The information that known measures would be expected to give. It is never negative."""
         weighted = self._gradients * (self.chances * tallies.sum(axis=0))
-        return self._within_items(np.einsum("pkiq,rkiq->pri", weighted, self._gradients))
+        return Entries.of_blocks(self.index, np.einsum("pkiq,rkiq->pri", weighted, self._gradients))
 
     def excess(self, tallies: Floats) -> Entries:
         """How far `complete` exceeds the information that these tallies really give."""
@@ -60,18 +60,10 @@ class PatternTerms:
             for parameter in range(len(self._gradients))
         ]
         second = np.array([np.einsum("pkiq,kiq->pi", rise, tallies) for rise in rises])
-        hessian = self._within_items((second + second.swapaxes(0, 1)) / (4 * _NUDGE))
+        hessian = Entries.of_blocks(self.index, (second + second.swapaxes(0, 1)) / (4 * _NUDGE))
         return Entries(
             hessian.rows, hessian.columns, self.complete(tallies).values + hessian.values
         )
-
-    def _within_items(self, blocks: Floats) -> Entries:
-        """The entries of one block (parameters, parameters) for each item."""
-        term = np.full(self.model.parameters.shape, -1)
-        term[self.index.places] = np.arange(self.index.n_terms)
-        rows, columns = np.broadcast_arrays(term[:, None], term[None])
-        kept = (rows >= 0) & (columns >= 0)
-        return Entries(rows[kept], columns[kept], blocks[kept])
 
     def scores(self, terms: Ints) -> Floats:
         """(layers, nodes, terms): the derivative of a response's log-likelihood in each term."""

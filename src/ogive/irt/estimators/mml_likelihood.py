@@ -19,6 +19,7 @@ from ogive.irt.estimators.curvature import (
 )
 from ogive.irt.estimators.mml_items import ItemTerms, PatternTerms, RawScoreTerms
 from ogive.irt.estimators.optimise import Optimum, Stopping, maximise
+from ogive.irt.estimators.penalty import Penalty
 from ogive.irt.models.item_model import ItemModel
 from ogive.irt.population.normal import (
     FIRST_REACH,
@@ -48,6 +49,7 @@ class MarginalLikelihood:
 
     labels: each group's population. observed: the weight of the scores that passed each step.
     covariates: (groups, slopes) of a latent regression, centred within each population.
+    penalty: the priors of the item terms, which then count as part of the likelihood.
     """
 
     def __init__(
@@ -60,7 +62,9 @@ class MarginalLikelihood:
         n_free_steps: int,
         n_populations: int = 1,
         covariates: Floats | None = None,
+        penalty: Penalty | None = None,
     ) -> None:
+        self.penalty = penalty or Penalty.none(index)
         self.groups, self.labels, self.index, self.observed = groups, labels, index, observed
         self.sizes = totals(labels, groups.weight, n_populations)
         self.covariates = np.empty((len(groups), 0)) if covariates is None else covariates
@@ -120,12 +124,13 @@ class MarginalLikelihood:
         if (edges > NEGLIGIBLE_AT_EDGE * self.sizes).any():
             self._reach *= WIDENING
             return self.evaluate(terms)
-        log_likelihood += items.left_out()
+        log_likelihood += items.left_out() + self.penalty.log_prior(terms)
         for_sds = squares - self.sizes
 
         def complete() -> Entries:
             return (
                 items.complete(tallies)
+                .plus_diagonal(self.penalty.precisions)
                 .with_diagonal(first, self.sizes / priors.populations.sds**2)
                 .with_block(first + count, (x.T * (weights / priors.sds**2)) @ x)
                 .with_diagonal(first + count + self.n_slopes, 2 * self.sizes)
@@ -143,7 +148,8 @@ class MarginalLikelihood:
             total[start:, start:] -= 2 * (rest + rest.T)[others][:, others]
             return total
 
-        gradient = [items.gradient(tallies), for_means, pulls @ x, for_sds]
+        for_items = items.gradient(tallies) + self.penalty.gradient(terms)
+        gradient = [for_items, for_means, pulls @ x, for_sds]
         return Evaluation(float(log_likelihood), np.concatenate(gradient), complete, missing)
 
     def _score_covariance(
@@ -275,7 +281,7 @@ def fit_population(
 
     rough: each group's measure, to start from.
     """
-    index = StepIndex.of(model.categories, type(model))
+    index = StepIndex.of_model(model)
     likelihood = MarginalLikelihood(
         groups, np.zeros(len(groups), np.intp), index, np.zeros(len(index)), n_free_steps=0
     )

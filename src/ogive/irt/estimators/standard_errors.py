@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from ogive.irt.design.parameters import Parameters, StepIndex
-from ogive.irt.estimators.curvature import MOST_DENSE_TERMS
+from ogive.irt.estimators.curvature import MOST_DENSE_TERMS, Entries
 from ogive.irt.estimators.optimise import Optimum
 from ogive.irt.scoring.fit_statistics import ItemFit
 from ogive.numerics.arrays import Floats, Ints, ratio, starts_of
@@ -41,11 +41,13 @@ def errors_of_optimum(
     inflation: float,
     if_approximate: float = 1,
     n_slopes: int = 0,
+    sensitivities: Floats | None = None,
 ) -> Errors:
     """The errors from the curvature at an optimum.
 
     origin: weights the terms whose mean is the zero of the scale, which is itself estimated.
     if_approximate: a further factor on the variances, where the full matrix is too large.
+    sensitivities: the model's, if what it reports is not what was estimated.
     """
     kind, curvature = "full information", optimum.curvature
     if len(parameters.varying) > MOST_DENSE_TERMS:
@@ -53,6 +55,8 @@ def errors_of_optimum(
     if not curvature.regular:
         kind, inflation = "unavailable", np.nan
     top, n_steps, design = index.categories.top, len(index), parameters.design
+    if sensitivities is not None:
+        design = _as_reported(index, sensitivities, design)
     averaging = sparse.csr_array(
         (1 / top[index.item], np.arange(n_steps), starts_of(top * index.categories.active)),
         shape=(len(top), design.shape[0]),
@@ -85,6 +89,16 @@ def errors_of_optimum(
         log_sds=of_log_sds,
         slopes=of_slopes,
     )
+
+
+def _as_reported(
+    index: StepIndex, sensitivities: Floats, design: sparse.csr_array
+) -> sparse.csr_array:
+    """The design of the reported values near the optimum: the delta method."""
+    within = Entries.of_blocks(index, sensitivities)
+    rest = np.ones(design.shape[0] - index.n_terms)
+    entries = within.with_diagonal(index.n_terms, rest)
+    return sparse.csr_array((entries.values, (entries.rows, entries.columns))) @ design
 
 
 def model_errors(fit: ItemFit, index: StepIndex, scale: Ints, inflation: float) -> Errors:

@@ -24,12 +24,19 @@ class Categories:
     active: (items,) False for an item that takes no part in measuring.
     by_pattern: whether it matters which item earned which score, and not only their sum. It
         follows from the model, and `ItemModel.keyed` sets it.
+    graded: (items,) True where a step divides all the lower scores from all the higher, and not
+        only two neighbours. None if no item is so.
     """
 
     lowest: Ints
     used: Flags
     active: Flags
     by_pattern: bool = False
+    graded: Flags | None = None
+
+    @cached_property
+    def is_graded(self) -> Flags:
+        return np.zeros(len(self.active), bool) if self.graded is None else self.graded
 
     @cached_property
     def top(self) -> Ints:
@@ -59,7 +66,11 @@ class Categories:
     def take(self, items: Ints) -> Self:
         """The categories of these items alone."""
         return replace(
-            self, lowest=self.lowest[items], used=self.used[:, items], active=self.active[items]
+            self,
+            lowest=self.lowest[items],
+            used=self.used[:, items],
+            active=self.active[items],
+            graded=None if self.graded is None else self.graded[items],
         )
 
     def person_keys(self, matrix: ScoreMatrix) -> Ints:

@@ -24,13 +24,16 @@ _NUDGE = 1e-5
 class Shape:
     """A parameter that each item has beside its steps, such as a slope.
 
-    name: its column in the table of items. start, lower, upper: for its estimation.
+    name: its column in the table of items. The rest are `working` values, for its estimation.
+    absent: that of an item whose model lacks it. prior: the mean and SD of a normal one.
     """
 
     name: str
     start: float
     lower: float
     upper: float
+    absent: float = 0.0
+    prior: tuple[float, float] | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +62,16 @@ class ItemModel(ABC):
     shapes: Floats = field(default_factory=lambda: np.empty((0, 0)))
 
     # The curves.
+
+    @property
+    def slopes(self) -> Floats:
+        """Each item's slope in the logistic metric."""
+        return np.ones(len(self.every_item))
+
+    @property
+    def guesses(self) -> Floats:
+        """Each item's chance of a right answer far down the scale."""
+        return np.zeros(len(self.every_item))
 
     @abstractmethod
     def log_chances(self, items: Ints, measures: Floats) -> Floats:
@@ -133,8 +146,8 @@ class ItemModel(ABC):
         return replace(categories, by_pattern=not cls.is_rasch)
 
     @classmethod
-    def starting_steps(cls, rough: Floats, counts: Floats) -> Floats:
-        """Steps to start from, given rough Rasch steps and the counts (categories, items)."""
+    def starting_steps(cls, rough: Floats, counts: Floats, categories: Categories) -> Floats:
+        """Working steps to start at, given rough Rasch steps and counts (categories, items)."""
         return rough
 
     @cached_property
@@ -142,14 +155,32 @@ class ItemModel(ABC):
         """(parameters, items): the steps, then the shapes."""
         return np.vstack([self.steps, *self.shapes])
 
+    @cached_property
+    def working(self) -> Floats:
+        """The same in the form that is estimated, if another suits the search better."""
+        return self.parameters
+
+    @classmethod
+    def from_working(cls, categories: Categories, working: Floats) -> Self:
+        n_steps = len(categories.has_step)
+        return cls(categories, working[:n_steps], shapes=working[n_steps:])
+
     def nudged(self, parameter: int, distance: float) -> Self:
-        """The model with one row of `parameters` moved."""
-        moved = self.parameters.copy()
+        """The model with one row of `working` moved."""
+        moved = self.working.copy()
         moved[parameter] += distance
-        return replace(self, steps=moved[: len(self.steps)], shapes=moved[len(self.steps) :])
+        return self.from_working(self.categories, moved)
+
+    def sensitivities(self) -> Floats:
+        """(parameters, working, items): the derivatives of `parameters`, for their errors."""
+        rises = [
+            self.nudged(parameter, _NUDGE).parameters - self.nudged(parameter, -_NUDGE).parameters
+            for parameter in range(len(self.parameters))
+        ]
+        return np.stack(rises, axis=1) / (2 * _NUDGE)
 
     def gradients(self, nodes: Floats) -> Floats:
-        """(parameters, categories, items, nodes): the derivatives of `log_chances`; 0 if unused."""
+        """(working, categories, items, nodes): the derivatives of `log_chances`; 0 if unused."""
         items = self.every_item[:, None]
         rises = [
             self.nudged(parameter, _NUDGE)._used_logs(items, nodes)
