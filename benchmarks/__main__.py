@@ -6,10 +6,21 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import adaptive, doors, national, paper, rasch, reading, reliability, server, skills
+from benchmarks import (
+    adaptive,
+    doors,
+    national,
+    paper,
+    rasch,
+    reading,
+    reliability,
+    server,
+    skills,
+    slopes,
+)
 from benchmarks.running import show
 
-FAMILIES = (rasch, reading, reliability, skills, adaptive, paper, server, national, doors)
+FAMILIES = (rasch, slopes, reading, reliability, skills, adaptive, paper, server, national, doors)
 WORKLOADS = [name for family in FAMILIES for name in family.WORKLOADS]
 
 
@@ -26,7 +37,7 @@ def main():
     parser.add_argument(
         "--rscript",
         default=shutil.which("Rscript"),
-        help="an Rscript with TAM, CDM and jsonlite; '' for no peer",
+        help="an Rscript with TAM, CDM, mirt and jsonlite; '' for no peer",
     )
     parser.add_argument("--mirt", help="a Python that has PyPI's mirt")
     parser.add_argument(

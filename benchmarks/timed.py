@@ -18,11 +18,13 @@ def main(verb, data, out, options):
         result = fit(frame, **json.loads(options))
         seconds.append(time.perf_counter() - started)
         steps = result.steps["difficulty"].tolist() if verb == "calibrate" else []
+        guesses = result.items.get("guess", []) if verb == "calibrate" else []
         summary = {} if verb == "read" else result.summary
         del result
     record = {
         "seconds": min(seconds),
         "steps": steps,
+        "guesses": list(guesses),
         "converged": summary.get("converged"),
         "log_likelihood": summary.get("log_likelihood"),
         "mb": peak_mb(),

@@ -216,3 +216,16 @@ def test_every_verb_on_dask_with_a_worker_killed_part_way(cluster, tmp_path, mon
                     getattr(remote, name), getattr(local, name), check_exact=True
                 )
         assert victim.wait(10) == -9
+
+
+@pytest.mark.slow
+def test_slopes_are_calibrated_on_workers_of_which_one_dies(cluster, tmp_path, monkeypatch):
+    monkeypatch.setattr(parts, "CHUNK_CELLS", 10_000)
+    path = tmp_path / "test.csv"
+    simulate(1, 3000, (1, 2) * 4, missing=0.01)[0].to_csv(path, index=False)
+    local, victim = ogive.calibrate(path, model="grm", stream=True), cluster.workers(2)
+    with on_progress("Estimating", 0, victim.kill):
+        remote = ogive.calibrate(path, model="grm", scheduler=cluster.address)
+    for name in ("items", "steps", "persons"):
+        pd.testing.assert_frame_equal(getattr(remote, name), getattr(local, name), atol=1e-6)
+    assert victim.wait(10) == -9

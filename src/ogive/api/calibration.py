@@ -10,7 +10,7 @@ from ogive.api.storage import BankSource, is_bank, item_table, load_rasch_bank
 from ogive.banks.kinds import is_loaded_bank
 from ogive.banks.rasch import given_population
 from ogive.core.advice import Fix, option
-from ogive.core.errors import InputError, listing
+from ogive.core.errors import InputError, listing, require_choice
 from ogive.core.options.calibration import CalibrateOptions
 from ogive.core.options.functions import with_options
 from ogive.core.options.reading import ReadOptions
@@ -36,6 +36,7 @@ from ogive.irt.design.anchors import Anchors
 from ogive.irt.design.limits import LONG_TEST, refuse_long_rows
 from ogive.irt.design.settings import Settings, default_model, stopping_for
 from ogive.irt.estimators.methods import METHODS
+from ogive.irt.models.table import MODELS
 from ogive.results.calibration import Calibration
 from ogive.streaming.chunks import Stream, read_or_stream
 from ogive.streaming.fitting import calibrate_stream, pools_well
@@ -59,7 +60,7 @@ def calibrate(data: Data, **options: Unpack[CalibrateOptions[BankSource]]) -> Ca
     options["dif"], options["regress"] = _reusable(options["dif"]), _reusable(options["regress"])
     dif = options["dif"]
 
-    responses, chunks = _read(data, bank, options)
+    responses, chunks = _read(data, bank, _has_slopes(anchors, options), options)
     comparisons(responses, dif or ())  # a wrong name is refused before any fitting
     responses = _as_when_anchored(bank, responses)
     repairs = _repairs(responses, bank, anchors, options)
@@ -76,7 +77,17 @@ def _reusable(names: Names | None) -> Names | None:
     return names if names is None or isinstance(names, str) else tuple(names)
 
 
-def _read(data: Data, bank: Bank | None, options: _Options) -> tuple[Responses, Stream | None]:
+def _has_slopes(anchors: Anchors | None, options: _Options) -> bool:
+    """Whether it may have any, so that persons cannot be pooled by their raw scores."""
+    require_choice("model", options["model"], MODELS)
+    models = [options["model"], *(a.model for a in (anchors.items.values() if anchors else ()))]
+    sloped = (name and not MODELS[name].curves.is_rasch for name in models)
+    return options["item_models"] is not None or any(sloped)
+
+
+def _read(
+    data: Data, bank: Bank | None, has_slopes: bool, options: _Options
+) -> tuple[Responses, Stream | None]:
     """All the responses; or a sample, and the stream."""
     reading, splits = reading_options(options), as_specs(options["split"])
     splitting = [spec.rpartition(":")[2].strip() for spec in splits if ":" in spec]
@@ -94,10 +105,13 @@ def _read(data: Data, bank: Bank | None, options: _Options) -> tuple[Responses, 
     may_shorten = options["drop"] or options["collapse"] or options["testlet"] or bank
     if isinstance(data, str | os.PathLike) and not may_shorten:
         _refuse_wide_file(Path(data), reading)
+    obstacles = _against_streaming(options)
+    if has_slopes and options["assignment"] == "targeted" and not options["group"]:
+        obstacles[f"slopes and {Fix(assignment='targeted')} without {option('group')}"] = True
     responses, chunks = read_or_stream(
-        data, reading, options["stream"], options["scheduler"], purpose, _against_streaming(options)
+        data, reading, options["stream"], options["scheduler"], purpose, obstacles
     )
-    if chunks and not chunks.is_needed and not pools_well(responses, predicting):
+    if chunks and not (chunks.is_needed or has_slopes or pools_well(responses, predicting)):
         return as_responses(data, reading, purpose), None
     return responses, chunks
 
@@ -150,6 +164,8 @@ def _settings(
     return Settings(
         model=options["model"] or default_model(responses, anchors),
         item_models=None if item_models is None else read_item_models(item_models),
+        guess_prior=options["guess_prior"],
+        guess_prior_sd=options["guess_prior_sd"],
         method=options["method"],
         estimator=options["estimator"],
         assignment=options["assignment"],

@@ -162,6 +162,18 @@ class ScoreMatrix:
     def take(self, persons: Ints) -> Self:
         return self._from_sparse(self._sparse[persons])
 
+    def rows(self, span: slice) -> ScoreMatrix:
+        """Consecutive persons, as a view."""
+        starts = self.starts[span.start : span.stop + 1]
+        cells = slice(starts[0], starts[-1])
+        return ScoreMatrix(starts - starts[0], self.items[cells], self.scores[cells], self.n_items)
+
+    def padded(self, blank: int) -> Ints:
+        """(persons, items) scores, with this number where there is no response."""
+        if self.is_complete:
+            return self.scores.reshape(-1, self.n_items)
+        return np.asarray(self.as_sparse(self.scores - blank).toarray() + blank)
+
     def transposed(self) -> Self:
         return self._from_sparse(self._sparse.T.tocsr())
 

@@ -15,13 +15,15 @@ from ogive.core.progress import announce
 from ogive.core.records import Blanks, DataUsed
 from ogive.data.naming import matching_names
 from ogive.data.pooled import Pool, pooling_keys
+from ogive.data.repairs import Repairs
 from ogive.data.responses import Responses
 from ogive.data.scoring.blanks import BlankRules, Scored
 from ogive.data.steps import Steps
 from ogive.irt.bank import Bank
 from ogive.irt.calibration.calibrating import calibrate, calibrate_scored
+from ogive.irt.calibration.estimates import Estimates
 from ogive.irt.design.forms import form_fields
-from ogive.irt.design.problem import prepare
+from ogive.irt.design.problem import Problem, prepare
 from ogive.irt.design.settings import Settings
 from ogive.irt.scoring import measuring
 from ogive.numerics.arrays import Floats, add_up
@@ -34,6 +36,7 @@ from ogive.skills.estimators.patterns import KeptPatterns, Patterns
 from ogive.skills.models.partial_credit import require_scores
 from ogive.skills.scoring import classifying
 from ogive.streaming.chunks import Stream
+from ogive.streaming.patterns import Packer, Totals, for_everyone
 from ogive.streaming.results import StreamedCalibration, StreamedDiagnosis
 
 Adjust = Callable[[Responses], Responses]
@@ -144,14 +147,11 @@ def _measured(
     return with_levels(persons, cuts)
 
 
-def calibrate_stream(
-    stream: Stream, adjust: Adjust, settings: Settings, dif: Names | None, cuts: Floats | None
-) -> StreamedCalibration:
-    """Calibrate on the counts of like persons, summed over the chunks."""
-    sample = adjust(stream.sample)
-    data, scored = settings.repairs.apply(sample, sample.scored())
-    problem = prepare(data, scored.calibration, settings)  # it refuses what needs single persons
-    plan = problem.plan
+def _on_pools(
+    stream: Stream, adjust: Adjust, problem: Problem, scored: Scored
+) -> tuple[Estimates, Counter[str]]:
+    """A Rasch calibration, on the counts of like persons summed over the chunks."""
+    plan, settings = problem.plan, problem.settings
     terms = plan.predictors.terms if plan.predictors else ()
     parting = [plan.group_field, *(term.field for term in terms), *form_fields(problem)]
     fields = list(dict.fromkeys(filter(None, parting)))
@@ -167,9 +167,54 @@ def calibrate_stream(
         pools(stream.each("Counting", partial(_pool, adjust, scored.rules, settings, fields)))
     )
     announce("Estimating")
-    whole = calibrate_scored(
-        *pool.as_responses(data, scored), replace(settings, plausible_values=None), had
-    )
+    return calibrate_scored(*pool.as_responses(problem.data, scored), settings, had), counts
+
+
+def _packed(
+    adjust: Adjust, rules: BlankRules | None, repairs: Repairs, pack: Packer, chunk: Responses
+) -> tuple[Any, ...]:
+    as_read = adjust(chunk)
+    data, scored = repairs.apply(as_read, as_read.scored(rules))
+    sample, totals = pack(data, scored.calibration)
+    return sample, _counts(data, scored), *totals
+
+
+def _on_patterns(
+    stream: Stream, adjust: Adjust, problem: Problem, scored: Scored
+) -> tuple[Estimates, Counter[str]]:
+    """A calibration of any model, each step of which sums over everyone's patterns."""
+    settings, sample = problem.settings, adjust(stream.sample)
+    with workers_at(stream.scheduler) as workers:
+        announce("Counting")
+        pack = partial(_packed, adjust, scored.rules, settings.repairs, Packer.of(problem))
+        kept = stream.keep(workers, pack)
+        parts = workers.map(lambda part: [chunk[1:] for chunk in part], kept)
+        counts, *sums = add_up(tuple(map(copy, chunk)) for part in parts for chunk in part)
+        problem = for_everyone(problem, workers, kept, Totals(*sums))
+        announce("Estimating")
+        had = sample.scored().responses_by_item(sample.items)
+        whole = calibrate_scored(problem.data, scored, settings, had, problem)
+    notes = whole.notes
+    if len(sample) < stream.rows:
+        notes.append("The reliabilities and point-measure correlations are those of the sample.")
+    return replace(
+        whole,
+        problem=replace(
+            problem, everyone=problem.everyone and replace(problem.everyone, persons=None)
+        ),
+        estimation=replace(whole.estimation, notes=notes),
+    ), counts
+
+
+def calibrate_stream(
+    stream: Stream, adjust: Adjust, settings: Settings, dif: Names | None, cuts: Floats | None
+) -> StreamedCalibration:
+    """Calibrate on everyone. The sample settles the layout, and refuses what would mislead."""
+    sample = adjust(stream.sample)
+    data, scored = settings.repairs.apply(sample, sample.scored())
+    problem = prepare(data, scored.calibration, replace(settings, plausible_values=None))
+    fit = _on_pools if problem.index.curves.is_rasch else _on_patterns
+    whole, counts = fit(stream, adjust, problem, scored)
     whole = replace(
         whole,
         bank=replace(whole.bank, rules=replace(whole.bank.rules, coding=sample.coding)),

@@ -55,6 +55,23 @@ class EstimationOptions(TypedDict, total=False):
             "Other models for some items: a table of item, model.", "FILE", more="Or {item: model}."
         ),
     ]
+    guess_prior: Annotated[
+        float | None,
+        Option(
+            "With 3pl, the guess to expect: 0.25 for four options. Default: 0.2.",
+            "P",
+            more="The prior is normal on the logit of a guess, by default about -1.4.",
+            bounds=Bounds(least=0.01, most=0.6, must="be from 0.01 to 0.6, such as 0.25"),
+        ),
+    ]
+    guess_prior_sd: Annotated[
+        float | None,
+        Option(
+            "That prior's SD, in logits. Default: 0.5.",
+            "X",
+            bounds=Bounds(least=0.01, most=5, must="be from 0.01 to 5"),
+        ),
+    ]
     scales: Annotated[
         SideSource | None,
         Option("Several rating scales: a table of item, scale.", "FILE", more="Or {scale: items}."),

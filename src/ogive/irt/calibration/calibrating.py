@@ -44,13 +44,17 @@ def calibrate(as_read: Responses, settings: Settings) -> Estimates:
 
 
 def calibrate_scored(
-    data: Responses, scored: Scored, settings: Settings, had: Mapping[str, int]
+    data: Responses,
+    scored: Scored,
+    settings: Settings,
+    had: Mapping[str, int],
+    problem: Problem | None = None,
 ) -> Estimates:
     """The calibration of responses that are already scored and repaired.
 
-    had: each item's count of responses before the repairs.
+    had: each item's count of responses before the repairs. problem: if it is prepared already.
     """
-    problem = prepare(data, scored.calibration, settings)
+    problem = problem or prepare(data, scored.calibration, settings)
     solution = estimate(problem)
     link = check_link(problem, solution)
     estimator = settings.estimator or problem.plan.estimation.estimator
@@ -202,7 +206,7 @@ def _estimation(
         deviance=deviance,
         parameters=count,
         aic=penalised + 2 * count,
-        bic=penalised + count * float(np.log(problem.groups.weight.sum())),
+        bic=penalised + count * float(np.log(problem.population_sizes.sum())),
         standard_errors=solution.errors.kind,
         design_effect=problem.design_effect,
         population_mean=units.mean + units.unit * population.mean,

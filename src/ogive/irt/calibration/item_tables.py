@@ -17,7 +17,7 @@ from ogive.irt.models.item_model import ItemModel
 from ogive.irt.models.table import MODELS
 from ogive.irt.scoring.fit_statistics import displacements
 from ogive.irt.scoring.roots import TINY, find_roots
-from ogive.numerics.arrays import Flags, Floats, Ints, ratio, totals
+from ogive.numerics.arrays import Flags, Floats, Ints, ratio
 
 # Of a threshold's log odds, where one side's chance has underflowed.
 _LEAST_SLOPE = 1e-3
@@ -86,7 +86,8 @@ def item_table(problem: Problem, solution: Solution, correlations: Floats) -> pd
         [responses == 0, ~measured, anchored, structure.extreme < 0, structure.extreme > 0],
         ["no responses", "not estimable", "anchored", "minimum score", "maximum score"],
         "estimated",
-    )
+    ).astype(object)
+    status[list(solution.steadied)] = "steadied"
     # As in Winsteps, an anchored item shows the error that its estimate would have.
     errors = solution.errors.measures
     errors = np.where(anchored & np.isnan(errors), np.sqrt(ratio(1, fit.sums.information)), errors)
@@ -106,7 +107,7 @@ def item_table(problem: Problem, solution: Solution, correlations: Floats) -> pd
             "displacement": units.unit
             * displacements(solution.fit_model, solution.points, anchored),
             "scale": [name or "" for name in structure.scales.names],
-            "status": status,
+            "status": status.tolist(),
             **(
                 {"label": [labels.get(name, "") for name in problem.data.items]}
                 if (labels := problem.data.labels)
@@ -202,13 +203,9 @@ def _thurstone_thresholds(model: ItemModel, item: Ints, row: Ints) -> Floats:
     return find_roots(newton_step, model.steps[row, item])
 
 
-def population_sizes(problem: Problem) -> Floats:
-    return totals(problem.populations_of(problem.groups), problem.groups.weight)
-
-
 def pooled_population(problem: Problem, solution: Solution) -> Population:
     """The mean and variance of all the populations together."""
-    sizes, populations = population_sizes(problem), solution.populations
+    sizes, populations = problem.population_sizes, solution.populations
     mean = np.average(populations.means, weights=sizes)
     variance, as_prior = (
         float(np.average(spread.sds**2 + (spread.means - mean) ** 2, weights=sizes))
@@ -229,7 +226,7 @@ def population_table(problem: Problem, solution: Solution) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "group": problem.plan.population_names or ["all"],
-            "persons": population_sizes(problem),
+            "persons": problem.population_sizes,
             "mean": units.measure(populations.means),
             "mean_se": units.error(errors.means),
             "variance": variances,
@@ -280,7 +277,7 @@ def make_bank(problem: Problem, solution: Solution, blank_rules: BlankRules | No
             reversed=dict(data.reversed), blanks=blank_rules, repairs=problem.settings.repairs
         ),
         method=plan.method,
-        persons=float(problem.groups.weight.sum()),
+        persons=float(problem.population_sizes.sum()),
         regression=solution.regression.regression if solution.regression else None,
         scale_error=solution.scale_error,
     )

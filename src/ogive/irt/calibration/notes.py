@@ -7,6 +7,7 @@ from ogive.core.errors import counted, listing
 from ogive.irt.calibration.item_tables import has_measure
 from ogive.irt.design.problem import Problem
 from ogive.irt.estimators.solution import Solution
+from ogive.irt.estimators.steadying import PRIOR_SD
 from ogive.numerics.arrays import Flags
 
 
@@ -62,6 +63,17 @@ def item_notes(problem: Problem, solution: Solution) -> list[str]:
         notes.append(
             f"The items use different ranges of codes, so each range has its own rating scale: "
             f"{listing(scales)}. To force one scale, pass {option('categories')}."
+        )
+    if solution.steadied:
+        notes.append(
+            f"The slope of {listing(data.items[i] for i in solution.steadied)} ran away, as "
+            "when a few persons happen to fall into perfect order. It was given a normal prior "
+            f"about the test's median slope, with an SD of {PRIOR_SD:g}."
+        )
+    if problem.plan.predictors and problem.persons_set_unit:
+        notes.append(
+            "With slopes and a regression, the unit of the scale is the SD that the regression "
+            "leaves, so the persons' whole SD is larger."
         )
     heads = problem.headcount if data.weights_are_counts else matrix.heads
     if silent := heads @ (matrix.lengths == 0):

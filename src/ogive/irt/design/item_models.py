@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from ogive.core.advice import Fix, option
 from ogive.core.errors import InputError, listing
 from ogive.data.naming import match_names
+from ogive.data.repairs import Repairs
 from ogive.data.responses import Responses
 from ogive.irt.design.anchors import ItemAnchor
 from ogive.irt.design.settings import Settings
@@ -20,7 +21,7 @@ def models_of_items(
     if model.curves.is_rasch and not settings.item_models:
         _refuse_sloped_anchors(data, anchors)
         return (settings.model,) * len(data.items), []
-    named = _named(data, settings.item_models or {})
+    named = _named(data, settings.item_models or {}, settings.repairs)
     names, widened = [], []
     for i, item in enumerate(data.items):
         name = named.get(item, settings.model)
@@ -52,15 +53,22 @@ def models_of_items(
     return tuple(names), notes
 
 
-def _named(data: Responses, given: Mapping[str, str]) -> dict[str, str]:
-    """The models that were asked for, by the items' names in the data."""
-    found = match_names(given, data.items)
+def _named(data: Responses, given: Mapping[str, str], repairs: Repairs) -> dict[str, str]:
+    """The models that were asked for, by the items' names. A split item's versions keep its own."""
+    summed = [member for members in repairs.testlets.values() for member in members]
+    known = [*data.items, *repairs.splits, *repairs.dropped, *summed]
+    found = match_names(given, known)
     if unknown := [item for item in given if item not in found]:
         raise data.error(
             f"{option('item_models')} names {listing(unknown)}, but the items are "
             f"{listing(data.items)}."
         )
-    return {found[item]: model for item, model in given.items()}
+    models = {found[item]: model for item, model in given.items()}
+    return {
+        item: model
+        for item in data.items
+        if (model := models.get(item) or models.get(repairs.unsplit(item)))
+    }
 
 
 def _refuse_sloped_anchors(data: Responses, anchors: Mapping[int, ItemAnchor]) -> None:

@@ -14,6 +14,7 @@ from ogive.data.score_matrix import ScoreMatrix
 from ogive.irt.design.anchors import ItemAnchor
 from ogive.irt.design.assignment import Imbalance, ability_related_assignment
 from ogive.irt.design.connectivity import Subset, describe, find_subsets
+from ogive.irt.design.everyone import Everyone
 from ogive.irt.design.item_models import models_of_items
 from ogive.irt.design.limits import refuse_long_test
 from ogive.irt.design.parameters import Parameters, StepIndex, item_parameters
@@ -35,7 +36,7 @@ class Problem:
     weights: (persons,) they average 1, unless they are counts.
     item_models: each item's name in `MODELS`.
     anchors: by item position. parameters: those behind the steps.
-    centre: about where the persons lie.
+    centre: about where the persons lie. everyone: if these persons are a sample of a stream.
     """
 
     data: Responses
@@ -51,6 +52,7 @@ class Problem:
     parameters: Parameters
     centre: float
     notes: list[str]
+    everyone: Everyone | None = None
 
     def group_scores(self, matrix: ScoreMatrix) -> ScoreGroups:
         """Group these responses, keeping apart persons with different priors or anchors."""
@@ -195,13 +197,24 @@ class Problem:
     @cached_property
     def item_totals(self) -> tuple[Floats, Floats]:
         """How many persons answered each item, and the sum of their codes."""
+        if self.everyone:
+            return self.everyone.item_totals
         lowest, highest = self.matrix.code_range
         counts = self.data.count_persons(self.matrix, (lowest, highest))
         return counts.sum(axis=1), counts @ np.arange(lowest, highest + 1)
 
     @cached_property
     def design_effect(self) -> float:
+        if self.everyone:
+            return self.everyone.design_effect
         return self.data.design_effect(self.matrix)
+
+    @cached_property
+    def population_sizes(self) -> Floats:
+        """The weight of each population."""
+        if self.everyone:
+            return self.everyone.population_sizes
+        return totals(self.populations_of(self.groups), self.groups.weight)
 
     def assignment_spread(self) -> float | None:
         """How much abler some items' respondents are than others', if no rotation explains it."""
@@ -256,8 +269,6 @@ def prepare(data: Responses, matrix: ScoreMatrix, settings: Settings) -> Problem
             f"response, {Fix(long=True)}."
         )
     plan, model = make_plan(data, matrix, settings), MODELS[settings.model]
-    if isinstance(matrix, PooledMatrix):
-        model.curves.require_rasch("Calibrating in chunks")
     anchors: dict[int, ItemAnchor] = {}
     unused: list[str] = []
     notes = list(plan.notes)

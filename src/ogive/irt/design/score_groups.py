@@ -32,8 +32,9 @@ _BLOCK_VALUES = 1 << 17
 _BLOCK_GROUPS = 2048
 _PIECE_RESPONSES = 1 << 18
 _PIECE_PERSONS = 8192
+_SHARE_LEVELS = 10_000
 # Above this share of filled cells, dense matrix products beat sparse ones.
-_DENSE_SHARE = 0.12
+DENSE_SHARE = 0.12
 
 
 @cache
@@ -77,7 +78,7 @@ class Block:
         if self.cells.is_complete:
             return by_cell.reshape(-1, self.cells.n_items)
         matrix = self.cells.as_sparse(by_cell)
-        return matrix.toarray() if self.filled_share > _DENSE_SHARE else matrix
+        return matrix.toarray() if self.filled_share > DENSE_SHARE else matrix
 
     @cached_property
     def incidence(self) -> Matrix:
@@ -134,13 +135,16 @@ class ScoreGroups:
         labels: Ints | None = None,
     ) -> None:
         self.matrix = matrix
-        self.n_categories = len(categories.used)
+        self.n_categories, self.by_pattern = len(categories.used), categories.by_pattern
         self.person_weights = np.ones(matrix.n_persons) if weights is None else weights
         answering = np.flatnonzero(matrix.lengths)
         keys = categories.person_keys(matrix)
         if labels is not None:
             keys = pd.factorize(keys)[0] * (int(labels.max()) + 2) + labels
+        numbers: Ints
         distinct, numbers = np.unique_inverse(keys[answering])
+        if self.by_pattern:
+            numbers = _by_share(matrix, categories, answering, numbers, len(distinct))
         self.of_person = np.full(matrix.n_persons, -1)
         self.of_person[answering] = numbers
         self.member = answering[one_of_each(numbers, len(distinct))]
@@ -171,15 +175,10 @@ class ScoreGroups:
         members = np.split(order, np.bincount(block_of_person, minlength=len(spans)).cumsum())
         design, blocks = self.design, []
         for span, persons in zip(spans, members, strict=False):
-            starts = design.starts[span.start : span.stop + 1]
-            of_block = slice(starts[0], starts[-1])
-            cells = ScoreMatrix(
-                starts - starts[0], design.items[of_block], design.scores[of_block], design.n_items
-            )
             blocks.append(
                 Block(
                     groups=span,
-                    cells=cells,
+                    cells=design.rows(span),
                     persons=persons,
                     whole=self.matrix,
                     of_person=self.of_person,
@@ -201,6 +200,16 @@ class ScoreGroups:
             last = min(fitting, first + _BLOCK_GROUPS)
             yield slice(first, last)
             first = last
+
+
+def _by_share(
+    matrix: ScoreMatrix, categories: Categories, persons: Ints, numbers: Ints, count: int
+) -> Ints:
+    """The groups numbered anew by their share of the points, so that neighbours measure alike."""
+    members = persons[one_of_each(numbers, count)]
+    shares = matrix.raw_scores[members] / np.maximum(matrix.item_totals(categories.top)[members], 1)
+    order: Ints = np.argsort((shares * _SHARE_LEVELS).astype(np.uint16), kind="stable")
+    return one_of_each(order, count)[numbers]
 
 
 def item_sums(by_cell: Floats, items: Ints, n_items: int) -> Floats:

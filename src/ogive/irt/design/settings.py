@@ -4,15 +4,17 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
+from scipy.special import logit
 
 from ogive.core.advice import Fix, option
-from ogive.core.errors import InputError, require_choice
+from ogive.core.errors import InputError, refuse_options, require_choice
 from ogive.core.options.values import Names
 from ogive.data.repairs import Repairs
 from ogive.data.responses import Responses
 from ogive.irt.bank import WIDEST_LOGIT, Units
 from ogive.irt.design.anchors import Anchors
 from ogive.irt.estimators.optimise import Stopping
+from ogive.irt.models.sloped import GUESS, GUESS_PRIOR
 from ogive.irt.models.table import DEFAULT_MODEL, MODELS, shared_curves
 from ogive.irt.population.plausible_values import check_count
 from ogive.irt.scoring.person_measures import ESTIMATORS
@@ -30,6 +32,8 @@ class Settings:
 
     model: str = DEFAULT_MODEL
     item_models: Mapping[str, str] | None = None
+    guess_prior: float | None = None
+    guess_prior_sd: float | None = None
     method: str | None = None
     estimator: str | None = None
     assignment: str | None = None
@@ -91,9 +95,23 @@ class Settings:
         """The models that were asked for: that of most items, then any others."""
         return list(dict.fromkeys([self.model, *(self.item_models or {}).values()]))
 
+    @property
+    def shape_priors(self) -> dict[str, tuple[float, float]]:
+        """The mean and SD of the logit of a guess."""
+        mean, sd = GUESS_PRIOR
+        if self.guess_prior is not None:
+            mean = float(logit(self.guess_prior))
+        return {GUESS.name: (mean, self.guess_prior_sd or sd)}
+
     def _check_item_models(self) -> None:
         for name in self.models:
             require_choice("item_models", name, MODELS)
+        if not any(MODELS[name].has(GUESS.name) for name in self.models):
+            refuse_options(
+                "a model without guessing",
+                guess_prior=self.guess_prior,
+                guess_prior_sd=self.guess_prior_sd,
+            )
         if shared_curves(self.models).is_rasch and not self.item_models:
             return
         if self.scales is not None or any(MODELS[name].shares_thresholds for name in self.models):

@@ -9,21 +9,23 @@ from ogive.core.advice import Fix, option
 from ogive.core.errors import listing
 from ogive.irt.bank import LEAST_VARIANCE, is_at_floor
 from ogive.irt.design.connectivity import describe, has_separate_forms, unlinked_populations
+from ogive.irt.design.parameters import Parameters
 from ogive.irt.design.problem import Problem
 from ogive.irt.design.score_groups import ScoreGroups
 from ogive.irt.estimators.extreme_items import with_extreme_items
 from ogive.irt.estimators.mml_likelihood import MarginalLikelihood, fit_marginal
-from ogive.irt.estimators.optimise import Stopping
+from ogive.irt.estimators.optimise import Optimum, Stopping
 from ogive.irt.estimators.penalty import Penalty
 from ogive.irt.estimators.refitting import Refit, passed_steps
 from ogive.irt.estimators.solution import Iteration, Solution
 from ogive.irt.estimators.standard_errors import errors_of_optimum
+from ogive.irt.estimators.steadying import runaway_slopes, steadied, steadied_items
 from ogive.irt.estimators.unused_ends import with_unused_ends
 from ogive.irt.models.item_model import ItemModel
 from ogive.irt.population.normal import Populations, Priors
 from ogive.irt.scoring.fit_statistics import item_fit
 from ogive.irt.scoring.person_measures import posterior_means
-from ogive.numerics.arrays import Floats, totals
+from ogive.numerics.arrays import Floats
 
 
 def marginal(problem: Problem) -> Solution:
@@ -39,23 +41,12 @@ def marginal(problem: Problem) -> Solution:
         index,
         problem.observed,
         n_free_steps=len(items.varying),
-        penalty=Penalty.of_shapes(index, items),
+        penalty=Penalty.of_shapes(index, items, settings.shape_priors),
+        everyone=problem.everyone.persons if problem.everyone else None,
         covariates=predictors.standard[groups.member] if predictors else None,
     )
     count = len(likelihood.sizes)
-    start = Populations(np.full(count, problem.centre), np.ones(count))
-    if settings.population_mean is not None:
-        start.means[0] = settings.population_mean
-    if variance is not None:
-        start.sds[0] = np.sqrt(variance)
-    optimum, parameters = fit_marginal(
-        likelihood,
-        items,
-        start,
-        fixed_mean=settings.population_mean is not None or not problem.anchored_items.any(),
-        fixed_variance=variance is not None,
-        stopping=settings.stopping,
-    )
+    optimum, parameters = _steady_optimum(problem, likelihood)
     origin, of_means = np.zeros(len(optimum.terms)), slice(index.n_terms, index.n_terms + count)
     if problem.origin == "items":
         origin[: len(index)] = index.mean_weights
@@ -117,7 +108,7 @@ def marginal(problem: Problem) -> Solution:
         regression = predictors.fitted(
             likelihood.slopes(terms), errors, populations, problem.plan.population_names
         )
-        explained = totals(labels, groups.weight * priors.shifts**2) / likelihood.sizes
+        explained = likelihood.explained(terms)
         populations = Populations(populations.means, np.sqrt(populations.sds**2 + explained))
         errors = replace(errors, log_sds=errors.log_sds * np.nan)
 
@@ -141,7 +132,33 @@ def marginal(problem: Problem) -> Solution:
         history=history,
         regression=regression,
         contrast_errors=contrast_errors if settings.contrasts else None,
+        penalty=likelihood.penalty,
+        steadied=tuple(steadied_items(likelihood.penalty, index).tolist()),
     )
+
+
+def _steady_optimum(problem: Problem, likelihood: MarginalLikelihood) -> tuple[Optimum, Parameters]:
+    """The optimum, once every slope that runs away has a prior in the likelihood's penalty."""
+    settings, index, count = problem.settings, problem.index, len(likelihood.sizes)
+    start = Populations(np.full(count, problem.centre), np.ones(count))
+    if settings.population_mean is not None:
+        start.means[0] = settings.population_mean
+    if problem.fixed_variance is not None:
+        start.sds[0] = np.sqrt(problem.fixed_variance)
+    while True:
+        optimum, parameters = fit_marginal(
+            likelihood,
+            problem.item_parameters,
+            start,
+            fixed_mean=settings.population_mean is not None or not problem.anchored_items.any(),
+            fixed_variance=problem.fixed_variance is not None,
+            stopping=settings.stopping,
+        )
+        sd = float(np.average(likelihood.populations(optimum.terms).sds, weights=likelihood.sizes))
+        runaway = runaway_slopes(optimum, parameters, index, likelihood.penalty, sd)
+        if not len(runaway):
+            return optimum, parameters
+        likelihood.penalty = steadied(likelihood.penalty, runaway, optimum, index, sd)
 
 
 def refit(problem: Problem, solution: Solution) -> Refit:
@@ -157,7 +174,7 @@ def refit(problem: Problem, solution: Solution) -> Refit:
             observed,
             n_free_steps=0,
             n_populations=count,
-            penalty=Penalty.of_shapes(index, problem.item_parameters),
+            penalty=solution.penalty,
         )
 
     values = np.append(populations.means, np.log(populations.sds))
@@ -178,6 +195,7 @@ def rough_marginal(problem: Problem) -> tuple[ItemModel, Priors]:
         index,
         passed_steps(groups, index),
         n_free_steps=len(problem.parameters.varying),
+        penalty=Penalty.of_shapes(index, problem.item_parameters, problem.settings.shape_priors),
     )
     optimum, _ = fit_marginal(
         likelihood,

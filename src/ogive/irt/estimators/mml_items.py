@@ -4,18 +4,17 @@ The E-step tallies the posteriors at the nodes. From those tallies come the grad
 information of the item terms: `PatternTerms` for any model, `RawScoreTerms` as its quick case.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from ogive.irt.design.parameters import StepIndex
-from ogive.irt.design.score_groups import Block
 from ogive.irt.estimators.curvature import Entries
+from ogive.irt.estimators.mml_scores import PatternScores, StepScores
 from ogive.irt.models.categories import tails
 from ogive.irt.models.item_model import ItemModel
-from ogive.numerics.arrays import Flags, Floats, Ints
+from ogive.numerics.arrays import Floats, Ints
 
 # For differences of gradients, which may themselves be differences.
 _NUDGE = 1e-3
@@ -29,11 +28,6 @@ class PatternTerms:
     model: ItemModel
     nodes: Floats
     chances: Floats
-
-    def tally(self, block: Block, posterior: Floats) -> Floats:
-        """The block's responses, spread over the nodes by its groups' weighted posteriors."""
-        indicators = self.model.categories.indicators(block.cells)
-        return np.reshape(indicators.T @ posterior, self.chances.shape)
 
     def left_out(self) -> float:
         """What the model's `log_likelihoods` lack, over all the persons."""
@@ -65,16 +59,11 @@ class PatternTerms:
             hessian.rows, hessian.columns, self.complete(tallies).values + hessian.values
         )
 
-    def scores(self, terms: Ints) -> Floats:
-        """(layers, nodes, terms): the derivative of a response's log-likelihood in each term."""
+    def scores(self, terms: Ints, n_others: int, precision: type) -> PatternScores:
+        """Those of these item terms, with room for so many other terms."""
         rows, items = (place[terms] for place in self.index.places)
-        return self._gradients[rows, :, items].transpose(1, 2, 0)
-
-    def layers(self, block: Block, items: Ints) -> Sequence[Flags | None]:
-        """For each layer of `scores`, (groups, items) where it applies. A layer is a category."""
-        scores, answered = block.cells.to_dense()
-        given = np.where(answered, scores, -1).take(items, axis=1)
-        return [given == category for category in range(len(self.chances))]
+        by_category: Floats = self._gradients[rows, :, items].transpose(1, 0, 2).astype(precision)
+        return PatternScores(by_category, items, n_others)
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,9 +77,6 @@ class RawScoreTerms:
     model: ItemModel
     chances: Floats
     observed: Floats
-
-    def tally(self, block: Block, posterior: Floats) -> Floats:
-        return np.asarray(block.incidence.T @ posterior)
 
     def left_out(self) -> float:
         return -float(self.observed @ self.index.flatten(self.model.steps))
@@ -113,17 +99,11 @@ class RawScoreTerms:
         """Nothing: the curvature does not depend on the scores that were given."""
         return Entries(np.empty(0, int), np.empty(0, int), np.empty(0))
 
-    def scores(self, terms: Ints) -> Floats:
-        """One layer serves every category, since they differ by the same amount at all nodes."""
-        return self.index.flatten(self._passing)[terms].T[None]
-
-    def layers(self, block: Block, items: Ints) -> Sequence[Flags | None]:
-        """None stands for everywhere."""
-        if block.cells.is_complete:
-            return [None]
-        answered = np.zeros((block.cells.n_persons, block.cells.n_items), bool)
-        answered[block.cells.persons_of_responses(), block.items] = True
-        return [answered.take(items, axis=1)]
+    def scores(self, terms: Ints, n_others: int, precision: type) -> StepScores:
+        """One table serves every category, since they differ by the same amount at all nodes."""
+        by_node = np.pad(self.index.flatten(self._passing)[terms].T, [(0, 0), (0, n_others)])
+        items = np.pad(self.index.item[terms], (0, n_others))
+        return StepScores(np.ascontiguousarray(by_node, precision), items)
 
 
 type ItemTerms = PatternTerms | RawScoreTerms

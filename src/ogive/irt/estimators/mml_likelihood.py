@@ -1,23 +1,14 @@
 """Marginal maximum likelihood. Its terms: the items', the means, any slopes, the log SDs."""
 
-from collections.abc import Iterator
-from functools import reduce
-from operator import iadd
-
 import numpy as np
 
 from ogive.irt.bank import LEAST_VARIANCE
+from ogive.irt.design.everyone import Persons
 from ogive.irt.design.parameters import Parameters, StepIndex, fixed_parameters
-from ogive.irt.design.score_groups import Block, ScoreGroups
-from ogive.irt.estimators.curvature import (
-    COSTLY,
-    Entries,
-    Evaluation,
-    cross_products,
-    curvature_cost,
-    product_type,
-)
+from ogive.irt.design.score_groups import ScoreGroups
+from ogive.irt.estimators.curvature import COSTLY, Entries, Evaluation, curvature_cost
 from ogive.irt.estimators.mml_items import ItemTerms, PatternTerms, RawScoreTerms
+from ogive.irt.estimators.mml_sums import HIGHEST_DEGREE, Expected, Sample, Trial
 from ogive.irt.estimators.optimise import Optimum, Stopping, maximise
 from ogive.irt.estimators.penalty import Penalty
 from ogive.irt.models.item_model import ItemModel
@@ -28,20 +19,18 @@ from ogive.irt.population.normal import (
     Grid,
     Populations,
     Priors,
-    at_edge,
 )
 from ogive.irt.scoring.fit_statistics import Points
-from ogive.numerics.arrays import Flags, Floats, Ints, add_up, totals
-from ogive.numerics.threads import in_threads
+from ogive.numerics.arrays import Floats, Ints
 
 _GREATEST_SD = 15.0
 _FARTHEST_MEAN = 25.0
-_HIGHEST_DEGREE = 12
 _PIECE_VALUES = 1 << 18
-_LARGE_GRID = 1 << 22
-# The series for the missing information ends at a term this small beside its first.
-_SERIES_END = 1e-8
-_COSTLY_SERIES_END = 1e-3
+_MANY_PATTERNS = 8000
+# A search that needs more than these is being misled by the thinning.
+_MOST_THINNED_CURVATURES = 10
+# For a peak of information between the places where it was looked for.
+_ROOM = 1.1
 
 
 class MarginalLikelihood:
@@ -50,6 +39,7 @@ class MarginalLikelihood:
     labels: each group's population. observed: the weight of the scores that passed each step.
     covariates: (groups, slopes) of a latent regression, centred within each population.
     penalty: the priors of the item terms, which then count as part of the likelihood.
+    everyone: those whose likelihood it is, if the groups are only a sample of them.
     """
 
     def __init__(
@@ -63,14 +53,21 @@ class MarginalLikelihood:
         n_populations: int = 1,
         covariates: Floats | None = None,
         penalty: Penalty | None = None,
+        everyone: Persons | None = None,
     ) -> None:
+        self.index, self.observed = index, observed
         self.penalty = penalty or Penalty.none(index)
-        self.groups, self.labels, self.index, self.observed = groups, labels, index, observed
-        self.sizes = totals(labels, groups.weight, n_populations)
-        self.covariates = np.empty((len(groups), 0)) if covariates is None else covariates
-        self.n_slopes = self.covariates.shape[1]
+        self.sample = Sample.of(groups, labels, n_populations, covariates)
+        self.persons: Persons = everyone or self.sample
+        self.sizes, self.n_slopes = self.persons.sizes, self.sample.covariates.shape[1]
         self._reach = FIRST_REACH
         self.curvature_cost = curvature_cost(groups, n_free_steps + self.n_slopes, 1200)
+        self._thinned: Sample | None = None
+        if groups.by_pattern and (everyone or len(groups) > _MANY_PATTERNS):
+            self._thinned = self.sample.thinned(groups, self.sizes)
+            self.curvature_cost *= len(self._thinned.weights) / len(groups)
+        self._curvatures = 0
+        self._last: tuple[Floats, Floats] | None = None
 
     def populations(self, terms: Floats) -> Populations:
         """Under a regression, their SDs are the residual ones."""
@@ -81,173 +78,112 @@ class MarginalLikelihood:
         return terms[self.index.n_terms + len(self.sizes) : -len(self.sizes)]
 
     def priors(self, terms: Floats) -> Priors:
-        shifts = self.covariates @ self.slopes(terms) if self.n_slopes else None
-        return Priors(self.populations(terms), self.labels, shifts)
+        """Those of the groups."""
+        return self.sample.priors(self.populations(terms), self.slopes(terms))
 
-    def grid(self, model: ItemModel, populations: Populations) -> tuple[Grid, Floats]:
-        """The nodes that this model needs, and the category probabilities at them."""
+    def explained(self, terms: Floats) -> Floats:
+        """The variance that the regression explains in each population."""
+        slopes = self.slopes(terms)
+        (squares,) = self.persons.summed(lambda sample: (sample.explained(slopes),))
+        return np.asarray(squares / self.sizes)
+
+    def trial(self, terms: Floats) -> Trial:
+        """The items and populations of these terms, on the nodes that they need."""
+        model, populations = self.index.model(terms), self.populations(terms)
         peaks = model.peak_information
-        sharpest = np.max([(block.incidence @ peaks).max() for block in self.groups.blocks])
-        nodes = populations.nodes(float(populations.spacing(sharpest, peaks.max())), self._reach)
+        spacing = populations.spacing(self._most_information(model), peaks.max())
+        nodes = populations.nodes(float(spacing), self._reach)
         chances, table = model.on_grid(nodes)
-        return Grid(model, nodes, table, populations.log_weights(nodes)), chances
+        items: ItemTerms
+        if model.is_rasch:
+            items = RawScoreTerms(self.index, model, chances, self.observed)
+        else:
+            items = PatternTerms(self.index, model, nodes, chances)
+        grid = Grid(model, nodes, table, populations.log_weights(nodes))
+        return Trial(grid, items, populations, self.slopes(terms))
 
-    def _posterior(self, grid: Grid, priors: Priors, block: Block) -> tuple[Floats, Floats]:
-        return grid.posterior(block.cells, block.incidence, priors[block.groups])
+    def _most_information(self, model: ItemModel) -> float:
+        """About the most that anyone's items give at one measure."""
+        if self._thinned is None:
+            return self.sample.most(model.peak_information[:, None])
+        places = np.quantile(model.steps[model.categories.has_step], np.linspace(0.1, 0.9, 9))
+        return _ROOM * self._thinned.most(model.information(model.every_item[:, None], places))
 
-    def _item_terms(self, grid: Grid, chances: Floats) -> ItemTerms:
-        if grid.model.is_rasch:
-            return RawScoreTerms(self.index, grid.model, chances, self.observed)
-        return PatternTerms(self.index, grid.model, grid.nodes, chances)
+    def _score_covariance(self, trial: Trial, terms: Ints, exact: bool) -> Floats:
+        """Among many patterns, a thinned sample serves for steps, and for the series' tail."""
+        last, cost = HIGHEST_DEGREE if exact else 2, self.curvature_cost
+        degrees, tail = range(1, last + 1), np.zeros(())
+        self._curvatures += 1
+        if self._thinned is not None and (exact or self._curvatures <= _MOST_THINNED_CURVATURES):
+            cost = COSTLY
+            tail = self._thinned.score_covariance(trial, terms, degrees[exact:], cost)
+            if not exact:
+                return tail
+            degrees = degrees[:1]
+        (head,) = self.persons.summed(
+            lambda sample: (sample.score_covariance(trial, terms, degrees, cost),)
+        )
+        return np.asarray(head + tail)
 
     def evaluate(self, terms: Floats) -> Evaluation:
-        priors, weights, x = self.priors(terms), self.groups.weight, self.covariates
-        grid, chances = self.grid(self.index.model(terms), priors.populations)
-        items, first, count = self._item_terms(grid, chances), self.index.n_terms, len(self.sizes)
-        # Each group's posterior mean of z and of its square, and its share at the edge.
-        moments = np.empty((3, len(weights)))
-
-        def expect(block: Block) -> tuple[float, Floats]:
-            posterior, marginals = self._posterior(grid, priors, block)
-            moments[:, block.groups] = (
-                *_standardised(posterior, grid.nodes, priors[block.groups]),
-                at_edge(posterior),
-            )
-            posterior *= weights[block.groups, None]
-            return float(weights[block.groups] @ marginals), items.tally(block, posterior)
-
-        log_likelihood, tallies = add_up(self.groups.each_block(expect))
-        pulls = weights * moments[0] / priors.sds
-        for_means, squares, edges = (
-            totals(self.labels, by_group, count) for by_group in (pulls, *(weights * moments[1:]))
-        )
-        if (edges > NEGLIGIBLE_AT_EDGE * self.sizes).any():
+        trial, first, count = self.trial(terms), self.index.n_terms, len(self.sizes)
+        # What goes to the workers must not refer to `self`.
+        items, populations = trial.items, trial.populations
+        sums = Expected(*self.persons.summed(lambda sample: sample.expected(trial)))
+        if (sums.edges > NEGLIGIBLE_AT_EDGE * self.sizes).any():
             self._reach *= WIDENING
             return self.evaluate(terms)
-        log_likelihood += items.left_out() + self.penalty.log_prior(terms)
-        for_sds = squares - self.sizes
+        self._last = terms, sums.tallies
+        log_likelihood = sums.log_likelihood + items.left_out() + self.penalty.log_prior(terms)
+        for_means, by_slope, for_sds = sums.pulls[0], sums.pulls[1:], sums.squares - self.sizes
 
         def complete() -> Entries:
+            of_slopes = np.empty((0, 0))
+            if self.n_slopes:
+                (of_slopes,) = self.persons.summed(
+                    lambda sample: (sample.slope_information(populations),)
+                )
             return (
-                items.complete(tallies)
+                items.complete(sums.tallies)
                 .plus_diagonal(self.penalty.precisions)
-                .with_diagonal(first, self.sizes / priors.populations.sds**2)
-                .with_block(first + count, (x.T * (weights / priors.sds**2)) @ x)
+                .with_diagonal(first, self.sizes / populations.sds**2)
+                .with_block(first + count, of_slopes)
                 .with_diagonal(first + count + self.n_slopes, 2 * self.sizes)
             )
 
         def missing(wanted: Ints, exact: bool) -> Floats:
-            total = self._score_covariance(grid, priors, items, wanted, exact)
+            total = self._score_covariance(trial, wanted, exact)
             # The complete information holds the expected curvatures; this is the rest.
-            items.excess(tallies).add_to(total, wanted, len(terms))
+            items.excess(sums.tallies).add_to(total, wanted, len(terms))
             rest = np.zeros((2 * count + self.n_slopes,) * 2)
-            by_slope = (totals(self.labels, pulls * covariate, count) for covariate in x.T)
-            rest[:, -count:] = np.vstack([np.diag(for_means), *by_slope, np.diag(for_sds / 2)])
+            rest[:, -count:] = np.vstack([np.diag(for_means), by_slope, np.diag(for_sds / 2)])
             others = wanted[wanted >= first] - first
             start = len(wanted) - len(others)
             total[start:, start:] -= 2 * (rest + rest.T)[others][:, others]
             return total
 
-        for_items = items.gradient(tallies) + self.penalty.gradient(terms)
-        gradient = [for_items, for_means, pulls @ x, for_sds]
+        for_items = items.gradient(sums.tallies) + self.penalty.gradient(terms)
+        gradient = [for_items, for_means, by_slope.sum(axis=1), for_sds]
         return Evaluation(float(log_likelihood), np.concatenate(gradient), complete, missing)
-
-    def _score_covariance(
-        self, grid: Grid, priors: Priors, items: ItemTerms, terms: Ints, exact: bool
-    ) -> Floats:
-        """The summed posterior covariance of the terms' scores.
-
-        Each posterior's orthonormal polynomials turn it into a fast-falling series of outer
-        products. Two terms are exact for the populations, and near enough for a Newton step.
-        """
-        precision = product_type(self.curvature_cost)
-        end = _SERIES_END if self.curvature_cost < COSTLY else _COSTLY_SERIES_END
-        of_items, others = np.split(terms, [np.searchsorted(terms, self.index.n_terms)])
-        by_node = np.pad(items.scores(of_items), [(0, 0), (0, 0), (0, len(others))])
-        by_node = np.ascontiguousarray(by_node, precision)
-        owner = np.append(self.index.places[1][of_items], 0 * others)
-
-        def project(measure: Floats, layer: Floats, applies: Flags | None) -> Floats:
-            rows: Floats = measure.astype(precision) @ layer
-            if applies is not None:
-                rows *= applies
-            return rows
-
-        def covariance(block: Block) -> Floats:
-            total, block_priors = np.zeros((len(terms), len(terms))), priors[block.groups]
-            posterior, _ = self._posterior(grid, priors, block)
-            layers = list(zip(by_node, items.layers(block, owner), strict=True))
-            members = block_priors.labels[:, None] == np.arange(len(self.sizes))
-            locations = np.hstack([members, self.covariates[block.groups]])
-            locations /= block_priors.sds[:, None]
-            weighted = posterior * np.sqrt(self.groups.weight[block.groups])[:, None]
-            first = 0.0
-            for degree, polynomial in enumerate(_polynomials(posterior, grid.nodes), 1):
-                # Rounding off what cannot matter keeps slow subnormal numbers out.
-                measure = (weighted * polynomial).round(15)
-                rows = reduce(iadd, (project(measure, *layer) for layer in layers))
-                size = float(np.einsum("ij,ij->", rows, rows))
-                first = first or size
-                if degree > 2 and size <= end * first:
-                    break
-                if degree <= 2:
-                    z, square = _standardised(measure, grid.nodes, block_priors)
-                    scores = np.hstack([locations * z[:, None], members * square[:, None]])
-                    rows[:, len(of_items) :] = scores[:, others - self.index.n_terms].round(15)
-                total += cross_products(rows, block.filled_share)
-                if degree == 2 and not exact:
-                    break
-            return total
-
-        total: Floats = reduce(iadd, self.groups.each_block(covariance))
-        return total
 
     def points(self, terms: Floats, measures: Floats | None = None) -> list[Points]:
         """Every response, spread over the nodes by its person's posterior in place of a measure."""
-        priors = self.priors(terms)
-        grid, chances = self.grid(self.index.model(terms), priors.populations)
-        n_categories, n_items, n_nodes = chances.shape
-        # On a very long test each block's counts are as large, and must not wait side by side.
-        each = map if chances.size > _LARGE_GRID else in_threads
-        del chances
-
-        def spread_out(block: Block) -> Floats:
-            posterior, _ = self._posterior(grid, priors, block)
-            return np.array([block.matrix(by_cell).T @ posterior for by_cell in block.counts])
-
-        counts = reduce(iadd, each(spread_out, self.groups.blocks))
+        trial = self.trial(terms)
+        counts: Floats
+        if self._last and self._last[1].ndim == 3 and np.array_equal(self._last[0], terms):
+            counts = self._last[1]  # the tallies of patterns are these counts
+        else:
+            (counts,) = self.persons.summed(lambda sample: (sample.counts(trial),))
+        n_categories, n_items, n_nodes = counts.shape
         pieces = np.array_split(np.arange(n_items), min(1 + counts.size // _PIECE_VALUES, n_items))
         return [
             Points(
                 np.repeat(piece, n_nodes),
-                np.tile(grid.nodes, len(piece)),
+                np.tile(trial.grid.nodes, len(piece)),
                 counts[:, piece].reshape(n_categories, -1),
             )
             for piece in pieces
         ]
-
-
-def _standardised(weights: Floats, nodes: Floats, priors: Priors) -> tuple[Floats, Floats]:
-    """Each row's weighted sum of z and of its square, with z standard under its prior."""
-    middle = nodes[len(nodes) // 2]
-    total, first, second = (weights @ np.vander(nodes - middle, 3, increasing=True)).T
-    offsets = priors.means - middle
-    return (first - offsets * total) / priors.sds, (
-        second - offsets * (2 * first - offsets * total)
-    ) / priors.sds**2
-
-
-def _polynomials(posterior: Floats, nodes: Floats) -> Iterator[Floats]:
-    """(groups, nodes) polynomials of degree 1, 2, ..., orthonormal under each group's posterior."""
-    centred = nodes - (posterior @ nodes)[:, None]
-    before, current, norm = np.zeros(centred.shape), np.ones(centred.shape), np.zeros((1, 1))
-    for _ in range(_HIGHEST_DEGREE):
-        raised = centred * current
-        raised -= np.einsum("gq,gq,gq->g", posterior, raised, current)[:, None] * current
-        raised -= norm * before
-        norm = np.sqrt(np.einsum("gq,gq,gq->g", posterior, raised, raised))[:, None]
-        before, current = current, raised / norm
-        yield current
 
 
 def fit_marginal(

@@ -1,5 +1,6 @@
 """Normal priors on item terms, which a marginal likelihood is maximised together with."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -22,15 +23,17 @@ class Penalty:
         return cls(np.zeros(index.n_terms), np.zeros(index.n_terms))
 
     @classmethod
-    def of_shapes(cls, index: StepIndex, items: Parameters) -> Self:
-        """The priors that the model states, on the shapes that are estimated."""
+    def of_shapes(
+        cls, index: StepIndex, items: Parameters, priors: Mapping[str, tuple[float, float]]
+    ) -> Self:
+        """The priors on the shapes that are estimated: those given by name, or the model's."""
         penalty = cls.none(index)
         shape_of_term = index.places[0][items.varying] - len(index.categories.has_step)
         for number, shape in enumerate(index.curves.shape_parameters):
-            if shape.prior:
+            if prior := priors.get(shape.name, shape.prior):
                 terms = items.varying[shape_of_term == number]
-                penalty.means[terms] = shape.prior[0]
-                penalty.precisions[terms] = shape.prior[1] ** -2
+                penalty.means[terms] = prior[0]
+                penalty.precisions[terms] = prior[1] ** -2
         return penalty
 
     def log_prior(self, terms: Floats) -> float:

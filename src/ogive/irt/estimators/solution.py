@@ -7,6 +7,7 @@ from ogive.irt.bank import ScaleError
 from ogive.irt.design.problem import Problem
 from ogive.irt.design.score_groups import ScoreGroups
 from ogive.irt.estimators.optimise import Convergence
+from ogive.irt.estimators.penalty import Penalty
 from ogive.irt.estimators.standard_errors import Errors
 from ogive.irt.models.item_model import ItemModel
 from ogive.irt.population.normal import Populations, Priors
@@ -69,6 +70,9 @@ class Solution:
     # The standard errors of rows of weights on the item measures, each row adding up to 0.
     contrast_errors: Callable[[Floats], Floats] | None = None
     scale_error: ScaleError | None = None
+    penalty: Penalty | None = None
+    # The items whose slopes ran away, and were given a prior.
+    steadied: tuple[int, ...] = ()
 
     def priors(self, problem: Problem, groups: ScoreGroups, rows: Ints | None = None) -> Priors:
         """Each group's prior.

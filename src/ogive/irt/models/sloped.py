@@ -18,7 +18,8 @@ from ogive.numerics.arrays import Floats, Ints
 STEEPEST_SLOPE = 12.0
 SLOPE = Shape(name="slope", start=1, lower=-STEEPEST_SLOPE, upper=STEEPEST_SLOPE, absent=1)
 # It is estimated as a logit. Data say little about it, so it has a prior: .08 to .40 is its 95%.
-GUESS = Shape(name="guess", start=-1.4, lower=-12, upper=4, absent=-np.inf, prior=(-1.4, 0.5))
+GUESS_PRIOR = (-1.4, 0.5)
+GUESS = Shape(name="guess", start=-1.4, lower=-12, upper=4, absent=-np.inf, prior=GUESS_PRIOR)
 # A step is an intercept over a slope, so a slope of exactly 0 is taken as this.
 _FLATTEST_SLOPE = 1e-9
 

@@ -86,6 +86,11 @@ class Priors:
     def sds(self) -> Floats:
         return self.populations.sds[self.labels]
 
+    @property
+    def tilts(self) -> Floats | None:
+        """Moving a normal prior adds this, times the measure, to its logarithm."""
+        return None if self.shifts is None else self.shifts / self.sds**2
+
 
 @dataclass(frozen=True, eq=False)
 class Grid:
@@ -99,24 +104,40 @@ class Grid:
     table: Floats
     log_weights: Floats
 
+    def within(self, window: slice) -> Grid:
+        """The same with only these nodes."""
+        return Grid(
+            self.model, self.nodes[window], self.table[:, window], self.log_weights[:, window]
+        )
+
     def posterior(
         self, cells: ScoreMatrix, incidence: Matrix, priors: Priors
     ) -> tuple[Floats, Floats]:
         """Posteriors (rows, nodes), and each row's marginal of the model's `log_likelihoods`."""
-        labels, constant = priors.labels, np.zeros(cells.n_persons)
-        tilt: Floats | None = None
-        if priors.shifts is not None:  # moving a normal prior tilts its logarithm
-            tilt = priors.shifts / priors.sds**2
-            constant = tilt * (priors.shifts / 2 - priors.means)
-        logs = self.model.log_likelihoods(self.nodes, self.table, cells, incidence, tilt)
-        logs += self.log_weights if len(self.log_weights) == 1 else self.log_weights[labels]
+        logs = self.model.log_likelihoods(self.nodes, self.table, cells, incidence, priors.tilts)
+        return self._weighed(logs, priors, self.log_weights)
+
+    def posterior_from(
+        self, logs: Floats, priors: Priors, shared: Floats | float = 0
+    ) -> tuple[Floats, Floats]:
+        """The same from log-likelihoods, which it overwrites. shared: a part that all rows have."""
+        if (tilts := priors.tilts) is not None:
+            logs += np.multiply(tilts[:, None], self.nodes, out=np.empty_like(logs))
+        return self._weighed(logs, priors, self.log_weights + shared)
+
+    @staticmethod
+    def _weighed(logs: Floats, priors: Priors, log_weights: Floats) -> tuple[Floats, Floats]:
+        logs += log_weights if len(log_weights) == 1 else log_weights[priors.labels]
         largest = logs.max(axis=1)
         logs -= largest[:, None]
         # Subnormal numbers would slow every later product a hundredfold.
         weights = np.exp(np.maximum(logs, -100, out=logs), out=logs)
         totals = weights.sum(axis=1)
         weights /= totals[:, None]
-        return weights, constant + largest + np.log(totals)
+        marginals = largest + np.log(totals)
+        if priors.shifts is not None:
+            marginals += priors.shifts / priors.sds**2 * (priors.shifts / 2 - priors.means)
+        return weights, marginals
 
 
 def at_edge(posterior: Floats) -> Floats:

@@ -166,6 +166,14 @@ class Predictors:
             spreads=spreads,
         )
 
+    def centred_on(self, centres: Floats, sizes: Floats) -> Self:
+        """The same, where these persons are a sample of populations with these centres."""
+        terms = list(self.terms)
+        for n, overall in zip(self.free.tolist(), sizes @ centres / sizes.sum(), strict=True):
+            terms[n] = replace(terms[n], centre=float(overall))
+        standard = self.standard + ((self.centres - centres) / self.spreads)[self.labels]
+        return replace(self, terms=terms, standard=standard, centres=centres)
+
     def refuse_extreme_levels(self, data: Responses, groups: ScoreGroups) -> None:
         """Their coefficient would run off to infinity."""
         taking_part = groups.of_person >= 0

@@ -1,0 +1,230 @@
+"""The E-step: sums over the persons' posteriors, which add up over any division of the persons."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import reduce
+from operator import iadd
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from ogive.irt.design.score_groups import ScoreGroups
+from ogive.irt.estimators.curvature import COSTLY, cross_products, product_type
+from ogive.irt.estimators.mml_items import ItemTerms
+from ogive.irt.estimators.mml_pieces import Piece, ScorePiece, pattern_pieces
+from ogive.irt.population.normal import Grid, Populations, Priors
+from ogive.numerics.arrays import Floats, Ints, add_up, totals
+from ogive.numerics.threads import in_threads
+
+HIGHEST_DEGREE = 12
+_THINNED_PER_ITEM = 4000
+_LARGE_GRID = 1 << 22
+# The series for the missing information ends at a term this small beside its first.
+_SERIES_END = 1e-8
+_COSTLY_SERIES_END = 1e-3
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """The items and the populations at one set of terms. slopes: of a latent regression."""
+
+    grid: Grid
+    items: ItemTerms
+    populations: Populations
+    slopes: Floats
+
+
+class Expected(NamedTuple):
+    """Weighted sums over the posteriors, in which z is a measure standardised by its prior.
+
+    tallies: as the pieces' `tally` gives them. The rest are by population, in their last axis.
+    pulls: (1 + slopes, populations) of z over the prior's SD; then of that times each covariate.
+    squares: of z squared. edges: of the shares on the grid's outermost nodes.
+    """
+
+    log_likelihood: float
+    tallies: Floats
+    pulls: Floats
+    squares: Floats
+    edges: Floats
+
+
+class Sample:
+    """Persons in memory, as groups.
+
+    labels: each group's population. covariates: (groups, slopes), centred within populations.
+    """
+
+    def __init__(
+        self,
+        pieces: list[Piece],
+        weights: Floats,
+        labels: Ints,
+        n_populations: int,
+        covariates: Floats,
+    ) -> None:
+        self.pieces, self.weights, self.labels, self.covariates = (
+            pieces,
+            weights,
+            labels,
+            covariates,
+        )
+        self.sizes = totals(labels, weights, n_populations)
+
+    @classmethod
+    def of(
+        cls, groups: ScoreGroups, labels: Ints, n_populations: int, covariates: Floats | None
+    ) -> Self:
+        pieces: list[Piece]
+        if groups.by_pattern:
+            pieces = [*pattern_pieces(groups.design, groups.n_categories)]
+        else:
+            pieces = [*map(ScorePiece, groups.blocks)]
+        covariates = np.empty((len(groups), 0)) if covariates is None else covariates
+        return cls(pieces, groups.weight, labels, n_populations, covariates)
+
+    def thinned(self, groups: ScoreGroups, sizes: Floats) -> Sample:
+        """Some of these patterns, weighted to stand for populations of these sizes.
+
+        They are taken evenly along the scores, so sums over them are good to a few parts in 1,000.
+        """
+        size = _THINNED_PER_ITEM * groups.design.n_items / groups.design.lengths.mean()
+        chances = np.minimum(self.weights * size / self.sizes[self.labels], 1)
+        order = np.argsort(self.labels, kind="stable")
+        kept = np.sort(order[np.diff(np.floor(0.5 + chances[order].cumsum()), prepend=0) > 0])
+        weights, labels = self.weights[kept] / chances[kept], self.labels[kept]
+        weights *= (sizes / totals(labels, weights, len(sizes)))[labels]
+        pieces: list[Piece] = [*pattern_pieces(groups.design.take(kept), groups.n_categories)]
+        return Sample(pieces, weights, labels, len(sizes), self.covariates[kept])
+
+    def summed(self, work: Callable[[Sample], tuple[Any, ...]]) -> tuple[Any, ...]:
+        return work(self)
+
+    def most(self, by_item: Floats) -> float:
+        """The largest sum of a column of these values (items, columns) over one person's items."""
+        return max(piece.most(by_item) for piece in self.pieces)
+
+    def priors(self, populations: Populations, slopes: Floats) -> Priors:
+        return Priors(populations, self.labels, self.covariates @ slopes if len(slopes) else None)
+
+    def expected(self, trial: Trial) -> Expected:
+        priors, nodes = self.priors(trial.populations, trial.slopes), trial.grid.nodes
+        # Each group's posterior mean of z and of its square, and its share at the edge.
+        moments = np.zeros((3, len(self.weights)))
+
+        def expect(piece: Piece) -> tuple[float, Floats]:
+            piece_priors, weights = priors[piece.groups], self.weights[piece.groups]
+            window, posterior, marginals = piece.posterior(trial.grid, piece_priors)
+            moments[:2, piece.groups] = _standardised(posterior, nodes[window], piece_priors)
+            for end in (0, -1):
+                if nodes[window][end] == nodes[end]:
+                    moments[2, piece.groups] += posterior[:, end]
+            posterior *= weights[:, None]
+            return float(weights @ marginals), _widened(piece.tally(posterior), window, nodes)
+
+        log_likelihood, tallies = add_up(in_threads(expect, self.pieces))
+        moments *= self.weights
+        pulls = moments[0] / priors.sds
+        by_group = [pulls, *(pulls * covariate for covariate in self.covariates.T), *moments[1:]]
+        sums = np.array([totals(self.labels, row, len(self.sizes)) for row in by_group])
+        return Expected(log_likelihood, tallies, sums[:-2], sums[-2], sums[-1])
+
+    def explained(self, slopes: Floats) -> Floats:
+        """By population, the sum of squares that a regression explains."""
+        return totals(self.labels, self.weights * (self.covariates @ slopes) ** 2, len(self.sizes))
+
+    def slope_information(self, populations: Populations) -> Floats:
+        """(slopes, slopes): what known measures would tell of a regression."""
+        precisions = self.weights / populations.sds[self.labels] ** 2
+        return np.asarray((self.covariates.T * precisions) @ self.covariates)
+
+    def score_covariance(self, trial: Trial, terms: Ints, degrees: range, cost: float) -> Floats:
+        """The summed posterior covariance of the terms' scores, as far as it is of these degrees.
+
+        Each posterior's orthonormal polynomials turn it into a fast-falling series of outer
+        products. Two terms are exact for the populations, and near enough for a Newton step.
+        """
+        priors, index = self.priors(trial.populations, trial.slopes), trial.items.index
+        precision = product_type(cost)
+        end = _SERIES_END if cost < COSTLY else _COSTLY_SERIES_END
+        of_items, others = np.split(terms, [np.searchsorted(terms, index.n_terms)])
+        scores = trial.items.scores(of_items, len(others), precision)
+
+        def covariance(piece: Piece) -> Floats:
+            total, piece_priors = np.zeros((len(terms), len(terms))), priors[piece.groups]
+            window, posterior, _ = piece.posterior(trial.grid, piece_priors)
+            nodes, project = trial.grid.nodes[window], scores.projector(piece, window)
+            members = piece_priors.labels[:, None] == np.arange(len(self.sizes))
+            locations = np.hstack([members, self.covariates[piece.groups]])
+            locations /= piece_priors.sds[:, None]
+            weighted = posterior * np.sqrt(self.weights[piece.groups])[:, None]
+            first = 0.0
+            for degree, polynomial in enumerate(_polynomials(posterior, nodes), 1):
+                if degree < degrees.start:
+                    continue
+                # Rounding off what cannot matter keeps slow subnormal numbers out.
+                measure = (weighted * polynomial).round(15)
+                rows = project(measure.astype(precision))
+                size = float(np.einsum("ij,ij->", rows, rows))
+                first = first or size
+                if degree > 2 and size <= end * first:
+                    break
+                if degree <= 2 and len(others):
+                    z, square = _standardised(measure, nodes, piece_priors)
+                    rest = np.hstack([locations * z[:, None], members * square[:, None]])
+                    rows[:, len(of_items) :] = rest[:, others - index.n_terms].round(15)
+                total += cross_products(rows, piece.filled_share)
+                if degree == degrees[-1]:
+                    break
+            return total
+
+        total: Floats = reduce(iadd, in_threads(covariance, self.pieces))
+        return total
+
+    def counts(self, trial: Trial) -> Floats:
+        """(categories, items, nodes): every response, spread over the nodes by its posterior."""
+        priors = self.priors(trial.populations, trial.slopes)
+
+        def spread_out(piece: Piece) -> Floats:
+            window, posterior, _ = piece.posterior(trial.grid, priors[piece.groups])
+            counts = piece.counts(posterior, self.weights[piece.groups])
+            return _widened(counts, window, trial.grid.nodes)
+
+        # On a very long test each piece's counts are as large, and must not wait side by side.
+        each = map if trial.items.chances.size > _LARGE_GRID else in_threads
+        counts: Floats = reduce(iadd, each(spread_out, self.pieces))
+        return counts
+
+
+def _widened(sums: Floats, window: slice, nodes: Floats) -> Floats:
+    """Sums at the nodes of a window, as sums at all the nodes."""
+    if sums.shape[-1] == len(nodes):
+        return sums
+    whole = np.zeros((*sums.shape[:-1], len(nodes)))
+    whole[..., window] = sums
+    return whole
+
+
+def _standardised(weights: Floats, nodes: Floats, priors: Priors) -> tuple[Floats, Floats]:
+    """Each row's weighted sum of z and of its square, with z standard under its prior."""
+    middle = nodes[len(nodes) // 2]
+    total, first, second = np.vander(nodes - middle, 3, increasing=True).T @ weights.T
+    offsets = priors.means - middle
+    return (first - offsets * total) / priors.sds, (
+        second - offsets * (2 * first - offsets * total)
+    ) / priors.sds**2
+
+
+def _polynomials(posterior: Floats, nodes: Floats) -> Iterator[Floats]:
+    """(groups, nodes) polynomials of degree 1, 2, ..., orthonormal under each group's posterior."""
+    centred = np.subtract(nodes, (posterior @ nodes)[:, None], out=np.empty_like(posterior))
+    norm = np.sqrt(np.einsum("gq,gq,gq->g", posterior, centred, centred))[:, None]
+    before: Floats | float = 1.0
+    current = centred / norm
+    for _ in range(HIGHEST_DEGREE):
+        yield current
+        raised = centred * current
+        raised -= np.einsum("gq,gq,gq->g", posterior, raised, current)[:, None] * current
+        raised -= norm * before
+        norm = np.sqrt(np.einsum("gq,gq,gq->g", posterior, raised, raised))[:, None]
+        before, current = current, raised / norm
