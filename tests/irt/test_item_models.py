@@ -94,7 +94,7 @@ def test_calibration_recovers_the_truth():
     assert_close(items["infit"], 1, 0.03)
     assert_close(result.steps["thurstone"], items["measure"], 1e-8)
     assert_close([item.shapes[0] for item in result.bank.items], items["slope"], 1e-12)
-    assert "score_table" not in result.tables()
+    assert result.score_table["eap"].is_monotonic_increasing
 
 
 def test_the_optimum_and_its_errors_against_a_numerical_hessian():

@@ -12,9 +12,12 @@ _AS_BANK = [
 
 _BY_ESTIMATOR = [
     Column(
-        "{estimator}", "`wle`, `mle` and `eap`, and the estimator of PROX or the graphic method"
+        "{estimator}",
+        "`wle`, `mle` and `eap`; `map` with slopes or if asked for; and "
+        "the estimator of PROX or the graphic method",
     ),
     Column("{estimator}_se"),
+    Column("mle_held", "with slopes, whether the MLE is [a limit](scoring.md#extreme-patterns)"),
 ]
 
 ITEMS = ResultTable(

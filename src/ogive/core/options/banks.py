@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from ogive.core.options.calibration import Estimator
+from ogive.core.options.calibration import PersonMeasure
 from ogive.core.options.declaring import Option
 from ogive.core.options.reading import ReadOptions
 from ogive.core.options.shared import (
@@ -23,8 +23,12 @@ class ScoreOptions(StreamOptions, UnitOptions, ReadOptions, total=False):
     """The options of `ogive.score`."""
 
     estimator: Annotated[
-        Estimator | None,
-        Option("wle (default), mle or eap.", "NAME", more="It needs a Rasch bank."),
+        PersonMeasure | None,
+        Option(
+            "wle, mle, eap or map. Default: wle; with slopes, eap.",
+            "NAME",
+            more="It needs a bank of items on a scale.",
+        ),
     ]
     plausible_values: PlausibleValues
     seed: Annotated[int | None, Option("For the plausible values. Default: 0.", "N")]

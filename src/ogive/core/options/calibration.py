@@ -10,6 +10,7 @@ from ogive.core.options.values import Cuts, Names, SideSource, Specs
 MOST_REPLICATIONS = 10_000
 
 Estimator = Literal["wle", "mle", "eap"]
+PersonMeasure = Literal["wle", "mle", "eap", "map"]
 
 _Model = Annotated[
     Literal["pcm", "rsm", "2pl", "3pl", "gpcm", "grm"] | None,
@@ -66,8 +67,11 @@ class EstimationOptions(TypedDict, total=False):
         ),
     ]
     estimator: Annotated[
-        Estimator | None,
-        Option("The person measure: wle, mle or eap. Default: wle, or the method's own.", "NAME"),
+        PersonMeasure | None,
+        Option(
+            "The person measure: wle, mle, eap or map. Default: wle or the method's own; with slopes, eap.",
+            "NAME",
+        ),
     ]
     assignment: _Assignment
     group: _Group

@@ -15,16 +15,22 @@ from ogive.irt.calibration.estimates import Estimates
 from ogive.irt.calibration.linking import Link, check_link
 from ogive.irt.calibration.notes import item_notes
 from ogive.irt.calibration.records import Estimation
+from ogive.irt.calibration.reported_persons import measures_with
 from ogive.irt.design.problem import Problem, prepare
 from ogive.irt.design.score_groups import ScoreGroups
 from ogive.irt.design.settings import Settings
 from ogive.irt.estimators.running import estimate
-from ogive.irt.estimators.solution import Solution, reported_measures
+from ogive.irt.estimators.solution import Solution
 from ogive.irt.population.plausible_values import plausible_columns
 from ogive.irt.scoring.equations import Measures
-from ogive.irt.scoring.fit_statistics import item_correlations, person_fit, points_at
-from ogive.irt.scoring.person_measures import posterior_means
-from ogive.irt.scoring.person_table import measure_columns, person_table, with_judgment_columns
+from ogive.irt.scoring.fit_statistics import correlations_at, person_fit
+from ogive.irt.scoring.person_measures import extreme_ends, posterior_means, usual_estimator
+from ogive.irt.scoring.person_table import (
+    held_mles,
+    measure_columns,
+    person_table,
+    with_judgment_columns,
+)
 from ogive.irt.scoring.roots import ItemSets
 from ogive.irt.scoring.separation import alpha, person_reliabilities, reliability_table, separation
 from ogive.numerics.arrays import Flags
@@ -53,7 +59,9 @@ def calibrate_scored(
     problem = prepare(data, scored.calibration, settings)
     solution = estimate(problem)
     link = check_link(problem, solution)
-    estimator = settings.estimator or problem.plan.estimation.estimator
+    estimator = settings.estimator or usual_estimator(
+        solution.model, problem.plan.estimation.estimator
+    )
 
     same = scored.scoring is scored.calibration
     groups = problem.groups if same else problem.group_scores(scored.scoring)
@@ -63,7 +71,7 @@ def calibrate_scored(
     by_group = measures[estimator].values
     reached = groups if same else _regrouped(problem, groups)
     by_group = by_group if same else by_group[groups.of_person[reached.member]]
-    correlations = item_correlations(points_at(reached, by_group), len(data.items))
+    correlations = correlations_at(solution.model, reached, by_group)
     items = item_tables.item_table(problem, solution, correlations)
 
     active, units = problem.structure.categories.active, settings.units
@@ -124,7 +132,8 @@ def _persons(
     factor, units = solution.person_factor, problem.settings.units
     fit_model = solution.uncorrected
     priors, settings = solution.priors(problem, groups), problem.settings
-    measures, at = reported_measures(solution, groups, priors)
+    measures, at = measures_with(estimator, solution, groups, priors)
+    ends = extreme_ends(solution.model, groups)
     anchors = problem.anchors_of(groups)
     anchored: Flags = ~np.isnan(anchors)
     extra = {}
@@ -142,8 +151,10 @@ def _persons(
         item_tables.valid_codes(problem, solution)[1],
         groups,
         measure_columns(measures, estimator, units) | extra,
-        person_fit(fit_model, groups, at, ~groups.extreme | anchored),
-        anchored,
+        person_fit(fit_model, groups, at, (ends == 0) | anchored),
+        ends=ends,
+        held=held_mles(solution.model, measures),
+        anchored=anchored,
     )
     if problem.plan.population is not None:
         labels = np.where(coded.lengths > 0, problem.plan.population, -1)

@@ -34,6 +34,7 @@ lazy from ogive.irt.checks.view import FitView
 
 # The score table of a longer form would cost more than its calibration.
 _MOST_TABULATED_ITEMS = 5000
+_MOST_TABULATED_WITH_SLOPES = 2000
 _TABLES = (
     "items",
     "steps",
@@ -154,7 +155,8 @@ class Estimates(WithPersons):
     @cached_property
     def forms_sat(self) -> list[Form]:
         """The sets of items that persons were measured on."""
-        found = find_forms(self.problem, self.scoring, self.estimation.estimator == "eap")
+        has_prior = self.estimation.estimator in {"eap", "map"} or not self.item_model.is_rasch
+        found = find_forms(self.problem, self.scoring, has_prior)
         active = self.solution.model.categories.active
         return [form for form in found if active[form.items].any()]
 
@@ -186,7 +188,8 @@ class Estimates(WithPersons):
     def is_tabulated(self) -> bool:
         """Whether a score table is among `tables`."""
         lengths = [len(form.items) for form in self.forms_sat]
-        return bool(lengths) and sum(n**2 for n in lengths) <= _MOST_TABULATED_ITEMS**2
+        most = _MOST_TABULATED_ITEMS if self.item_model.is_rasch else _MOST_TABULATED_WITH_SLOPES
+        return bool(lengths) and sum(n**2 for n in lengths) <= most**2
 
     def tables(self) -> dict[str, pd.DataFrame]:
         wanted = (name for name in _TABLES if name != "score_table" or self.is_tabulated)

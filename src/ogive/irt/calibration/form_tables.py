@@ -7,12 +7,18 @@ import pandas as pd
 
 from ogive.irt.bank import as_populations
 from ogive.irt.calibration.item_tables import pooled_population
+from ogive.irt.calibration.reported_persons import measures_with
 from ogive.irt.design.forms import Form
 from ogive.irt.design.problem import Problem
-from ogive.irt.estimators.solution import Solution, reported_measures
-from ogive.irt.population.normal import Priors
+from ogive.irt.estimators.solution import Solution
+from ogive.irt.population.normal import Populations, Priors
 from ogive.irt.scoring.person_table import measure_columns
-from ogive.irt.scoring.score_table import information_table, scale_grid, whole_test_groups
+from ogive.irt.scoring.score_table import (
+    information_table,
+    scale_grid,
+    summed_score_means,
+    whole_test_groups,
+)
 from ogive.numerics.arrays import Ints, ratio
 
 
@@ -37,14 +43,20 @@ def form_items(problem: Problem, form: Form) -> pd.DataFrame:
 
 
 def form_scores(problem: Problem, solution: Solution, form: Form, estimator: str) -> pd.DataFrame:
-    groups = whole_test_groups(solution.model, form.items)
-    if form.population is None:
-        pooled = as_populations([pooled_population(problem, solution)])
-        priors = Priors.alike(pooled, len(groups))
+    """Where the raw score is not sufficient, only the EAP follows from it."""
+    model, populations, label = solution.model, solution.populations, form.population
+    if label is None:
+        populations, label = as_populations([pooled_population(problem, solution)]), 0
+    if model.is_rasch:
+        groups = whole_test_groups(model, form.items)
+        priors = Priors(populations, np.full(len(groups), label))
+        raw: Ints = groups.raw.astype(np.int64)
+        measures, _ = measures_with(estimator, solution, groups, priors)
     else:
-        priors = Priors(solution.populations, np.full(len(groups), form.population))
-    measures, _ = reported_measures(solution, groups, priors)
-    raw_scores = groups.raw.astype(np.int64) + _base_score(problem, form.items)
+        prior = Populations(populations.means[[label]], populations.as_priors().sds[[label]])
+        raw, means = summed_score_means(model, form.items, prior, solution.scale_error)
+        estimator, measures = "eap", {"eap": means}
+    raw_scores = raw + _base_score(problem, form.items)
     columns = measure_columns(measures, estimator, problem.settings.units)
     return pd.DataFrame({"raw_score": raw_scores, **columns})
 

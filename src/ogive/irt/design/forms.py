@@ -59,12 +59,9 @@ def _booklet_field(data: Responses) -> str | None:
 def find_forms(problem: Problem, matrix: ScoreMatrix, by_population: bool) -> list[Form]:
     """The forms behind these responses; none if nearly everyone had items of their own.
 
-    There are none either under a model in which a raw score does not decide the measure.
-
     by_population: keep the populations apart even on the same items, as their EAPs differ.
     """
-    is_adaptive = problem.settings.assignment == "adaptive" and not matrix.is_complete
-    if is_adaptive or not problem.index.curves.is_rasch:
+    if problem.settings.assignment == "adaptive" and not matrix.is_complete:
         return []
     data = problem.data
     heads = data.weights if data.weights is not None and data.weights_are_counts else matrix.heads

@@ -1,6 +1,7 @@
 """The likelihood equations of a measure on known items, and their roots: the MLE and the WLE.
 
-`PatternEquations` holds for any item model. `RawScoreEquations` is its quick case.
+`RawScoreEquations` are those of persons under a Rasch model; other models have `maxima.py`.
+`ResponseSets` hold for any model, and serve to move an item among known persons.
 """
 
 from collections.abc import Iterable
@@ -25,14 +26,21 @@ _NUDGE = 1e-6
 
 @dataclass(frozen=True, eq=False)
 class Measures:
-    """A measure and its standard error for each group."""
+    """A measure and its standard error for each group.
+
+    held: for MLEs of patterns, True where a limit stands in for the likelihood's own peak.
+    """
 
     values: Floats
     errors: Floats
+    held: Flags | None = None
 
     @classmethod
     def joined(cls, parts: Iterable[Self]) -> Self:
-        return cls(*np.hstack([(part.values, part.errors) for part in parts]))
+        parts = list(parts)
+        values, errors = np.hstack([(part.values, part.errors) for part in parts])
+        held = [part.held for part in parts if part.held is not None]
+        return cls(values, errors, np.concatenate(held) if held else None)
 
 
 def adjusted(scores: Floats, maxima: Floats) -> Floats:
@@ -41,8 +49,8 @@ def adjusted(scores: Floats, maxima: Floats) -> Floats:
     return scores.clip(margin, maxima - margin)
 
 
-class PersonEquations:
-    """The equations of one block's groups."""
+class RawScoreEquations:
+    """The equations of one block's groups, whose derivatives are the cumulants of the raw score."""
 
     def __init__(self, model: ItemModel, groups: ScoreGroups, block: Block) -> None:
         self.model, self.cells = model, block.cells
@@ -56,10 +64,6 @@ class PersonEquations:
         variance = run_sums(locations**2, cells.starts) / cells.lengths - mean**2
         expansion = np.sqrt(cells.lengths / maxima + variance / 2.9)
         return np.asarray(mean + expansion * np.log(scores / (maxima - scores)))
-
-
-class RawScoreEquations(PersonEquations):
-    """The equations of a Rasch model, whose derivatives are the cumulants of the raw score."""
 
     def _solve(self, start: Floats | None, order: int) -> tuple[ItemSets, Floats, Floats]:
         sets = ItemSets(self.model.cumulative.take(self.cells.items, axis=1), self.cells.lengths)
@@ -93,28 +97,8 @@ def _warm_step(raw: Floats, cumulants: Floats) -> Floats:
     return step
 
 
-class PatternEquations(PersonEquations):
-    """The equations of any model, from the derivatives of each response's log probability."""
-
-    def _responses(self) -> ResponseSets:
-        cells = self.cells
-        counts = self.model.categories.stand_ins[cells.scores, :, cells.items].T
-        return ResponseSets(
-            self.model, cells.items, np.zeros(len(cells.items)), counts, cells.lengths
-        )
-
-    def mle(self, start: Floats | None = None) -> Measures:
-        return self._responses().moved_inward().solve(self.rough() if start is None else start)
-
-    def mle_and_wle(self) -> tuple[Measures, Measures]:
-        return self.mle(), self._responses().solve(self.rough(), weighted=True)
-
-
-def person_equations(
-    model: ItemModel, groups: ScoreGroups, block: Block
-) -> RawScoreEquations | PatternEquations:
-    """The quickest equations that hold for this model."""
-    return (RawScoreEquations if model.is_rasch else PatternEquations)(model, groups, block)
+def person_equations(model: ItemModel, groups: ScoreGroups, block: Block) -> RawScoreEquations:
+    return RawScoreEquations(model, groups, block)
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import reduce
+from operator import iadd
 
 import numpy as np
 
@@ -9,6 +11,8 @@ from ogive.irt.design.score_groups import Block, ScoreGroups, item_sums
 from ogive.irt.models.categories import central_moments, score_axis, tails
 from ogive.irt.models.item_model import ItemModel
 from ogive.irt.scoring.equations import ResponseSets, adjusted
+from ogive.irt.scoring.maxima import measurable_range
+from ogive.irt.scoring.patterns import PanelCurves, Patterns, each_piece, panel_spacing
 from ogive.irt.scoring.roots import TINY, ItemSets
 from ogive.numerics.arrays import Flags, Floats, Ints, ratio, totals
 
@@ -54,6 +58,11 @@ class Expectations:
         self.mean, variance, _, self.fourth = central_moments(self.chances, 4)
         self.variance = np.maximum(variance, TINY)
         self.residuals = score_axis(self.chances) - self.mean
+
+    def squares(self) -> list[Floats]:
+        """For each score: its squared residual, and that over the variance."""
+        squares = self.residuals**2
+        return [squares, squares / self.variance]
 
     def fit_terms(self) -> list[Floats]:
         """Per response: the variance, then the variances of the infit and the outfit terms."""
@@ -179,6 +188,20 @@ def item_correlations(points: Iterable[Points], n_items: int) -> Floats:
     return correlation(*sums)
 
 
+def correlations_at(model: ItemModel, groups: ScoreGroups, measures: Floats) -> Floats:
+    """Each item's correlation with the groups' measures."""
+    if model.is_rasch:
+        return item_correlations(points_at(groups, measures), len(model.every_item))
+    weighted = groups.weight * np.array([np.ones(len(measures)), measures, measures**2])
+    parts = each_piece(
+        groups.design, groups.n_categories, lambda piece, rows: piece.tally(weighted[:, rows])
+    )
+    counts, firsts, seconds = reduce(iadd, parts)
+    scores = score_axis(counts)
+    terms = [counts, counts * scores, counts * scores**2, firsts, seconds, firsts * scores]
+    return correlation(*(term.sum(axis=0) for term in terms))
+
+
 def correlation(n: Floats, x: Floats, xx: Floats, y: Floats, yy: Floats, xy: Floats) -> Floats:
     """Pearson's correlation from sums; NaN where either side does not vary."""
     of_x, of_y = n * xx - x**2, n * yy - y**2
@@ -190,20 +213,8 @@ def person_fit(
     model: ItemModel, groups: ScoreGroups, measures: Floats, included: Flags
 ) -> dict[str, Floats]:
     """Fit columns for every person, at the measure of the person's group."""
-    by_person = np.full((4, groups.matrix.n_persons), np.nan)
-    by_group = np.empty((5, len(groups)))
-
-    def add_block(block: Block) -> None:
-        expect = Expectations(model, block.items, block.spread(measures[block.groups]))
-        squares, scores = expect.residuals**2, score_axis(expect.chances)
-        easiness = -model.measures[block.items]
-        tables = (squares, squares / expect.variance, scores * easiness, scores**2 + 0 * easiness)
-        for row, table in zip(by_person, tables, strict=True):
-            block.person_sums(table, row)
-        terms = [*expect.fit_terms(), easiness, easiness**2]
-        by_group[:, block.groups] = [block.group_sums(term) for term in terms]
-
-    list(groups.each_block(add_block))
+    sums = _sums_by_raw_score if model.is_rasch else _sums_by_pattern
+    by_person, by_group = sums(model, groups, measures)
     by_group[:, ~included] = np.nan
     count = groups.for_persons(np.where(included, groups.design.lengths, np.nan))
     *variances, easy, easy_squared = map(groups.for_persons, by_group)
@@ -213,3 +224,47 @@ def person_fit(
         **FitSums(count, squares, standardised, *variances).columns(),
         "point_measure": correlation(count, raw, score_squares, easy, easy_squared, products),
     }
+
+
+def _sums_by_raw_score(
+    model: ItemModel, groups: ScoreGroups, measures: Floats
+) -> tuple[Floats, Floats]:
+    """The sums (4, persons) that depend on the answers, and those (5, groups) that do not."""
+    by_person = np.full((4, groups.matrix.n_persons), np.nan)
+    by_group = np.empty((5, len(groups)))
+
+    def add_block(block: Block) -> None:
+        expect = Expectations(model, block.items, block.spread(measures[block.groups]))
+        scores, easiness = score_axis(expect.chances), -model.measures[block.items]
+        tables = (*expect.squares(), scores * easiness, scores**2 + 0 * easiness)
+        for row, table in zip(by_person, tables, strict=True):
+            block.person_sums(table, row)
+        terms = [*expect.fit_terms(), easiness, easiness**2]
+        by_group[:, block.groups] = [block.group_sums(term) for term in terms]
+
+    list(groups.each_block(add_block))
+    return by_person, by_group
+
+
+def _sums_by_pattern(
+    model: ItemModel, groups: ScoreGroups, measures: Floats
+) -> tuple[Floats, Floats]:
+    """The same, where the persons of a group gave the same answers."""
+    items, spacing = model.every_item[:, None], panel_spacing(model)
+    squares = PanelCurves(lambda at: np.array(Expectations(model, items, at).squares()), spacing)
+    terms = PanelCurves(lambda at: np.array(Expectations(model, items, at).fit_terms()), spacing)
+    # An item with a slope near 0 may lie anywhere, and would decide the correlation alone.
+    easiness = -model.measures.clip(*measurable_range(model))
+    scores = np.arange(groups.n_categories)[:, None]
+    of_answers = np.stack([scores * easiness, scores**2 + 0 * easiness], axis=-1)
+    of_items = np.column_stack([easiness, easiness**2])
+    sums = np.empty((9, len(groups)))
+
+    def add_piece(patterns: Patterns, rows: slice) -> None:
+        sums[:2, rows] = squares.at(patterns, measures[rows])
+        sums[2:4, rows] = patterns.answer_sums(of_answers)
+        sums[4:7, rows] = terms.at(patterns, measures[rows])
+        sums[7:, rows] = patterns.item_sums(of_items)
+
+    list(each_piece(groups.design, groups.n_categories, add_piece))
+    return np.array([groups.for_persons(row) for row in sums[:4]]), sums[4:]

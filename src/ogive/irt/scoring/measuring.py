@@ -18,8 +18,19 @@ from ogive.irt.population.normal import Priors
 from ogive.irt.population.plausible_values import check_count, plausible_columns
 from ogive.irt.population.regression import person_shifts
 from ogive.irt.scoring.fit_statistics import person_fit
-from ogive.irt.scoring.person_measures import ESTIMATORS, measure_groups
-from ogive.irt.scoring.person_table import measure_columns, person_table, with_judgment_columns
+from ogive.irt.scoring.person_measures import (
+    ESTIMATORS,
+    extreme_ends,
+    measure_groups,
+    shows_map,
+    usual_estimator,
+)
+from ogive.irt.scoring.person_table import (
+    held_mles,
+    measure_columns,
+    person_table,
+    with_judgment_columns,
+)
 
 
 class Scores(PersonResult):
@@ -71,8 +82,9 @@ def on_bank(as_read: Responses, bank: Bank) -> tuple[Responses, Scored, Repairs,
 
 
 def score(
-    as_read: Responses, bank: Bank, estimator: str, plausible_values: int | None, seed: int
+    as_read: Responses, bank: Bank, estimator: str | None, plausible_values: int | None, seed: int
 ) -> Scores:
+    estimator = estimator or usual_estimator(bank.model)
     require_choice("estimator", estimator, ESTIMATORS)
     check_count(plausible_values, seed)
     data, scored, repairs, losses = on_bank(as_read, bank)
@@ -80,16 +92,25 @@ def score(
     coded = scored.scoring.renumber(positions, len(bank.items))
 
     groups, priors, notes = group_by_prior(data, model.categories.recode(coded), bank)
-    if estimator != "eap" and not plausible_values:
+    if estimator not in {"eap", "map"} and not plausible_values:
         notes = []  # they are about priors, which nothing that is reported depends on
-    measures = measure_groups(model, groups, priors.for_measuring(), bank.scale_error)
+    measures = measure_groups(
+        model,
+        groups,
+        priors.for_measuring(),
+        bank.scale_error,
+        with_map=shows_map(model, estimator),
+    )
+    ends = extreme_ends(model, groups)
     persons = person_table(
         data,
         coded,
         highest_codes=np.array([item.codes[1] for item in bank.items]),
         groups=groups,
         columns=measure_columns(measures, estimator, bank.units),
-        fit=person_fit(model, groups, measures["mle"].values, ~groups.extreme),
+        fit=person_fit(model, groups, measures["mle"].values, ends == 0),
+        ends=ends,
+        held=held_mles(model, measures),
     )
     drawn = plausible_columns(
         model,

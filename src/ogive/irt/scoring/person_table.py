@@ -10,6 +10,7 @@ from ogive.data.score_matrix import ScoreMatrix
 from ogive.data.scoring.blanks import Scored
 from ogive.irt.bank import Units
 from ogive.irt.design.score_groups import ScoreGroups
+from ogive.irt.models.item_model import ItemModel
 from ogive.irt.scoring.equations import Measures
 from ogive.numerics.arrays import Flags, Floats, Ints, ratio, run_sums
 
@@ -29,6 +30,14 @@ def measure_columns(
     return columns
 
 
+def held_mles(model: ItemModel, measures: Mapping[str, Measures]) -> Flags | None:
+    """The groups whose MLE is a limit, where their status does not say so already."""
+    if not model.has_free_slopes:
+        return None
+    mle = measures["mle"]
+    return np.zeros(len(mle.values), bool) if mle.held is None else mle.held
+
+
 def person_table(
     data: Responses,
     coded: ScoreMatrix,
@@ -36,13 +45,17 @@ def person_table(
     groups: ScoreGroups,
     columns: Mapping[str, Floats],
     fit: Mapping[str, Floats],
+    *,
+    ends: Ints,
+    held: Flags | None = None,
     anchored: Flags | None = None,
 ) -> pd.DataFrame:
     """A row for each person, with their score, measures, fit and status.
 
     coded: in the user's codes, extreme items included. columns: by group. fit: by person.
+    ends: each group's `extreme_ends`. held: the groups whose MLE is a limit, if that is shown.
     """
-    by_group = np.select([groups.raw == 0, groups.raw == groups.maximum], [1, 2])
+    by_group = np.select([ends < 0, ends > 0], [1, 2])
     if anchored is not None:
         by_group[anchored] = 3
     silent = coded.lengths == 0
@@ -60,6 +73,7 @@ def person_table(
             **fit,
             "status": pd.Categorical.from_codes(status, dtype=_STATUSES),
             **measures,
+            **({} if held is None else {"mle_held": np.append(held, False)[groups.of_person]}),
             **(
                 {}
                 if data.weights is None

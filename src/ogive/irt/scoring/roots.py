@@ -10,7 +10,7 @@ from ogive.irt.models.partial_credit import probabilities
 from ogive.numerics.arrays import Flags, Floats, Ints, run_sums, starts_of
 
 # The last Newton step is still taken, which leaves an error near the square of this.
-_SMALL_STEP = 1e-5
+SMALL_STEP = 1e-5
 _LONGEST_STEP = 2.0
 _MOST_ROUNDS = 200
 TINY = 1e-150
@@ -31,12 +31,12 @@ def find_roots(newton_step: Callable[[Floats, Flags], Floats], start: Floats) ->
         step = newton_step(here, unsolved).clip(-_LONGEST_STEP, _LONGEST_STEP)
         low = below[unsolved] = np.where(step > 0, here, below[unsolved])
         high = above[unsolved] = np.where(step < 0, here, above[unsolved])
-        settled = np.abs(step) < _SMALL_STEP
+        settled = np.abs(step) < SMALL_STEP
         there = here + step
         overshot = ~settled & ((there <= low) | (there >= high))
         there[overshot] = (low[overshot] + high[overshot]) / 2
         values[unsolved] = there
-        unsolved[unsolved] = ~settled & (high - low > _SMALL_STEP**2)
+        unsolved[unsolved] = ~settled & (high - low > SMALL_STEP**2)
     return values
 
 
@@ -88,5 +88,5 @@ class ItemSets:
 
 def advance(cumulants: Floats, step: Floats) -> Floats:
     """The cumulants after a last, small step: each is the derivative of the one before."""
-    cumulants[:-1] += cumulants[1:] * step.clip(-_SMALL_STEP, _SMALL_STEP)
+    cumulants[:-1] += cumulants[1:] * step.clip(-SMALL_STEP, SMALL_STEP)
     return cumulants

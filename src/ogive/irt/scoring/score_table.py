@@ -4,10 +4,19 @@ import numpy as np
 import pandas as pd
 
 from ogive.data.score_matrix import ScoreMatrix
-from ogive.irt.bank import Population, Units, as_populations
+from ogive.irt.bank import Population, ScaleError, Units, as_populations
 from ogive.irt.design.score_groups import ScoreGroups
 from ogive.irt.models.item_model import ItemModel
-from ogive.irt.population.normal import Populations
+from ogive.irt.population.normal import (
+    FIRST_REACH,
+    NEGLIGIBLE_AT_EDGE,
+    WIDENING,
+    Populations,
+    at_edge,
+)
+from ogive.irt.scoring.equations import Measures
+from ogive.irt.scoring.maxima import measurable_range
+from ogive.irt.scoring.summed_scores import summed_score_chances
 from ogive.numerics.arrays import Floats, Ints, ratio
 
 # A score table with more rows times steps than this lists evenly spaced scores only.
@@ -31,6 +40,27 @@ def whole_test_groups(model: ItemModel, form: Ints | None = None) -> ScoreGroups
     return ScoreGroups(matrix, categories)
 
 
+def summed_score_means(
+    model: ItemModel, form: Ints, prior: Populations, scale_error: ScaleError | None = None
+) -> tuple[Ints, Measures]:
+    """Each possible raw score on a form's active items, and the EAP given that score alone."""
+    model = scale_error.narrowed(model) if scale_error else model
+    items, reach = form[model.categories.active[form]], FIRST_REACH
+    peaks = model.peak_information[items]
+    spacing = float(prior.spacing(peaks.sum(), peaks.max()))
+    while True:
+        nodes = prior.nodes(spacing, reach)
+        joint = summed_score_chances(model, nodes, items) * np.exp(prior.log_weights(nodes))
+        raw: Ints = np.flatnonzero(joint.sum(axis=1) > 0)
+        posterior = joint[raw] / joint[raw].sum(axis=1, keepdims=True)
+        if at_edge(posterior).max() <= NEGLIGIBLE_AT_EDGE:
+            break
+        reach *= WIDENING
+    means = posterior @ nodes
+    sds = np.sqrt((posterior * (nodes - means[:, None]) ** 2).sum(axis=1))
+    return raw, Measures(means, scale_error.added_to(means, sds) if scale_error else sds)
+
+
 def expected_and_information(model: ItemModel, measures: Floats) -> tuple[Floats, Floats]:
     """(items, measures): each item's expected score from 0, and its information."""
     return model.expected_and_information(model.every_item[:, None], measures)
@@ -39,6 +69,8 @@ def expected_and_information(model: ItemModel, measures: Floats) -> tuple[Floats
 def scale_grid(model: ItemModel, populations: Populations, step: float = _GRID_STEP) -> Floats:
     """Evenly spaced logits that cover the items and the persons."""
     measures = model.measures[model.categories.active]
+    if model.has_free_slopes:  # an item with a slope near 0 may lie anywhere
+        measures = measures.clip(*measurable_range(model))
     low = min(measures.min() - 2, (populations.means - 3.5 * populations.sds).min())
     high = max(measures.max() + 2, (populations.means + 3.5 * populations.sds).max())
     return np.asarray(np.arange(np.floor(low) / step, np.ceil(high) / step + 0.5) * step)

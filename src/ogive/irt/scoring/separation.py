@@ -70,7 +70,8 @@ def eap_reliability(measures: Measures, weights: Floats) -> Reliability:
 def person_reliabilities(
     weights: Floats, extreme: Flags, measures: Mapping[str, Measures]
 ) -> dict[str, Reliability]:
-    inner = weights * ~extreme
+    held = measures["mle"].held
+    inner = weights * ~(extreme if held is None else held)
     return {
         "WLE": separation(measures["wle"], weights, "person"),
         "MLE": separation(measures["mle"], weights, "person"),
