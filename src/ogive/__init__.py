@@ -18,6 +18,7 @@ lazy from ogive.api.inspection import Inspection, inspect
 lazy from ogive.api.model_comparison import compare_models
 lazy from ogive.api.programs import run
 lazy from ogive.api.reliability import reliability
+lazy from ogive.api.score_tables import information_table, score_table
 lazy from ogive.api.storage import copy_examples, load_bank, save, save_bank
 lazy from ogive.api.studies import study
 lazy from ogive.data.generated import Generated
@@ -66,6 +67,7 @@ __all__ = [
     "diagnose",
     "diagnostics",
     "generate",
+    "information_table",
     "inspect",
     "load_bank",
     "read",
@@ -74,6 +76,7 @@ __all__ = [
     "save",
     "save_bank",
     "score",
+    "score_table",
     "serve",
     "simulate",
     "study",

@@ -99,7 +99,8 @@ PERSONS = ResultTable(
 SCORE_TABLE = ResultTable(
     "score_table",
     "The measures for each raw score on each "
-    "[form](calibrating.md#forms-and-score-tables). Beyond about 2,000 items it lists "
+    "[form](calibrating.md#forms-and-score-tables); with slopes, "
+    "[the EAP alone](scoring.md#summed-scores). Beyond about 2,000 items it lists "
     "evenly spaced scores. It is not written beyond 5,000 (for several forms, the root of "
     "their summed squared lengths), or if there are no forms, when `result.score_table` "
     "is `None`. `result.scores_on()` gives the table of all the items together",

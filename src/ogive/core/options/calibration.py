@@ -69,7 +69,8 @@ class EstimationOptions(TypedDict, total=False):
     estimator: Annotated[
         PersonMeasure | None,
         Option(
-            "The person measure: wle, mle, eap or map. Default: wle or the method's own; with slopes, eap.",
+            "The person measure: wle, mle, eap or map. Default: the method's own, usually wle; "
+            "with slopes, eap.",
             "NAME",
         ),
     ]

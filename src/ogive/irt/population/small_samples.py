@@ -24,13 +24,19 @@ _CLEAR_OF_ZERO = 4
 # the error in logits of a threshold that an item's respondents never reached.
 _UNIT_ERROR = 0.5
 _UNSEEN_STEP_ERROR = 1.25
+# Slopes need more persons before their errors are as small.
+_LARGE_SAMPLE_WITH_SLOPES = 600
+# From simulated samples: the share that the items' errors add to a person's error variance, times
+# the sample size; and what is added to that where every item has a guess.
+_SLOPES_ERROR = 16
+_GUESSES_ERROR = 20
 
 
 def with_allowances(problem: Problem, solution: Solution) -> Solution:
     """The solution, with the priors that measuring takes and the error of its scale."""
-    # The sizes of the scale's error are known only for Rasch models.
-    if problem.settings.allow_for_sample and solution.model.is_rasch:
-        solution = replace(solution, scale_error=_scale_error(problem, solution))
+    if problem.settings.allow_for_sample:
+        error = _error_with_slopes if solution.model.has_free_slopes else _scale_error
+        solution = replace(solution, scale_error=error(problem, solution))
     return _with_priors(problem, solution)
 
 
@@ -126,6 +132,26 @@ def _scale_error(problem: Problem, solution: Solution) -> ScaleError | None:
         spread=weight * spread,
         unit=float(np.sqrt(weight * (left**2 + free_share * _UNIT_ERROR**2 / per_item))),
         steps=weight * spent,
+    )
+
+
+def _error_with_slopes(problem: Problem, solution: Solution) -> ScaleError | None:
+    """The origin and the unit are a sample's mean and SD, and have the errors of those."""
+    model, groups = solution.model, problem.groups
+    active, is_free = model.categories.active, model.categories.active & ~problem.anchored_items
+    responses = float(problem.group_sizes @ groups.design.lengths) / problem.design_effect
+    per_item = responses / active.sum()
+    if per_item >= _LARGE_SAMPLE_WITH_SLOPES or not is_free.any():
+        return None
+    weight = float(_fading(per_item / _LARGE_SAMPLE_WITH_SLOPES) * is_free.sum() / active.sum())
+    persons = float(problem.group_sizes.sum()) / problem.design_effect
+    population = pooled_population(problem, solution)
+    of_items = _SLOPES_ERROR + _GUESSES_ERROR * float((model.guesses[is_free] > 0).mean())
+    return ScaleError(
+        centre=population.mean,
+        origin=float(np.sqrt(weight * population.variance / persons)),
+        unit=float(np.sqrt(weight / (2 * persons))),
+        steps=float(weight * of_items / per_item),
     )
 
 

@@ -125,32 +125,29 @@ class ResponseSets:
         other_end = scores == np.where(np.repeat(gain, self.lengths) > 0, top, 0)
         return replace(self, counts=(1 - share) * self.counts + share * weights * other_end)
 
-    def solve(self, start: Floats, weighted: bool = False) -> Measures:
-        """The unknowns that maximise the likelihood, or Warm's weighted likelihood."""
+    def solve(self, start: Floats) -> Measures:
+        """The unknowns that maximise the likelihood."""
 
         def newton_step(values: Floats, unsolved: Flags) -> Floats:
-            rise, information = self._equation(values, unsolved, weighted)
-            curvature = (rise - self._equation(values + _NUDGE, unsolved, weighted)[0]) / _NUDGE
+            rise, information = self._equation(values, unsolved)
+            curvature = (rise - self._equation(values + _NUDGE, unsolved)[0]) / _NUDGE
             step: Floats = rise / np.maximum(curvature, _LEAST_CURVATURE * information)
             # Where low scores can be had by guessing, a likelihood may rise without end.
             return step.clip(-WIDEST_LOGIT - values, WIDEST_LOGIT - values)
 
         roots = find_roots(newton_step, start)
-        information = self._equation(roots, np.ones(len(roots), bool), False)[1]
+        information = self._equation(roots, np.ones(len(roots), bool))[1]
         return Measures(roots, information**-0.5)
 
-    def _equation(self, values: Floats, chosen: Flags, weighted: bool) -> tuple[Floats, Floats]:
+    def _equation(self, values: Floats, chosen: Flags) -> tuple[Floats, Floats]:
         """Each chosen set's derivative of the log-likelihood, and its information."""
         cells, starts = np.repeat(chosen, self.lengths), starts_of(self.lengths[chosen])
         items, counts = self.items[cells], self.counts[:, cells]
         measures = self.measures[cells] + np.repeat(values, self.lengths[chosen])
-        first, second = self.model.derivatives(items, measures)
+        first, _ = self.model.derivatives(items, measures)
         expected = self.model.chances(items, measures) * counts.sum(axis=0)
 
         def total(terms: Floats) -> Floats:
             return run_sums(terms.sum(axis=0), starts)
 
-        rise, information = total(counts * first), np.maximum(total(expected * first**2), TINY)
-        if weighted:
-            rise += total(expected * first * (second + first**2)) / (2 * information)
-        return rise, information
+        return total(counts * first), np.maximum(total(expected * first**2), TINY)

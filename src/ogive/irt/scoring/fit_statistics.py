@@ -193,9 +193,7 @@ def correlations_at(model: ItemModel, groups: ScoreGroups, measures: Floats) -> 
     if model.is_rasch:
         return item_correlations(points_at(groups, measures), len(model.every_item))
     weighted = groups.weight * np.array([np.ones(len(measures)), measures, measures**2])
-    parts = each_piece(
-        groups.design, groups.n_categories, lambda piece, rows: piece.tally(weighted[:, rows])
-    )
+    parts = each_piece(model, groups.design, lambda piece, rows: piece.tally(weighted[:, rows]))
     counts, firsts, seconds = reduce(iadd, parts)
     scores = score_axis(counts)
     terms = [counts, counts * scores, counts * scores**2, firsts, seconds, firsts * scores]
@@ -266,5 +264,5 @@ def _sums_by_pattern(
         sums[4:7, rows] = terms.at(patterns, measures[rows])
         sums[7:, rows] = patterns.item_sums(of_items)
 
-    list(each_piece(groups.design, groups.n_categories, add_piece))
+    list(each_piece(model, groups.design, add_piece))
     return np.array([groups.for_persons(row) for row in sums[:4]]), sums[4:]

@@ -19,6 +19,7 @@ from ogive.irt.scoring.patterns import (
     PanelCurves,
     Patterns,
     evaluated,
+    has_weighted_score,
     panel_spacing,
     with_derivatives,
 )
@@ -76,8 +77,10 @@ class Maxima:
     # The items' curves.
 
     def _rise_curves(self, measures: Floats) -> Floats:
-        """The derivative of each answer's log-likelihood."""
+        """The derivative of each answer's log-likelihood; with a weighted score, that of a 0."""
         first = self.model.derivatives(self.model.every_item[:, None], measures)[0]
+        if has_weighted_score(self.model):
+            return first[:1]
         return np.asarray(np.einsum("ski,kiq->siq", self.model.categories.stand_ins, first)[None])
 
     def _information_curves(self, measures: Floats) -> Floats:
@@ -116,16 +119,23 @@ class Maxima:
     def _information_at_nodes(self) -> Floats:
         return self._information_curves(self.nodes)
 
+    def _rise_powers(self, patterns: Patterns, rows: Ints, nodes: Ints) -> Floats:
+        """(powers, rows): the derivative of each row's log-likelihood, around its node."""
+        powers = self._rises.sums(patterns, rows, self._panels[nodes])[:, 0]
+        if has_weighted_score(self.model):
+            powers[0] += patterns.weighted_scores[rows]
+        return powers
+
     # The estimators.
 
     def scan(self, patterns: Patterns) -> Floats:
         """(nodes, rows): the log-likelihoods, which each estimator takes."""
-        return patterns.answer_sums(self._logs)
+        return patterns.log_likelihoods(self.nodes, self._logs)
 
     def mle(self, patterns: Patterns, scan: Floats) -> Measures:
         """No pattern is placed beyond the extreme ones on its items, though it may peak there."""
         rows, nodes = _peaks(scan)
-        powers = self._rises.sums(patterns, rows, self._panels[nodes])[:, 0]
+        powers = self._rise_powers(patterns, rows, nodes)
         best, places = self._highest(with_derivatives, powers, scan, rows, nodes)
         peaks = self.nodes[nodes[best]] + self._spacing * places
         values = self._within_ends(patterns, peaks.clip(*self._range))
@@ -156,20 +166,21 @@ class Maxima:
         # The logarithm of the weight, by the trapezoid rule.
         scan = scan + self._spacing * (rises.cumsum(axis=0) - rises / 2)
         rows, nodes = _peaks(scan)
-        powers = np.hstack(
-            [c.sums(patterns, rows, self._panels[nodes]) for c in (self._rises, self._information)]
-        )
+        of_items = self._information.sums(patterns, rows, self._panels[nodes])
+        powers = np.hstack([self._rise_powers(patterns, rows, nodes)[:, None], of_items])
         best, places = self._highest(_warm_equation, powers, scan, rows, nodes)
         information = evaluated(powers[:, 1].take(best, axis=1), places)
         values = self.nodes[nodes[best]] + self._spacing * places
-        return Measures(values.clip(*self._range), np.maximum(information, TINY) ** -0.5)
+        if (values != (inside := values.clip(*self._range))).any():
+            values, information = inside, self._information.at(patterns, inside)[0]
+        return Measures(values, np.maximum(information, TINY) ** -0.5)
 
     def map(self, patterns: Patterns, scan: Floats, priors: Priors) -> Measures:
         """Its error is from the curvature of the log posterior."""
         means, precisions = priors.means, priors.sds**-2
         scan = scan + priors_at(self.nodes, priors)
         rows, nodes = _peaks(scan)
-        powers = self._rises.sums(patterns, rows, self._panels[nodes])[:, 0]
+        powers = self._rise_powers(patterns, rows, nodes)
         powers[0] += precisions[rows] * (means[rows] - self.nodes[nodes])
         powers[1] -= precisions[rows] * self._spacing
         best, places = self._highest(with_derivatives, powers, scan, rows, nodes)

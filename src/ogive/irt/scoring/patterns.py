@@ -14,6 +14,8 @@ from numpy.polynomial import chebyshev, polynomial
 
 from ogive.data.score_matrix import ScoreMatrix
 from ogive.irt.models.item_model import ItemModel
+from ogive.irt.models.links import Adjacent
+from ogive.irt.models.sloped import Sloped
 from ogive.numerics.arrays import Floats, Ints, Matrix
 from ogive.numerics.threads import in_threads
 
@@ -33,10 +35,10 @@ _ALL = slice(None)
 
 
 class Patterns:
-    """Rows of answers, whose scores start at 0."""
+    """Rows of answers to a model's items, whose scores start at 0."""
 
-    def __init__(self, cells: ScoreMatrix, n_categories: int) -> None:
-        self.cells, self.n_categories = cells, n_categories
+    def __init__(self, model: ItemModel, cells: ScoreMatrix) -> None:
+        self.model, self.cells, self.n_categories = model, cells, len(model.categories.used)
 
     def __len__(self) -> int:
         return self.cells.n_persons
@@ -73,10 +75,31 @@ class Patterns:
             return np.asarray(table.sum(axis=0)[:, None])
         return _product(self._items[rows], table)
 
+    @cached_property
+    def weighted_scores(self) -> Floats:
+        """Each row's sum of its scores times their slopes."""
+        points = np.outer(np.arange(self.n_categories), self.model.slopes)
+        return np.asarray(self.answer_sums(points[:, :, None])[0])
+
+    def log_likelihoods(self, nodes: Floats, logs: Floats, rows: Rows = _ALL) -> Floats:
+        """(nodes, rows) from the model's `answer_logs`, but for a constant in each row."""
+        if not has_weighted_score(self.model):
+            return self.answer_sums(logs, rows)
+        sums: Floats = np.multiply.outer(nodes, self.weighted_scores[rows])
+        sums += self.item_sums(logs[0], rows)
+        return sums
+
     def tally(self, values: Floats) -> Floats:
         """(kinds, categories, items): values (kinds, rows) summed over those who gave a score."""
         sums = _product(self._answers.T, values.T)
         return sums.reshape(len(values), self.n_categories, -1)
+
+
+def has_weighted_score(model: ItemModel) -> bool:
+    """Whether a likelihood is that of scores of 0, tilted by the sum of scores times slopes."""
+    if not isinstance(model, Sloped):
+        return model.is_rasch
+    return not model.has_guessing and isinstance(model.link, Adjacent)
 
 
 def _is_dense(cells: ScoreMatrix) -> bool:
@@ -90,14 +113,14 @@ def _product(marks: Matrix, table: Floats) -> Floats:
 
 
 def each_piece[Outcome](
+    model: ItemModel,
     cells: ScoreMatrix,
-    n_categories: int,
     work: Callable[[Patterns, slice], Outcome],
     width: int = 1,
 ) -> Iterator[Outcome]:
     """The work on consecutive rows, few enough for it to hold `width` values for each."""
     if _is_dense(cells):
-        width = max(width, n_categories * cells.n_items)
+        width = max(width, model.categories.used.size)
     size = min(_PIECE_ROWS, max(_PIECE_VALUES // width, 1))
 
     def on_piece(first: int) -> Outcome:
@@ -106,7 +129,7 @@ def each_piece[Outcome](
         piece = ScoreMatrix(
             starts - starts[0], cells.items[span], cells.scores[span], cells.n_items
         )
-        return work(Patterns(piece, n_categories), slice(first, first + piece.n_persons))
+        return work(Patterns(model, piece), slice(first, first + piece.n_persons))
 
     return in_threads(on_piece, range(0, cells.n_persons, size))
 

@@ -58,9 +58,7 @@ def likeliest_measures(model: ItemModel, groups: ScoreGroups) -> Measures:
         def mle(patterns: Patterns, _: slice) -> Measures:
             return maxima.mle(patterns, maxima.scan(patterns))
 
-        return Measures.joined(
-            each_piece(groups.design, groups.n_categories, mle, len(maxima.nodes))
-        )
+        return Measures.joined(each_piece(model, groups.design, mle, len(maxima.nodes)))
     return Measures.joined(
         groups.each_block(lambda block: person_equations(model, groups, block).mle())
     )
@@ -121,7 +119,7 @@ class Posteriors:
         return Measures(means, sds)
 
     def pattern_means(self, patterns: Patterns, priors: Priors) -> Measures:
-        """The same, more quickly where rows are many. Those that reach an edge are left to it."""
+        """As `means`, but quicker for many distinct rows. It leaves it those that reach an edge."""
         information = patterns.item_sums(self.model.peak_information[:, None])[0]
         fineness = np.broadcast_to(self._fineness(information), len(patterns))
         moments, centre = np.empty((4, len(patterns))), self.populations.means.mean()
@@ -130,7 +128,7 @@ class Posteriors:
             places, is_edge = nodes - centre, np.isin(nodes, nodes[[0, -1]])
             terms = np.array([np.ones(len(nodes)), places, places**2, is_edge])
             for rows in np.array_split(chosen, len(chosen) * len(nodes) // _CACHED_VALUES + 1):
-                logs = patterns.answer_sums(table, rows)
+                logs = patterns.log_likelihoods(nodes, table, rows)
                 logs += priors_at(nodes, priors[rows])
                 logs -= logs.max(axis=0)
                 # Subnormal numbers would slow the product a hundredfold.
@@ -154,7 +152,7 @@ def posterior_means(model: ItemModel, groups: ScoreGroups, priors: Priors) -> Me
     def eap(patterns: Patterns, rows: slice) -> Measures:
         return posteriors.pattern_means(patterns, priors[rows])
 
-    return Measures.joined(each_piece(groups.design, groups.n_categories, eap))
+    return Measures.joined(each_piece(model, groups.design, eap))
 
 
 def measure_groups(
@@ -206,7 +204,7 @@ def _by_pattern(
         found = {"wle": maxima.wle(patterns, scan), "mle": maxima.mle(patterns, scan)}
         return found | {"map": maxima.map(patterns, scan, priors[rows])} if with_map else found
 
-    return _joined(list(each_piece(groups.design, groups.n_categories, measure, len(maxima.nodes))))
+    return _joined(list(each_piece(model, groups.design, measure, len(maxima.nodes))))
 
 
 def _joined(parts: list[dict[str, Measures]]) -> dict[str, Measures]:
