@@ -5,7 +5,8 @@ import pandas as pd
 
 from ogive.core.advice import option
 from ogive.core.errors import InputError, listing
-from ogive.data.naming import Names, match_names, split_patterns
+from ogive.core.options.values import Names
+from ogive.data.naming import match_names, split_patterns
 from ogive.irt.bank import Bank, as_populations
 from ogive.irt.population.normal import Priors
 from ogive.irt.scoring.person_measures import measure_groups

@@ -91,17 +91,9 @@ class Maxima:
         return np.array([(rises * first).sum(axis=0), (rises * (second + first**2)).sum(axis=0)])
 
     def _end_curves(self, measures: Floats) -> Floats:
-        """Guessing aside, the lowest and the highest pattern's rise once it is moved inward.
-
-        With equal slopes, the roots are where the expected score is 0.3 from its ends. A step is
-        worth its slope, so the third and fourth curves give the mean worth of a point.
-        """
+        """Guessing aside, the rises of the lowest and of the highest pattern."""
         model, items = self._without_guessing, self.model.every_item
-        first = model.derivatives(items[:, None], measures)[0]
-        tops = np.outer(model.categories.top, np.ones(len(measures)))
-        return np.array(
-            [*first[end_scores(model), items], np.abs(model.slopes)[:, None] * tops, tops]
-        )
+        return np.asarray(model.derivatives(items[:, None], measures)[0][end_scores(model), items])
 
     @cached_property
     def _without_guessing(self) -> ItemModel:
@@ -143,9 +135,14 @@ class Maxima:
         return Measures(values, np.maximum(information, TINY) ** -0.5, held=values != peaks)
 
     def _within_ends(self, patterns: Patterns, measures: Floats) -> Floats:
-        at_nodes, curves = self._ends
-        *rises, worth, points = curves.at(patterns, measures)
-        adjustment = EXTREME_ADJUSTMENT * worth / points
+        """The measures, held between those of the extreme patterns once they are moved inward.
+
+        A point is worth its item's slope, and they move by 0.3 of a point of the mean worth.
+        """
+        (at_nodes, curves), top = self._ends, self.model.categories.top
+        worth, points = patterns.item_sums(np.column_stack([np.abs(self.model.slopes) * top, top]))
+        adjustment = np.broadcast_to(EXTREME_ADJUSTMENT * worth / points, len(patterns))
+        rises = curves.at(patterns, measures)
         for end, shift in enumerate((adjustment, -adjustment)):
             beyond: Ints = np.flatnonzero((rises[end] + shift) * shift > 0)
             if not len(beyond):

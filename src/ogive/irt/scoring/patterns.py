@@ -43,27 +43,27 @@ class Patterns:
     def __len__(self) -> int:
         return self.cells.n_persons
 
-    def _marks(self, columns: Ints, width: int) -> Matrix:
-        """(rows, width): 1 in each response's column."""
+    @cached_property
+    def _scores(self) -> Ints:
+        """(rows, items), with -1 where there is no response."""
         cells = self.cells
-        if not _is_dense(cells):
-            moved = ScoreMatrix(cells.starts, columns, cells.scores, width)
-            return moved.as_sparse(np.ones(len(columns)))
-        marks = np.zeros((len(self), width), bool)
-        marks.ravel()[np.repeat(np.arange(len(self)) * width, cells.lengths) + columns] = True
-        return marks
+        if cells.is_complete:
+            return cells.scores.reshape(len(self), -1)
+        return np.asarray(cells.as_sparse(cells.scores + 1).toarray() - 1)
 
     @cached_property
     def _answers(self) -> Matrix:
-        cells, scores = self.cells, np.arange(self.n_categories, dtype=np.int16)
-        if cells.is_complete:
-            return np.hstack([cells.scores.reshape(len(self), -1) == score for score in scores])
-        slots = cells.scores.astype(np.int32) * cells.n_items + cells.items
-        return self._marks(slots, self.n_categories * cells.n_items)
+        """(rows, categories * items): 1 for each score that was given."""
+        if not _is_dense(self.cells):
+            return self.model.categories.indicators(self.cells)
+        return np.hstack([self._scores == score for score in range(self.n_categories)])
 
     @cached_property
     def _items(self) -> Matrix:
-        return self._marks(self.cells.items, self.cells.n_items)
+        """(rows, items): 1 for each item that was answered."""
+        if not _is_dense(self.cells):
+            return self.cells.as_sparse(np.ones(len(self.cells.items)))
+        return self._scores >= 0
 
     def answer_sums(self, table: Floats, rows: Rows = _ALL) -> Floats:
         """(columns, rows): a table (categories, items, columns) summed over each row's answers."""

@@ -1,7 +1,7 @@
 """Person measures on known items: maximum likelihood, Warm's weighted likelihood, EAP and MAP."""
 
-from collections.abc import Iterator
-from functools import cache
+from collections.abc import Iterator, Sequence
+from functools import cache, partial
 
 import numpy as np
 
@@ -168,18 +168,21 @@ def measure_groups(
     if not len(groups):
         return dict.fromkeys(names, Measures(np.empty(0), np.empty(0)))
     for_posteriors = scale_error.narrowed(model) if scale_error else model
+    with_prior = [name for name in names if name in {"eap", "map"}]
     if model.is_rasch:
         measures = _by_raw_score(model, for_posteriors, groups, priors)
+        if with_map:
+            measures |= _by_pattern(for_posteriors, groups, priors, ["map"])
+    elif scale_error and scale_error.spread:
+        measures = _by_pattern(model, groups, priors, ["wle", "mle"])
+        measures |= _by_pattern(for_posteriors, groups, priors, with_prior)
     else:
-        measures = _by_pattern(model, groups, priors, with_map and for_posteriors is model)
-        measures["eap"] = posterior_means(for_posteriors, groups, priors)
-    if with_map and "map" not in measures:
-        measures["map"] = _by_pattern(for_posteriors, groups, priors, True)["map"]
+        measures = _by_pattern(model, groups, priors, names)
     if scale_error:
-        for name in measures.keys() & {"eap", "map"}:
+        for name in with_prior:
             values, errors = measures[name].values, measures[name].errors
             measures[name] = Measures(values, scale_error.added_to(values, errors))
-    return {name: measures[name] for name in names}
+    return measures
 
 
 def _by_raw_score(
@@ -195,14 +198,20 @@ def _by_raw_score(
 
 
 def _by_pattern(
-    model: ItemModel, groups: ScoreGroups, priors: Priors, with_map: bool
+    model: ItemModel, groups: ScoreGroups, priors: Priors, names: Sequence[str]
 ) -> dict[str, Measures]:
-    maxima = Maxima(model, priors.populations if with_map else None)
+    maxima = Maxima(model, priors.populations if "map" in names else None)
+    posteriors = Posteriors(model, priors.populations)
 
     def measure(patterns: Patterns, rows: slice) -> dict[str, Measures]:
         scan = maxima.scan(patterns)
-        found = {"wle": maxima.wle(patterns, scan), "mle": maxima.mle(patterns, scan)}
-        return found | {"map": maxima.map(patterns, scan, priors[rows])} if with_map else found
+        estimators = {
+            "wle": partial(maxima.wle, patterns, scan),
+            "mle": partial(maxima.mle, patterns, scan),
+            "eap": partial(posteriors.pattern_means, patterns, priors[rows]),
+            "map": partial(maxima.map, patterns, scan, priors[rows]),
+        }
+        return {name: estimators[name]() for name in names}
 
     return _joined(list(each_piece(model, groups.design, measure, len(maxima.nodes))))
 
