@@ -1,6 +1,7 @@
 """The likelihood equations of a measure on known items, and their roots: the MLE and the WLE.
 
-`PatternEquations` holds for any item model. `RawScoreEquations` is its quick case.
+`RawScoreEquations` are those of persons under a Rasch model; other models have `maxima.py`.
+`ResponseSets` hold for any model, and serve to move an item among known persons.
 """
 
 from collections.abc import Iterable
@@ -25,14 +26,21 @@ _NUDGE = 1e-6
 
 @dataclass(frozen=True, eq=False)
 class Measures:
-    """A measure and its standard error for each group."""
+    """A measure and its standard error for each group.
+
+    held: for MLEs of patterns, True where a limit stands in for the likelihood's own peak.
+    """
 
     values: Floats
     errors: Floats
+    held: Flags | None = None
 
     @classmethod
     def joined(cls, parts: Iterable[Self]) -> Self:
-        return cls(*np.hstack([(part.values, part.errors) for part in parts]))
+        parts = list(parts)
+        values, errors = np.hstack([(part.values, part.errors) for part in parts])
+        held = [part.held for part in parts if part.held is not None]
+        return cls(values, errors, np.concatenate(held) if held else None)
 
 
 def adjusted(scores: Floats, maxima: Floats) -> Floats:
@@ -41,8 +49,8 @@ def adjusted(scores: Floats, maxima: Floats) -> Floats:
     return scores.clip(margin, maxima - margin)
 
 
-class PersonEquations:
-    """The equations of one block's groups."""
+class RawScoreEquations:
+    """The equations of one block's groups, whose derivatives are the cumulants of the raw score."""
 
     def __init__(self, model: ItemModel, groups: ScoreGroups, block: Block) -> None:
         self.model, self.cells = model, block.cells
@@ -56,10 +64,6 @@ class PersonEquations:
         variance = run_sums(locations**2, cells.starts) / cells.lengths - mean**2
         expansion = np.sqrt(cells.lengths / maxima + variance / 2.9)
         return np.asarray(mean + expansion * np.log(scores / (maxima - scores)))
-
-
-class RawScoreEquations(PersonEquations):
-    """The equations of a Rasch model, whose derivatives are the cumulants of the raw score."""
 
     def _solve(self, start: Floats | None, order: int) -> tuple[ItemSets, Floats, Floats]:
         sets = ItemSets(self.model.cumulative.take(self.cells.items, axis=1), self.cells.lengths)
@@ -93,28 +97,8 @@ def _warm_step(raw: Floats, cumulants: Floats) -> Floats:
     return step
 
 
-class PatternEquations(PersonEquations):
-    """The equations of any model, from the derivatives of each response's log probability."""
-
-    def _responses(self) -> ResponseSets:
-        cells = self.cells
-        counts = self.model.categories.stand_ins[cells.scores, :, cells.items].T
-        return ResponseSets(
-            self.model, cells.items, np.zeros(len(cells.items)), counts, cells.lengths
-        )
-
-    def mle(self, start: Floats | None = None) -> Measures:
-        return self._responses().moved_inward().solve(self.rough() if start is None else start)
-
-    def mle_and_wle(self) -> tuple[Measures, Measures]:
-        return self.mle(), self._responses().solve(self.rough(), weighted=True)
-
-
-def person_equations(
-    model: ItemModel, groups: ScoreGroups, block: Block
-) -> RawScoreEquations | PatternEquations:
-    """The quickest equations that hold for this model."""
-    return (RawScoreEquations if model.is_rasch else PatternEquations)(model, groups, block)
+def person_equations(model: ItemModel, groups: ScoreGroups, block: Block) -> RawScoreEquations:
+    return RawScoreEquations(model, groups, block)
 
 
 @dataclass(frozen=True, eq=False)
@@ -141,32 +125,29 @@ class ResponseSets:
         other_end = scores == np.where(np.repeat(gain, self.lengths) > 0, top, 0)
         return replace(self, counts=(1 - share) * self.counts + share * weights * other_end)
 
-    def solve(self, start: Floats, weighted: bool = False) -> Measures:
-        """The unknowns that maximise the likelihood, or Warm's weighted likelihood."""
+    def solve(self, start: Floats) -> Measures:
+        """The unknowns that maximise the likelihood."""
 
         def newton_step(values: Floats, unsolved: Flags) -> Floats:
-            rise, information = self._equation(values, unsolved, weighted)
-            curvature = (rise - self._equation(values + _NUDGE, unsolved, weighted)[0]) / _NUDGE
+            rise, information = self._equation(values, unsolved)
+            curvature = (rise - self._equation(values + _NUDGE, unsolved)[0]) / _NUDGE
             step: Floats = rise / np.maximum(curvature, _LEAST_CURVATURE * information)
             # Where low scores can be had by guessing, a likelihood may rise without end.
             return step.clip(-WIDEST_LOGIT - values, WIDEST_LOGIT - values)
 
         roots = find_roots(newton_step, start)
-        information = self._equation(roots, np.ones(len(roots), bool), False)[1]
+        information = self._equation(roots, np.ones(len(roots), bool))[1]
         return Measures(roots, information**-0.5)
 
-    def _equation(self, values: Floats, chosen: Flags, weighted: bool) -> tuple[Floats, Floats]:
+    def _equation(self, values: Floats, chosen: Flags) -> tuple[Floats, Floats]:
         """Each chosen set's derivative of the log-likelihood, and its information."""
         cells, starts = np.repeat(chosen, self.lengths), starts_of(self.lengths[chosen])
         items, counts = self.items[cells], self.counts[:, cells]
         measures = self.measures[cells] + np.repeat(values, self.lengths[chosen])
-        first, second = self.model.derivatives(items, measures)
+        first, _ = self.model.derivatives(items, measures)
         expected = self.model.chances(items, measures) * counts.sum(axis=0)
 
         def total(terms: Floats) -> Floats:
             return run_sums(terms.sum(axis=0), starts)
 
-        rise, information = total(counts * first), np.maximum(total(expected * first**2), TINY)
-        if weighted:
-            rise += total(expected * first * (second + first**2)) / (2 * information)
-        return rise, information
+        return total(counts * first), np.maximum(total(expected * first**2), TINY)
