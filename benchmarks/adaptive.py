@@ -4,6 +4,7 @@ import json
 import re
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,9 +12,10 @@ import pandas as pd
 
 import ogive
 from benchmarks.running import HERE, best_of, call, show
+from ogive.irt.bank import Bank, BankItem
 
 COLUMNS = ("Workload", "Program", "Seconds", "Ratio", "Target", "Recovery or RMSE", "Met")
-WORKLOADS = ("cat5", "cat8", "cat15", "cat-rasch")
+WORKLOADS = ("cat5", "cat8", "cat15", "cat-rasch", "cat-3pl")
 ITEMS, LENGTH, EXAMINEES, MOST_MB = 350, 10, 1000, 1024
 
 
@@ -102,27 +104,35 @@ def one_selection(name, options, _):
     )
 
 
-def rasch(name, options, folder):
+def scale(name, options, folder):
     rng, peer, error = np.random.default_rng(options.seed), None, np.inf
-    table = pd.DataFrame(
-        {"item": [f"i{j}" for j in range(ITEMS)], "difficulty": rng.normal(size=ITEMS)}
-    )
-    measures = rng.normal(size=20_000)
+    steps, measures = rng.normal(size=ITEMS), rng.normal(size=20_000)
+    items = [BankItem(f"i{j}", (0, 1), (step,), (0, 1)) for j, step in enumerate(steps.tolist())]
+    parameters = {"difficulty": steps}
+    if name == "cat-3pl":
+        slopes, guesses = rng.lognormal(0.2, 0.3, ITEMS), rng.uniform(0.1, 0.3, ITEMS)
+        parameters |= {"discrimination": slopes, "guessing": guesses}
+        items = [
+            replace(item, model="3pl", shapes=(slope, guess))
+            for item, slope, guess in zip(items, slopes.tolist(), guesses.tolist(), strict=True)
+        ]
+    ogive.save_bank(Bank(tuple(items)), bank := folder / "bank.json")
     if options.mirt:
-        np.savez(folder / "rasch.npz", difficulties=table["difficulty"], measures=measures)
-        command = [options.mirt, HERE / "mirt_cat.py", folder / "rasch.npz"]
+        np.savez(folder / "bank.npz", measures=measures, **parameters)
+        command = [options.mirt, HERE / "mirt_cat.py", folder / "bank.npz"]
         peer, error = json.loads(subprocess.check_output(command))
         show(name, "mirt, run_batch_simulation", f"{peer:.3g}", "", "", f"{error:.3f}", "")
     met = True
     for rule in ("mi", "fisher"):
-        seconds, rmse = ours(table, rule=rule, length=20, examinees=measures, seed=options.seed)
+        seconds, rmse = ours(bank, rule=rule, length=20, examinees=measures, seed=options.seed)
         # The two draw different responses; .01 is three standard errors of the difference.
         met &= judged(name, rule, seconds, peer, 3, rmse, rmse < error + 0.01)
     return met
 
 
 def run_workload(name, options, folder):
-    return {"cat15": one_selection, "cat-rasch": rasch}.get(name, skills)(name, options, folder)
+    special = {"cat15": one_selection, "cat-rasch": scale, "cat-3pl": scale}
+    return special.get(name, skills)(name, options, folder)
 
 
 if __name__ == "__main__":  # in a process of its own, for the peak memory

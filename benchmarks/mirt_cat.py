@@ -6,11 +6,13 @@ import time
 
 import numpy as np
 from mirt.cat import CATEngine
-from mirt.models.dichotomous import OneParameterLogistic
+from mirt.models.dichotomous import OneParameterLogistic, ThreeParameterLogistic
 
 data, seconds = np.load(sys.argv[1]), []
-model = OneParameterLogistic(n_items=len(data["difficulties"]))
-model.set_parameters(difficulty=data["difficulties"])
+parameters = {name: values for name, values in data.items() if name != "measures"}
+kind = ThreeParameterLogistic if "guessing" in parameters else OneParameterLogistic
+model = kind(n_items=len(data["difficulty"]))
+model.set_parameters(**parameters)
 model._is_fitted = True
 for _ in range(5):
     started = time.perf_counter()

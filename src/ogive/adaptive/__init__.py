@@ -1,1 +1,1 @@
-"""Adaptive testing: one engine for skill banks and Rasch banks, simulated or live."""
+"""Adaptive testing: one engine for banks of skills and banks on a scale, simulated or live."""

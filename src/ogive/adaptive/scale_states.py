@@ -1,6 +1,7 @@
 """A bank on a scale as the engine sees it: evenly spaced logits are the states."""
 
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,9 @@ import pandas as pd
 from scipy.special import ndtr, ndtri, sici
 
 from ogive.adaptive.design import Design
+from ogive.adaptive.information_curves import TERMS, InformationCurves
 from ogive.adaptive.states import Feature, States
+from ogive.adaptive.step_range import step_range
 from ogive.core.errors import InputError
 from ogive.irt.bank import Bank
 from ogive.irt.population.normal import FIRST_REACH, Populations
@@ -18,6 +21,8 @@ DECISIONS = ("above", "below", "undecided")
 UNIFORM_MARGIN = 3
 _UNIFORM_SPACING = 0.1
 _MOST_CELLS = 100_000_000
+# Fewer rows than this, as in a live test, do not repay the making of information curves.
+_MANY_ROWS, _MOST_CURVE_TERMS = 32, 10_000_000
 # No score is quite impossible, so that every logarithm is finite.
 _LEAST_CHANCE = 1e-12
 
@@ -55,9 +60,9 @@ class ScaleStates(States[Floats]):
         spacing = float(priors.spacing(peaks.sum(), peaks[-1])) / (
             1 + (self.design.cut is not None)
         )
-        steps = model.steps[model.categories.has_step & self.usable]
         if flat:
-            low, high = float(steps.min()) - UNIFORM_MARGIN, float(steps.max()) + UNIFORM_MARGIN
+            lowest, highest = step_range(model, self.usable)
+            low, high = lowest - UNIFORM_MARGIN, highest + UNIFORM_MARGIN
             spacing = min(spacing, _UNIFORM_SPACING)
         else:
             low, high = (self._furthest(priors, side) for side in (-1, 1))
@@ -71,16 +76,16 @@ class ScaleStates(States[Floats]):
         return np.asarray(low + (np.arange(count) + 0.5) * (high - low) / count)
 
     def _furthest(self, priors: Populations, side: int) -> float:
-        """Where even a perfect (or zero) score on the hardest (or easiest) items leaves no mass."""
+        """Where even the answers that pull hardest towards this side leave no mass."""
         model, sd = self.bank.posterior_model, priors.sds.max()
         start = side * (side * priors.means).max()
-        steps = model.steps[model.categories.has_step & self.usable]
+        steps = np.array(step_range(model, self.usable))
         span = max((side * (steps - start)).max(), 0) + 10 + FIRST_REACH * sd
         distances = np.linspace(0, span, 65)
         items = np.flatnonzero(self.usable)
         rises, _ = model.derivatives(items[:, None], start + side * distances)
-        extreme = model.categories.top[items] if side > 0 else 0
-        pulls = side * rises[extreme, np.arange(len(items))]
+        # Under a negative slope it is the lowest score that pulls upward.
+        pulls = np.where(self.possible[:, items, None], side * rises, 0).max(axis=0)
         slopes = np.sort(pulls, axis=0)[-self.design.longest :].sum(axis=0) - distances / sd**2
         logs = slopes.cumsum() * distances[1]
         reach = distances[logs > logs.max() - FIRST_REACH**2 / 2][-1] + distances[1]
@@ -102,8 +107,16 @@ class ScaleStates(States[Floats]):
         return _floored(self._probes.chances(self._probes.every_item[None], measures[:, None]))
 
     def information(self, posterior: Floats) -> Floats:
-        estimates = self.estimate(posterior)[:, None]
-        return self._probes.information(self._probes.every_item[None], estimates)
+        estimates = self.estimate(posterior)
+        if len(estimates) >= _MANY_ROWS and self._information_curves:
+            return self._information_curves.at(estimates)
+        return self._probes.information(self._probes.every_item[None], estimates[:, None])
+
+    @cached_property
+    def _information_curves(self) -> InformationCurves | None:
+        if TERMS * len(self.nodes) * len(self._probes.every_item) > _MOST_CURVE_TERMS:
+            return None
+        return InformationCurves(self._probes, self.nodes)
 
     def for_every_item(self, index: Floats) -> Floats:
         return index if self._interpolation is None else index @ self._interpolation

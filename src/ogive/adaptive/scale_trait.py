@@ -18,13 +18,14 @@ _SD_RANGE = (0.01, 20)
 
 
 class ScaleTrait(Trait[Bank]):
-    """What a Rasch bank measures. A prior is a mean and an SD."""
+    """What a bank on a scale measures. A prior is a mean and an SD."""
 
     states_depend_on_priors = True
 
     def check_design(self, design: Design) -> None:
+        called = "a Rasch bank" if self.bank.is_rasch else "a bank with slopes"
         refuse_options(
-            "a Rasch bank",
+            called,
             stop_probability=design.stop_probability,
             cover_skills=design.cover_skills or None,
         )
@@ -32,7 +33,7 @@ class ScaleTrait(Trait[Bank]):
             needing = f"{option('stop_decided')} needs"
             if is_offered("certainty"):
                 needing = f"{option('stop_decided')} and {option('certainty')} need"
-            raise InputError(f"On a Rasch bank, {needing} a {option('cut')}.")
+            raise InputError(f"On {called}, {needing} a {option('cut')}.")
 
     def states(self, design: Design, priors: Floats | None = None) -> ScaleStates:
         return ScaleStates(self.bank, design, priors)

@@ -31,7 +31,7 @@ _MOST_EXACT_LEVELS = 41
 
 
 class ScaleSimulation(TraitSimulation[Bank]):
-    """The examinees, figures and words of simulated tests on a Rasch bank."""
+    """The examinees, figures and words of simulated tests on a scale."""
 
     main_figure = "rmse"
 
@@ -85,13 +85,17 @@ class ScaleSimulation(TraitSimulation[Bank]):
         return {"conditional": partial(_along_scale, bank=self.bank)}
 
     def item_columns(self, record: Record) -> dict[str, Any]:
-        return {"measure": self.bank.units.measure(self.bank.model.locations)}
+        model = self.bank.model
+        columns = {"measure": self.bank.units.measure(model.locations)}
+        return columns if model.is_rasch else columns | {"slope": model.slopes}
 
     def truth_columns(self, record: Record) -> dict[str, Any]:
         return {"true_measure": self.bank.units.measure(record.examinees.best_known)}
 
     def items_in_words(self) -> str:
-        return "(Rasch)"
+        if self.bank.is_rasch:
+            return "(Rasch)"
+        return f"({', '.join(name.upper() for name in dict.fromkeys(self.bank.item_models))})"
 
     def population_in_words(self) -> str:
         population, units = self.bank.known_population, self.bank.units

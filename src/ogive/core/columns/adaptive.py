@@ -91,6 +91,7 @@ EXPOSURE = ResultTable(
         ITEM,
         Column("skills", label="Skills"),
         MEASURE,
+        Column("slope", "where items have slopes", label="Slope"),
         Column("discrimination"),
         Column("count"),
         Column("exposure", label="Exposure", format=".1%"),

@@ -116,7 +116,7 @@ def skill_errors(result: Simulated) -> Chart:
 def conditional_error(result: Simulated) -> Chart:
     """RMSE and bias along the scale."""
     if result.conditional is None:
-        raise InputError("conditional_error needs a simulation on a Rasch bank.")
+        raise InputError("conditional_error needs a simulation that measures on a scale.")
     counts = result.conditional["examinees"]
     table = result.conditional[counts >= min(_FEWEST_IN_A_BIN, counts.max())].rename(
         columns={"rmse": "RMSE"}

@@ -2,12 +2,14 @@
 
 import math
 
+from ogive.adaptive.step_range import step_range
 from ogive.api.adaptive import simulate
 from ogive.core.errors import InputError, counted
 from ogive.irt.bank import Bank
 from ogive.server.delivery.deliveries import EXAMINEES, Adaptive, Delivery
 
-# A logit beyond an item, it still gives four fifths of its greatest information.
+# A logit beyond a Rasch item, it still gives four fifths of its greatest information. An item
+# with a slope up to 4 gives as much there as that one.
 _MARGIN_LOGITS = 1
 
 
@@ -18,8 +20,8 @@ def _places(bank: Bank) -> int:
 
 def cut_range(bank: Bank) -> tuple[float, float]:
     """The lowest and highest cut, on the bank's scale, that it has items to decide."""
-    steps = bank.model.steps[bank.model.categories.has_step & bank.for_everyone]
-    ends = (steps.min() - _MARGIN_LOGITS, steps.max() + _MARGIN_LOGITS)
+    lowest, highest = step_range(bank.model, bank.for_everyone)
+    ends = (lowest - _MARGIN_LOGITS, highest + _MARGIN_LOGITS)
     low, high = sorted(round(float(bank.units.measure(end)), _places(bank)) for end in ends)
     # Adding 0 turns -0.0 into 0.0.
     return low + 0.0, high + 0.0

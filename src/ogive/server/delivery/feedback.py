@@ -53,8 +53,9 @@ def expected_score(record: Record) -> ExpectedScore | None:
         questions=int(items.sum()),
         are_ratings=not keyed,
         score=score,
-        low=low,
-        high=high,
+        # Where slopes are negative, the expected score can fall as the measure rises.
+        low=min(low, score, high),
+        high=max(low, score, high),
         least=least,
         most=least + int(bank.model.categories.top[items].sum()),
         mark=None if cut is None else mark,

@@ -61,7 +61,7 @@ class Replicator:
                     }
                 )
         if len({kind_of(bank).name for bank in files.values()}) > 1:
-            raise InputError("A study's banks must be all of skills, or all Rasch.")
+            raise InputError("A study's banks must be all of skills, or all on a scale.")
         self.tests_in_words: dict[str, None] = {}
         for levels in combinations(plan.bank_levels):  # a design is refused before any is run
             bank = self._bank(levels, 1)
