@@ -11,6 +11,7 @@ from ogive.core.columns.reliability import CONSTRUCT, CONSTRUCTS, LENGTHS, RELIA
 from ogive.core.errors import counted, listing
 from ogive.core.progress import announce
 from ogive.core.results import figure
+from ogive.irt.models.table import MODELS
 from ogive.present.page import Figure, Part, Report, Section, Table, run_section
 from ogive.present.reliability import charts
 from ogive.studies.reliability.results import DESIGN_NAMES, ReliabilityResults
@@ -161,8 +162,7 @@ def _planning(result: ReliabilityResults) -> Iterator[Section]:
 
 
 def _calibration(summary: Mapping[str, Any]) -> Iterator[str]:
-    models = {"pcm": "partial credit", "rsm": "rating scale"}
-    if summary["calibration"] in models:
+    if summary["calibration"] in MODELS:
         population = "a normal population"
         if summary["group"]:
             population += f" for each {summary['group']}"
@@ -170,7 +170,7 @@ def _calibration(summary: Mapping[str, Any]) -> Iterator[str]:
             population += f", with a latent regression on {listing(summary['regress'], 20)}"
         yield (
             f"Each construct was calibrated in Ogive {__version__} with the "
-            f"{models[summary['calibration']]} model, by marginal maximum likelihood, assuming "
+            f"{MODELS[summary['calibration']].title}, by marginal maximum likelihood, assuming "
             f"{population}."
         )
         if summary["group"] or summary["regress"]:

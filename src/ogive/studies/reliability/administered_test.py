@@ -14,13 +14,14 @@ from ogive.data.scoring.blanks import Scored
 from ogive.irt.bank import Bank, Population, as_populations
 from ogive.irt.calibration.item_tables import make_bank
 from ogive.irt.checks.direction import backward_items
-from ogive.irt.design.problem import prepare
+from ogive.irt.design.problem import Problem, prepare
 from ogive.irt.design.score_groups import ScoreGroups
 from ogive.irt.design.settings import Settings
 from ogive.irt.estimators.mml_likelihood import fit_population
 from ogive.irt.estimators.running import estimate
+from ogive.irt.estimators.solution import Solution
 from ogive.irt.models.item_model import ItemModel
-from ogive.irt.population.normal import Priors
+from ogive.irt.population.normal import Populations, Priors
 from ogive.irt.population.plausible_values import draw_from_posteriors
 from ogive.irt.scoring.equations import Measures
 from ogive.irt.scoring.person_measures import likeliest_measures, measure_groups, posterior_means
@@ -143,6 +144,27 @@ def _from_groups(
     )
 
 
+def _log_sd_error(problem: Problem, solution: Solution) -> float:
+    """The standard error of the log of the population's SD, if there is just one population."""
+    if not solution.model.has_free_slopes:
+        errors = solution.errors.log_sds
+        return float(errors[0]) if len(errors) == 1 else np.nan
+    if problem.settings.group or problem.settings.regress:
+        return np.nan
+    # The SD was fixed, and its error went into the slopes. Holding them still brings it back.
+    _, error = _fitted_population(solution.model, problem.groups)
+    return float(error * problem.design_effect**0.5)
+
+
+def _fitted_population(model: ItemModel, groups: ScoreGroups) -> tuple[Populations, float]:
+    """The normal population of these persons on known items, and the error of its log SD."""
+    if model.is_rasch:
+        return fit_population(model, groups, likeliest_measures(model, groups).values)
+    # A likelihood may have no maximum under guessing, so the EAPs are the safer start.
+    standard = Priors.alike(as_populations([Population()]), len(groups))
+    return fit_population(model, groups, posterior_means(model, groups, standard).values)
+
+
 def calibrated(
     whole: Responses, scored: Scored, items: Sequence[str], settings: Settings
 ) -> Original:
@@ -172,10 +194,9 @@ def calibrated(
     notes = [*problem.notes, *solution.notes]
     if left_out := len(items) - len(complete.items):
         notes.append(f"Left out, for want of responses that vary: {counted(left_out, 'item')}.")
-    errors = solution.errors.log_sds
     return replace(
         _from_groups(complete, solution.model, data, groups, solution.priors(problem, groups)),
-        log_sd_error=float(errors[0]) if len(errors) == 1 else np.nan,
+        log_sd_error=_log_sd_error(problem, solution),
         converged=solution.convergence.converged,
         backward=list(backward_items(problem, solution.uncorrected).index),
         notes=notes,
@@ -192,7 +213,7 @@ def on_known_items(bank: Bank, data: Responses, scored: Scored, items: Sequence[
     groups = ScoreGroups(matrix, model.categories, data.case_weights(matrix))
     if groups.extreme.all():
         raise InputError("everyone has the lowest or the highest possible score.")
-    fitted, error = fit_population(model, groups, likeliest_measures(model, groups).values)
+    fitted, error = _fitted_population(model, groups)
     complete = _complete_bank(bank, chosen, Population(fitted.means.item(), fitted.sds.item() ** 2))
     return replace(
         _from_groups(complete, model, data, groups, Priors.alike(fitted, len(groups))),

@@ -23,6 +23,7 @@ _FAR_LOWER = 0.6
 # The estimates that can stand for the test as it was given, the best first.
 _AS_ADMINISTERED = ("orig.EAP.pooled", "orig.EAP", "orig.WLE", "orig.MLE")
 _INFLATED = "Inflated: the generating WLEs count their own error as true variance."
+_NO_MAXIMUM = "Undefined: with guessing, some patterns of answers have no finite MLE."
 
 
 def _prediction_interval(name: str, values: Floats) -> tuple[float, float]:
@@ -88,6 +89,10 @@ class Construct:
         for procedure, projection in self.projections.items():
             for name, replicated in projection.estimates.items():
                 estimates[f"{procedure}.{name}"] = replicated
+        if test.model.guesses.any():
+            for name, replicated in estimates.items():
+                if name.endswith("MLE"):
+                    estimates[name] = [Reliability(note=_NO_MAXIMUM)] * len(replicated)
         return estimates
 
     def _shown_variance(self, squared_logits: float) -> str:
@@ -254,15 +259,15 @@ class Construct:
 
     def persons(self) -> pd.DataFrame:
         """The persons' measures, with the first replication of each procedure."""
-        units, recovered = self.units, self.test.table["wle"]
+        units = self.units
         columns: dict[str, Any] = {"person": self.original.persons}
         for name, measures in self.original.measures.items():
             columns[name] = units.measure(measures.values)
             columns[f"{name}_se"] = units.error(measures.errors)
         for name, projection in self.projections.items():
             columns[f"{name}_generating"] = units.measure(projection.generating)
-            columns[f"{name}_recovered"] = units.measure(recovered.values[projection.raw])
-            columns[f"{name}_se"] = units.error(recovered.errors[projection.raw])
+            columns[f"{name}_recovered"] = units.measure(projection.recovered.values)
+            columns[f"{name}_se"] = units.error(projection.recovered.errors)
         return pd.DataFrame(columns)
 
     def information(self) -> pd.DataFrame:

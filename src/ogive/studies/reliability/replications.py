@@ -11,9 +11,9 @@ import pandas as pd
 
 from ogive.irt.scoring.equations import Measures
 from ogive.irt.scoring.separation import Reliability, eap_reliability, separation, variance
-from ogive.numerics.arrays import Floats, Ints, ratio, totals
+from ogive.numerics.arrays import Floats, ratio, totals
 from ogive.numerics.workers import Workers
-from ogive.studies.reliability.complete_test import CompleteTest
+from ogive.studies.reliability.complete_test import CompleteTest, Sittings
 
 CONQUEST = "EAP.conquest"
 _PIECE_VALUES = 1 << 17
@@ -46,13 +46,13 @@ class Projection:
     Attributes:
         estimates: By name, a reliability for each replication.
         recovery: By estimator and bin of the generating measure, in logits, over all replications.
-        generating, raw: (persons,) measures and raw scores in the first replication.
+        generating, recovered: (persons,) the measures and the WLEs of the first replication.
     """
 
     estimates: dict[str, list[Reliability]]
     recovery: pd.DataFrame
     generating: Floats
-    raw: Ints
+    recovered: Measures
 
 
 type Generate = Callable[[int, np.random.Generator], Floats]
@@ -71,12 +71,12 @@ class _BatchResult(NamedTuple):
     Attributes:
         estimates: Each replication's reliabilities, by name.
         tallies: The sums from which `recovery` is made.
-        first: The generating measures and raw scores of its first replication.
+        first: The generating measures and the WLEs of its first replication.
     """
 
     estimates: list[dict[str, Reliability]]
     tallies: pd.DataFrame
-    first: tuple[Floats, Ints]
+    first: tuple[Floats, Measures]
 
 
 def project(
@@ -97,12 +97,12 @@ def project(
     results = list(workers.map(partial(_run_batch, test, generate, weights), batches))
     replicated = [estimates for result in results for estimates in result.estimates]
     tallies = pd.concat([result.tallies for result in results])
-    generating, raw = results[0].first
+    generating, recovered = results[0].first
     return Projection(
         estimates={name: [estimates[name] for estimates in replicated] for name in replicated[0]},
         recovery=_recovery(tallies, weights.sum() * replications),
         generating=generating,
-        raw=raw,
+        recovered=recovered,
     )
 
 
@@ -114,41 +114,43 @@ def _run_batch(
     pieces = min(math.ceil(drawn.size / _PIECE_VALUES), len(drawn))
     estimates, tallies, first = [], [], None
     for generating in np.array_split(drawn, pieces):
-        raw = test.draw_raw_scores(generating.ravel(), rng).reshape(generating.shape)
+        sittings = test.sit(generating, rng)
         if first is None:
-            first = generating[0].copy(), raw[0].copy()
-        for measures, raw_scores in zip(generating, raw, strict=True):
-            estimates.append(_one_replication(test, measures, raw_scores, weights))
-        tallies += [_tally(test, name, generating, raw, weights) for name in ("wle", "eap")]
+            first = generating[0].copy(), sittings.replication(0).measures("wle")
+        for number, measures in enumerate(generating):
+            estimates.append(
+                _one_replication(test, measures, sittings.replication(number), weights)
+            )
+        tallies += [_tally(sittings, name, generating, weights) for name in ("wle", "eap")]
     assert first is not None
     return _BatchResult(estimates, pd.concat(tallies), first)
 
 
 def _one_replication(
-    test: CompleteTest, generating: Floats, raw: Ints, weights: Floats
+    test: CompleteTest, generating: Floats, sittings: Sittings, weights: Floats
 ) -> dict[str, Reliability]:
     """Each estimator's reliability, and r2: the EAPs' squared correlation with the truth."""
-    by_score = totals(raw, weights, len(test.scores))
-    total, recovered = by_score.sum(), test.table["eap"].values
+    recovered = sittings.table["eap"].values
+    by_row = totals(sittings.rows, weights, len(recovered))
+    total = by_row.sum()
     deviations = generating - weights @ generating / total
     spread = (weights * deviations) @ deviations / total
     if spread <= 1e-20:  # equal measures, but for rounding
         spread = np.float64(0)
-    covariance = (weights * deviations) @ recovered[raw] / total
-    explained = float(ratio(covariance**2, variance(recovered, by_score, 0)))
-    estimates = reliabilities(test.table, by_score, test.population.variance)
+    covariance = (weights * deviations) @ recovered[sittings.rows] / total
+    explained = float(ratio(covariance**2, variance(recovered, by_row, 0)))
+    estimates = reliabilities(sittings.table, by_row, test.population.variance)
     return estimates | {"r2": Reliability(spread, spread - explained)}
 
 
-def _tally(
-    test: CompleteTest, estimator: str, generating: Floats, raw: Ints, weights: Floats
-) -> pd.DataFrame:
+def _tally(sittings: Sittings, estimator: str, generating: Floats, weights: Floats) -> pd.DataFrame:
     """The weighted sums of an estimator's errors, by bin of the generating measure."""
-    table, bins = test.table[estimator], np.rint(generating / _BIN_LOGITS).astype(int).ravel()
-    errors, reported, lowest = table.values[raw] - generating, table.errors[raw], bins.min()
+    recovered = sittings.measures(estimator)
+    bins = np.rint(generating / _BIN_LOGITS).astype(int).ravel()
+    errors, reported, lowest = recovered.values - generating, recovered.errors, bins.min()
     bins -= lowest
     terms: dict[str, Any] = {
-        "weight": np.ones(raw.shape),
+        "weight": np.ones(generating.shape),
         "measure": generating,
         "bias": errors,
         "rmse": errors**2,
