@@ -43,7 +43,8 @@ def test_the_analytic_figure_takes_fisher_information(few):
 
 def test_guessing_leaves_the_mle_without_a_reliability(few):
     row = few[1].reliability.set_index("estimate").loc["corrected.MLE"]
-    assert np.isnan(row["value"]) and "guessing" in row["note"]
+    assert np.isnan(row["value"])
+    assert "guessing" in row["note"]
 
 
 def test_the_curves_by_length_are_those_of_patterns(few):

@@ -11,10 +11,12 @@ from ogive.core.columns.adaptive import BY_NUMBER, BY_SKILL, CONDITIONS
 from ogive.core.columns.declaring import Column, ResultTable
 from ogive.core.errors import counted
 from ogive.core.progress import announce
+from ogive.irt.models.table import MODELS
 from ogive.present.adaptive import charts
 from ogive.present.adaptive.report import estimation_sentence
 from ogive.present.page import Figure, Part, Report, Section, Table, run_section
 from ogive.studies.adaptive.factorial import StudyResults
+from ogive.studies.adaptive.sloped_banks import CATEGORIES, GAPS, GUESSES, LOG_SLOPE_SD
 from ogive.version import __version__
 
 
@@ -87,10 +89,28 @@ def _intervals(result: StudyResults) -> str:
     )
 
 
+def _sloped_banks(models: list[str], sizes: list[int], slopes: list[float]) -> Iterator[str]:
+    yield (
+        f"Each replication generated a bank of {' or '.join(map(str, sizes))} items under the "
+        f"{' or the '.join(MODELS[name].title for name in models)}. The examinees' measures and "
+        "the items' locations were standard normal. The slopes were lognormal, with a median of "
+        f"{' or '.join(f'{slope:g}' for slope in slopes)} and a log SD of {LOG_SLOPE_SD:g}."
+    )
+    if any(MODELS[name].has("guess") for name in models):
+        yield f"Guessing parameters were uniform from {GUESSES[0]:g} to {GUESSES[1]:g}."
+    if not all(MODELS[name].for_more_categories for name in models):
+        yield (
+            f"Items that were not right or wrong had {CATEGORIES} categories, with gaps between "
+            f"their steps that were uniform from {GAPS[0]:g} to {GAPS[1]:g}."
+        )
+
+
 def _banks(result: StudyResults) -> Iterator[str]:
     plan, banks = result.plan, result.plan.bank
     for name, population in result.summary["bank_populations"].items():
         yield f"For the bank {PurePath(name).name}, the examinees' distribution was {population}."
+    if banks.model:
+        yield from _sloped_banks(banks.model, banks.items, banks.slope)
     if banks.skills is None:
         return
     densities = " or ".join(f"{density:g}" for density in banks.density)

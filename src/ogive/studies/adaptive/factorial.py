@@ -111,7 +111,8 @@ class StudyResults(Result):
             reach = intervals.t_quantile(count - 1) * means[f"{main}_se"]
             low, high = ends
             ends[low] = np.minimum(ends[low], means[main] - reach).clip(0)
-            ends[high] = np.maximum(ends[high], means[main] + reach).clip(0, 1)
+            most = 1 if self.has_skills else np.inf
+            ends[high] = np.maximum(ends[high], means[main] + reach).clip(0, most)
         return means.assign(**ends).reset_index()
 
     def _described(self, prefix: str, label: str) -> pd.DataFrame:

@@ -69,13 +69,26 @@ class Banks(_Model):
     structure: Levels[Literal["simple", "complex"]] = ["simple"]
     density: Levels[_Share] = [0.5]
     quality: Levels[str] = ["high"]
+    model: Levels[Literal["2pl", "3pl", "gpcm", "grm"]] | None = None
+    slope: Levels[Annotated[float, Field(ge=0.1, le=5)]] = [1.2]
+
+    @property
+    def factors(self) -> tuple[str, ...]:
+        """The entries that apply to this source of banks."""
+        if self.file:
+            return ("file",)
+        if self.skills:
+            return ("items", "skills", "structure", "density", "quality")
+        return ("items", "model", "slope") if self.model else ()
 
     @model_validator(mode="after")
     def _one_source(self) -> Self:
-        if (self.file is None) == (self.skills is None) or (
-            self.file and len(self.model_fields_set) > 1
-        ):
-            raise ValueError("give skills, for banks to be generated, or a file and nothing else")
+        if not self.factors or (self.file and len(self.model_fields_set) > 1):
+            raise ValueError(
+                "give skills or a model, for banks to be generated, or a file and nothing else"
+            )
+        if idle := self.model_fields_set - set(self.factors):
+            raise ValueError(f"{min(idle)} does not go with {'skills' if self.skills else 'model'}")
         if "density" in self.model_fields_set and "complex" not in self.structure:
             raise ValueError('density applies only to structure = "complex"')
         return self
@@ -132,11 +145,12 @@ class StudyPlan(_Model):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        if self.bank.file and (
+        if not self.bank.skills and (
             self.populations or self.qualities or "estimated" in self.test.prior
         ):
             raise ValueError(
-                "populations, qualities and an estimated prior apply only to generated banks"
+                "populations, qualities and an estimated prior apply only to generated banks of "
+                "skills"
             )
         if unused := set(self.qualities) - set(self.bank.quality):
             raise ValueError(
@@ -176,9 +190,8 @@ class StudyPlan(_Model):
 
     @property
     def bank_levels(self) -> dict[str, list[Any]]:
-        if self.bank.file:
-            return {"file": self.bank.file}
-        return self.bank.model_dump(exclude_none=True) | {"population": list(self.populations)}
+        levels = {name: getattr(self.bank, name) for name in self.bank.factors}
+        return levels | {"population": list(self.populations)} if self.bank.skills else levels
 
     @property
     def test_levels(self) -> dict[str, list[Any]]:

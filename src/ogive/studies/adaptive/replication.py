@@ -32,6 +32,7 @@ from ogive.studies.adaptive.generated_banks import (
     with_population,
 )
 from ogive.studies.adaptive.plan import StudyPlan, combinations
+from ogive.studies.adaptive.sloped_banks import make_sloped_bank
 
 Levels = dict[str, Any]
 _BANK, _EXAMINEES, _SAMPLE = range(3)
@@ -76,8 +77,11 @@ class Replicator:
     def _bank(self, levels: Levels, replication: int) -> AnyBank:
         if "file" in levels:
             return self.files[levels["file"]]
+        rng = np.random.default_rng(self._seed(replication, _BANK))
+        if "model" in levels:
+            return make_sloped_bank(rng, levels["items"], levels["model"], levels["slope"])
         bank = make_bank(
-            np.random.default_rng(self._seed(replication, _BANK)),
+            rng,
             levels["items"],
             levels["skills"],
             levels["density"] if levels["structure"] == "complex" else None,
