@@ -51,6 +51,22 @@ def test_a_served_sitting_equals_the_simulated_one(server, name, error):
         assert record["departure"] is None
 
 
+@pytest.mark.parametrize(("name", "needs_teaching"), [("3pl", True), ("grm", False)])
+def test_few_symptoms_are_not_taken_for_a_need_of_teaching(server, name, needs_teaching):
+    bank = sloped.BANKS[name]()
+    test = opened(server.teacher, upload(bank, length=3, cut=bank.units.measure(1)))
+    view = sitting = server.teacher.post(
+        f"/api/tests/{test['id']}/sittings", json={"name": "a"}
+    ).json()
+    while view["item"]:
+        answer = {"position": view["item"]["position"], "response": "A"}
+        view = server.teacher.post(f"/api/sittings/{sitting['id']}/answers", json=answer).json()
+    server.anyone.post("/sign-in", data={"secret": server.secret})
+    page = server.anyone.get(f"/teacher/tests/{test['id']}").text
+    assert ">below</td>" in page
+    assert ("What to teach" in page) == ("Below the cut" in page) == needs_teaching
+
+
 def test_a_flat_item_does_not_make_a_far_cut_servable(server):
     bank = sloped.three_parameter()
     bank = replace(bank, items=(*bank.items, sloped.item("flat", "2pl", [90], 0.02)))

@@ -122,10 +122,15 @@ class Overview:
         return [learner for learner in self.learners if missed in learner.record.scores]
 
     @cached_property
+    def has_only_ratings(self) -> bool:
+        """Then neither side of a cut is known to be the worse one: it may measure a symptom."""
+        return all(question.type == RATING for question in self.marking.questions.values())
+
+    @cached_property
     def behind(self) -> tuple[str, list[Learner]]:
         """Without skills: what marks out the learners who need help most, and who they are."""
         measured = [learner for learner in self.learners if learner.result]
-        if self.delivery.settings.cut is not None:
+        if self.delivery.settings.cut is not None and not self.has_only_ratings:
             return "Below the cut", [
                 learner for learner in measured if learner.result["decision"] == "below"
             ]
