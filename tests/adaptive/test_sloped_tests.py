@@ -154,6 +154,12 @@ def test_a_simulation_names_the_models_and_shows_the_slopes():
         ogive.simulate(bank, cover_skills=True)
 
 
+@pytest.mark.parametrize(("persons", "count"), [(100, 1), (1000, 0), (None, 0)])
+def test_slopes_from_a_small_sample_are_noted(persons, count):
+    result = ogive.simulate(replace(sloped.three_parameter(), persons=persons), examinees=5)
+    assert sum("too steep by chance" in note for note in result.notes) == count
+
+
 @each_bank
 def test_generated_responses_have_the_models_frequencies(name):
     bank, count = BANKS[name](), 4000

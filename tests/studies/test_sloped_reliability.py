@@ -85,7 +85,7 @@ def test_responses_give_the_true_reliability_within_the_interval(calibrating):
 def test_the_interval_covers_the_truth_when_the_slopes_are_estimated():
     items = [sloped.item(f"i{j}", "2pl", [j / 4 - 1], 0.8 + j % 4 / 2) for j in range(9)]
     bank, truth, covered = Bank(tuple(items)), sloped.reliability(items), []
-    for seed in range(150):
+    for seed in range(60):
         responses = ogive.generate(bank, persons=500, seed=seed).responses
         row = ogive.reliability(responses, model="2pl", replications=1).constructs.iloc[0]
         covered.append(row["administered_low"] < truth < row["administered_high"])

@@ -28,6 +28,8 @@ from ogive.numerics.arrays import Flags, Floats, ratio
 
 _BIN_LOGITS = 0.5
 _MOST_EXACT_LEVELS = 41
+# With slopes from fewer persons, 95% intervals held under 94% of simulated measures.
+_FEW_FOR_SLOPES = 300
 
 
 class ScaleSimulation(TraitSimulation[Bank]):
@@ -121,6 +123,13 @@ class ScaleSimulation(TraitSimulation[Bank]):
             notes.append(
                 "The bank comes from a small sample, and each stated error includes the bank's "
                 "own. The simulation takes its items as true, so a real test will be less accurate."
+            )
+        takes_slopes_as_exact = not (self.bank.is_rasch or self.bank.scale_error)
+        if takes_slopes_as_exact and (self.bank.persons or np.inf) < _FEW_FOR_SLOPES:
+            notes.append(
+                f"The slopes come from under {_FEW_FOR_SLOPES} persons, and an adaptive test "
+                "favours those that came out too steep by chance. A real test will be less "
+                "accurate than this simulation, and than its own stated errors."
             )
         return notes
 

@@ -1,6 +1,6 @@
 """The report of a factorial study."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import PurePath
 
@@ -89,7 +89,7 @@ def _intervals(result: StudyResults) -> str:
     )
 
 
-def _sloped_banks(models: list[str], sizes: list[int], slopes: list[float]) -> Iterator[str]:
+def _sloped_banks(models: Sequence[str], sizes: list[int], slopes: list[float]) -> Iterator[str]:
     yield (
         f"Each replication generated a bank of {' or '.join(map(str, sizes))} items under the "
         f"{' or the '.join(MODELS[name].title for name in models)}. The examinees' measures and "

@@ -90,9 +90,9 @@ class Construct:
             for name, replicated in projection.estimates.items():
                 estimates[f"{procedure}.{name}"] = replicated
         if test.model.guesses.any():
-            for name, replicated in estimates.items():
+            for name in estimates:
                 if name.endswith("MLE"):
-                    estimates[name] = [Reliability(note=_NO_MAXIMUM)] * len(replicated)
+                    estimates[name] = [Reliability(note=_NO_MAXIMUM)] * len(estimates[name])
         return estimates
 
     def _shown_variance(self, squared_logits: float) -> str:
