@@ -28,10 +28,12 @@ from ogive.numerics.arrays import Flags, Floats, ratio
 
 _BIN_LOGITS = 0.5
 _MOST_EXACT_LEVELS = 41
+# With slopes from fewer persons, 95% intervals held under 94% of simulated measures.
+_FEW_FOR_SLOPES = 300
 
 
 class ScaleSimulation(TraitSimulation[Bank]):
-    """The examinees, figures and words of simulated tests on a Rasch bank."""
+    """The examinees, figures and words of simulated tests on a scale."""
 
     main_figure = "rmse"
 
@@ -85,13 +87,17 @@ class ScaleSimulation(TraitSimulation[Bank]):
         return {"conditional": partial(_along_scale, bank=self.bank)}
 
     def item_columns(self, record: Record) -> dict[str, Any]:
-        return {"measure": self.bank.units.measure(self.bank.model.locations)}
+        model = self.bank.model
+        columns = {"measure": self.bank.units.measure(model.locations)}
+        return columns if model.is_rasch else columns | {"slope": model.slopes}
 
     def truth_columns(self, record: Record) -> dict[str, Any]:
         return {"true_measure": self.bank.units.measure(record.examinees.best_known)}
 
     def items_in_words(self) -> str:
-        return "(Rasch)"
+        if self.bank.is_rasch:
+            return "(Rasch)"
+        return f"({', '.join(name.upper() for name in dict.fromkeys(self.bank.item_models))})"
 
     def population_in_words(self) -> str:
         population, units = self.bank.known_population, self.bank.units
@@ -117,6 +123,13 @@ class ScaleSimulation(TraitSimulation[Bank]):
             notes.append(
                 "The bank comes from a small sample, and each stated error includes the bank's "
                 "own. The simulation takes its items as true, so a real test will be less accurate."
+            )
+        takes_slopes_as_exact = not (self.bank.is_rasch or self.bank.scale_error)
+        if takes_slopes_as_exact and (self.bank.persons or np.inf) < _FEW_FOR_SLOPES:
+            notes.append(
+                f"The slopes come from under {_FEW_FOR_SLOPES} persons, and an adaptive test "
+                "favours those that came out too steep by chance. A real test will be less "
+                "accurate than this simulation, and than its own stated errors."
             )
         return notes
 
