@@ -168,6 +168,8 @@ DIF = ResultTable(
         Column("high", label="To"),
         Column("mh_log_odds"),
         Column("mh_chi_square", label="Mantel χ²", format=",.1f"),
+        Column("log_odds", "with slopes"),
+        Column("chi_square", "with slopes", label="χ²", format=",.1f"),
         Column("p"),
         Column("p_adjusted", label="Adjusted p", format="p"),
         Column("class", label="Class"),
@@ -181,6 +183,12 @@ DIF = ResultTable(
         Column("nonuniform_p_adjusted", label="Its adjusted p", format="p"),
         Column("nonuniform_class", label="Its class"),
         Column("trend"),
+        Column("reference_slope", "this and the rest, with slopes"),
+        Column("focal_slope"),
+        Column("overall_chi_square"),
+        Column("overall_df"),
+        Column("overall_p"),
+        Column("anchor"),
     ],
 )
 

@@ -173,6 +173,13 @@ def _words(name: str) -> str:
     return re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", name).casefold()
 
 
+def effective_weights(data: Responses, weights: Floats) -> Floats:
+    """The weights of one class, summing to its effective number of persons."""
+    if data.weights_are_counts or not weights.any():
+        return weights
+    return np.asarray(weights * (weights.sum() / (weights @ weights)))
+
+
 def _headcount(data: Responses) -> Floats:
     if data.weights is not None and data.weights_are_counts:
         return data.weights

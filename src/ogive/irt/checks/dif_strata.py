@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ogive.irt.checks import evidence
+from ogive.irt.checks.dif_limits import LEAST_RESPONSES
 from ogive.irt.checks.dif_mantel import Matched, Tables, compare
 from ogive.irt.checks.view import FitView
 from ogive.irt.design.score_groups import ScoreGroups, item_sums
@@ -15,7 +16,6 @@ from ogive.irt.models.categories import form_and_score
 from ogive.irt.scoring.person_measures import likeliest_measures
 from ogive.numerics.arrays import Floats, Ints, totals
 
-LEAST_RESPONSES = 10
 _SLICE = 0.2
 
 

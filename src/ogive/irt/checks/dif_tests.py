@@ -1,23 +1,19 @@
 """Differential item functioning: items that work otherwise for one group at the same ability."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 
 import numpy as np
 import pandas as pd
 from scipy.special import chdtrc
 
 from ogive.core.options.values import Names
-from ogive.irt.checks import evidence
 from ogive.irt.checks.dif_fields import Comparison, comparisons
-from ogive.irt.checks.dif_strata import LEAST_RESPONSES, Matching, Tallied
+from ogive.irt.checks.dif_limits import ALPHA, LARGE, MODERATE, NONUNIFORM_ALPHA
+from ogive.irt.checks.dif_rasch import RawScoreMatching
+from ogive.irt.checks.dif_sloped import CurveMatching
 from ogive.irt.checks.view import Fitted, FitView
-from ogive.irt.design.score_groups import item_sums
-from ogive.irt.scoring.fit_statistics import Points, relocate_items
-from ogive.numerics.arrays import Flags, Floats, holm, ratio
+from ogive.numerics.arrays import Flags, holm, ratio
 
-ALPHA, NONUNIFORM_ALPHA = 0.05, 0.005
-# ETS's limits of 1 and 1.5 delta units, as log odds ratios.
-MODERATE, LARGE = 0.43, 0.64
 # In a smaller set, one item's own DIF moves the median.
 _LEAST_SET = 3
 _COLUMNS = [
@@ -27,6 +23,10 @@ _COLUMNS = [
     *("nonuniform", "nonuniform_chi_square", "nonuniform_p", "nonuniform_p_adjusted"),
     *("nonuniform_class", "trend"),
 ]
+_COLUMNS_WITH_SLOPES = [
+    *(name.removeprefix("mh_") for name in _COLUMNS),
+    *("reference_slope", "focal_slope", "overall_chi_square", "overall_df", "overall_p", "anchor"),
+]
 
 
 def dif(result: Fitted, by: Names | None = None) -> pd.DataFrame:
@@ -35,18 +35,43 @@ def dif(result: Fitted, by: Names | None = None) -> pd.DataFrame:
     Along a number such as age, its highest third against its lowest. A positive `contrast` means
     harder for the focal class, and a positive `nonuniform` that the item separates its abilities
     less. `class` and `nonuniform_class` are A (negligible), B (moderate) or C (large).
+
+    Persons are matched on raw scores under a Rasch model, and otherwise on their posteriors from
+    the items without DIF.
     """
     fit = result.view
-    parts: list[pd.DataFrame] = []
-    if wanted := comparisons(fit.data, by):
-        matching = Matching(fit)
-        for comparison in wanted:
-            parts += [part for part in _compare(matching, comparison) if len(part)]
+    wanted, is_rasch = comparisons(fit.data, by), fit.model.is_rasch
+    columns = _COLUMNS if is_rasch else _COLUMNS_WITH_SLOPES
+    parts = []
+    if wanted:
+        matching = RawScoreMatching(fit) if is_rasch else CurveMatching(fit)
+        parts = [
+            _labelled(fit, comparison, focal, rows)
+            for comparison in wanted
+            for focal, rows in matching.compare(comparison)
+            if len(rows)
+        ]
     if not parts:
-        return pd.DataFrame(columns=_COLUMNS, dtype=float)
+        return pd.DataFrame(columns=columns, dtype=float)
     table = _classified(pd.concat(parts, ignore_index=True))
-    pairs = table.groupby(["field", "focal"], sort=False)
-    return pd.concat([_with_effects(rows) for _, rows in pairs])[_COLUMNS]
+    if is_rasch:
+        pairs = table.groupby(["field", "focal"], sort=False)
+        table = pd.concat([_with_effects(rows) for _, rows in pairs])
+    return table[columns]
+
+
+def _labelled(fit: FitView, comparison: Comparison, focal: str, rows: pd.DataFrame) -> pd.DataFrame:
+    """One pair's rows, with their names and the columns that follow from the others."""
+    return rows.assign(
+        field=comparison.field,
+        reference=comparison.labels[comparison.reference],
+        focal=focal,
+        item=fit.items["item"],
+        low=rows["contrast"] - 1.96 * rows["se"],
+        high=rows["contrast"] + 1.96 * rows["se"],
+        nonuniform_p=chdtrc(1, rows["nonuniform_chi_square"]),
+        trend=comparison.ranks is not None,
+    )
 
 
 def is_flagged(table: pd.DataFrame) -> pd.Series:
@@ -73,8 +98,9 @@ def _classified(table: pd.DataFrame) -> pd.DataFrame:
     # Sizes are cumulative log odds ratios, which do not shrink as categories are added.
     adjusted = holm(table["p"].to_numpy(float))
     size, error = (MODERATE * table[n].abs() / table["negligible"] for n in ("contrast", "se"))
-    # An item's misfit can inflate its contrast, but not the comparison of matched persons.
-    size = size.clip(upper=table["mh_log_odds"].abs())
+    if "mh_log_odds" in table:
+        # An item's misfit can inflate its contrast, but not the comparison of matched persons.
+        size = size.clip(upper=table["mh_log_odds"].abs())
     of_slopes = holm(table["nonuniform_p"].fillna(1).to_numpy(float))
     slope = table["nonuniform"].abs()
     slope_error = slope / np.sqrt(table["nonuniform_chi_square"])
@@ -111,68 +137,3 @@ def _with_effects(rows: pd.DataFrame) -> pd.DataFrame:
         artificial=is_flagged(rows) & ~is_real,
         score_effect=rows["score_difference"] - mirrored * rows["score_variance"],
     )
-
-
-def _weights(fit: FitView, members: Flags) -> Floats:
-    """The weights of the members who are not extreme, summing to their effective number."""
-    groups = fit.groups
-    weights = groups.person_weights * members * ~np.append(groups.extreme, True)[groups.of_person]
-    if weights.any() and not fit.data.weights_are_counts:
-        weights *= weights.sum() / (weights @ weights)
-    return np.asarray(weights)
-
-
-def _tallied(matching: Matching, members: Flags) -> Tallied:
-    fit, strata = matching.fit, matching.strata
-    weights = _weights(fit, members)
-    points = [
-        Points(
-            block.items,
-            block.spread(evidence.measures(fit)[block.groups]),
-            block.tally(weights),
-        )
-        for block in fit.groups.blocks
-    ]
-    tables = strata.summed([part.counts for part in points])
-    responses = item_sums(tables.sum(axis=0), strata.items, len(fit.items))
-    located = relocate_items(fit.uncorrected, points, responses >= LEAST_RESPONSES)
-    return Tallied(weights, tables, responses, *located)
-
-
-def _compare(matching: Matching, comparison: Comparison) -> Iterator[pd.DataFrame]:
-    fit, units, moments = matching.fit, matching.fit.units, []
-    if comparison.ranks is not None:
-        weights = _weights(fit, np.isfinite(comparison.ranks))
-        moments = [weights * np.nan_to_num(comparison.ranks) ** power for power in range(3)]
-    reference = _tallied(matching, comparison.classes == comparison.reference)
-    for number, label in enumerate(comparison.labels):
-        if number == comparison.reference:
-            continue
-        focal = _tallied(matching, comparison.classes == number)
-        contrast = units.unit * (focal.shift - reference.shift)
-        error = units.error(np.sqrt(1 / focal.information + 1 / reference.information))
-        matched = matching.test(reference, focal, moments)
-        columns = {
-            "field": comparison.field,
-            "reference": comparison.labels[comparison.reference],
-            "focal": label,
-            "item": fit.items["item"],
-            "reference_n": reference.responses.round().astype(int),
-            "focal_n": focal.responses.round().astype(int),
-            "contrast": contrast,
-            "se": error,
-            "low": contrast - 1.96 * error,
-            "high": contrast + 1.96 * error,
-            "mh_log_odds": matched.log_odds,
-            "mh_chi_square": matched.chi_square,
-            "p": chdtrc(1, matched.chi_square),
-            "negligible": ratio(MODERATE * abs(units.unit), matched.odds_per_logit),
-            "standardised_difference": ratio(matched.score_difference, matched.score_sd),
-            "score_difference": matched.score_difference,
-            "score_variance": matched.score_variance,
-            "nonuniform": matched.nonuniform,
-            "nonuniform_chi_square": matched.nonuniform_chi_square,
-            "nonuniform_p": chdtrc(1, matched.nonuniform_chi_square),
-            "trend": comparison.ranks is not None,
-        }
-        yield pd.DataFrame(columns)[np.isfinite(contrast + matched.chi_square)]

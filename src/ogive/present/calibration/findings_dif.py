@@ -1,6 +1,7 @@
 """Findings on items that work differently between groups."""
 
-from collections.abc import Collection, Hashable, Iterator, Mapping
+from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
+from string.templatelib import Template
 from typing import Any
 
 import pandas as pd
@@ -8,6 +9,7 @@ import pandas as pd
 from ogive.core.advice import Fix
 from ogive.irt.checks.dif_tests import is_flagged, within_sets
 from ogive.irt.checks.review import Review
+from ogive.irt.models.table import MODELS
 from ogive.present.advice import joined, name_list
 from ogive.present.calibration.repair_advice import dropping
 from ogive.present.findings import PROBLEM, Finding, named, subject
@@ -34,7 +36,9 @@ def differences(review: Review, second_trait: Collection[str]) -> Iterator[Findi
         if len(shifted):
             yield _uniform(review, str(field), shifted, unsplittable, aside)
         if len(sloped):
-            yield _nonuniform(review, str(field), sloped, aside if shifted.empty else "")
+            yield _nonuniform(
+                review, str(field), sloped, unsplittable, aside if shifted.empty else ""
+            )
 
 
 def gaps_between_sets(review: Review, first: Collection[str]) -> str:
@@ -61,11 +65,27 @@ def _harder(review: Review, contrast: float, row: Mapping[Hashable, Any]) -> str
     return f"{abs(contrast):.2f} {way} for {_pair(row)}"
 
 
+def _with_slopes(review: Review) -> set[str]:
+    """The items that would have a slope for each group, once split."""
+    return {item.name for item in review.result.bank.items if MODELS[item.model].has("slope")}
+
+
+def _remedies(review: Review, field: str, items: Sequence[str], unsplittable: set[str]) -> Template:
+    remedies = []
+    if to_split := [item for item in items if item not in unsplittable]:
+        split = Fix(split=f"{name_list(to_split)}:{field}")
+        freed = "slope and difficulty" if _with_slopes(review) >= set(to_split) else "difficulty"
+        remedies.append(t"give each group its own {freed} with {split}")
+    if to_drop := [item for item in items if item in unsplittable]:
+        remedies.append(t"leave out what no split can mend with {dropping(review, to_drop)}")
+    return t"Have the content reviewed for fairness. Then {joined(remedies, ', and ')}."
+
+
 def _unsplittable(review: Review, rows: pd.DataFrame) -> set[str]:
-    """The items whose DIF a difficulty for each group of one field would not mend."""
+    """The items whose DIF a split by the groups of one field would not mend."""
     unsplit = review.result.bank.rules.repairs.unsplit
     beyond = (
-        (rows["nonuniform_class"] != "A")
+        ((rows["nonuniform_class"] != "A") & ~rows["item"].isin(_with_slopes(review)))
         | rows["trend"]
         | (rows.groupby("item")["field"].transform("nunique") > 1)
         | (rows["item"].map(unsplit) != rows["item"])
@@ -83,41 +103,47 @@ def _uniform(
         f"{row['item']} is {_harder(review, row['contrast'], row)} (class {row['class']})"
         for row in rows.to_dict("records")
     )
-    remedies = []
-    if to_split := [item for item in items if item not in unsplittable]:
-        split = Fix(split=f"{name_list(to_split)}:{field}")
-        remedies.append(t"give each group its own difficulty with {split}")
-    if to_drop := [item for item in items if item in unsplittable]:
-        remedies.append(t"leave out what no split can mend with {dropping(review, to_drop)}")
     return Finding(
         PROBLEM,
         "dif",
         subject(items, f"works differently by {field}", f"work differently by {field}"),
         f"At the same ability, {named(cases)}. {effect_on_totals(rows)}{aside}",
-        t"Have the content reviewed for fairness. Then {joined(remedies, ', and ')}.",
+        _remedies(review, field, items, unsplittable),
         items,
     )
 
 
-def _nonuniform(review: Review, field: str, rows: pd.DataFrame, aside: str) -> Finding:
+def _nonuniform(
+    review: Review, field: str, rows: pd.DataFrame, unsplittable: set[str], aside: str
+) -> Finding:
     rows = rows.sort_values("nonuniform", key=abs, ascending=False)
     items = tuple(dict.fromkeys(rows["item"]))
     cases = (
         f"{row['item']} separates abilities {'less' if row['nonuniform'] > 0 else 'more'} sharply "
-        f"for {_pair(row)} (the log odds ratio moves by "
-        f"{abs(row['nonuniform']):.2f} for each SD of ability, class {row['nonuniform_class']})"
+        f"for {_pair(row)} ({_change_of_slope(row)}, class {row['nonuniform_class']})"
         for row in rows.to_dict("records")
     )
+    advice = _remedies(review, field, items, unsplittable)
+    if _with_slopes(review).isdisjoint(items):
+        advice = (
+            t"Have the content reviewed for fairness. A difficulty for each group would not mend a "
+            t"difference in slope, so use {dropping(review, items)}."
+        )
     return Finding(
         PROBLEM,
         "dif",
         subject(items, f"has non-uniform DIF by {field}", f"have non-uniform DIF by {field}"),
         f"The gap between the groups changes with ability: {named(cases)}. "
         f"{effect_on_totals(rows)}{aside}",
-        t"Have the content reviewed for fairness. A difficulty for each group would not mend a "
-        t"difference in slope, so use {dropping(review, items)}.",
+        advice,
         items,
     )
+
+
+def _change_of_slope(row: Mapping[Hashable, Any]) -> str:
+    if "focal_slope" in row:
+        return f"a slope of {row['focal_slope']:.2f} against {row['reference_slope']:.2f}"
+    return f"the log odds ratio moves by {abs(row['nonuniform']):.2f} for each SD of ability"
 
 
 def effect_on_totals(rows: pd.DataFrame) -> str:

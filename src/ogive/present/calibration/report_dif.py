@@ -20,11 +20,12 @@ _MOST_DIF_CHARTS = 6
 def dif_section(review: Review) -> Iterator[Section]:
     table = review["dif"]
     if table.empty:
+        common = "" if review.result.item_model.is_rasch else ", and three items in common"
         yield Section(
             "Differences between groups",
             [
                 f"No groups were compared. Name a person field with `{option('dif')}`; each group "
-                f"needs 10 responses to an item.{_untested(review, table)}"
+                f"needs 10 responses to an item{common}.{_untested(review, table)}"
             ],
         )
         return
@@ -46,12 +47,35 @@ def dif_section(review: Review) -> Iterator[Section]:
         "large. The p values allow for the number of tests. Points are what the item adds to the "
         "group's total score."
     )
+    if "anchor" in table:
+        words += (
+            " Ability is judged by the items without DIF, with a mean and a variance for each "
+            "group. The contrast tests an item's location, and non-uniform DIF its slope."
+        )
     flagged = is_flagged(table)
     listed = Table.of(table, DIF, most=int(np.clip(flagged.sum(), 10, 200)), marked=flagged)
     yield Section(
         "Differences between groups",
         [words, tested + _untested(review, table), *figures, listed],
         ["dif"],
+    )
+
+
+def dif_method(table: pd.DataFrame) -> str:
+    """For a paper's methods: how these rows of `dif` were tested."""
+    tests = (
+        "with the Mantel-Haenszel or Mantel statistic, and non-uniform DIF with its trend over the "
+        "measures"
+    )
+    if "anchor" in table:
+        tests = (
+            "in location and in slope on the marginal likelihood, with purified anchors and a mean "
+            "and variance for each group (score tests for the anchors, Wald tests for other items)"
+        )
+    return (
+        f"Differential item functioning by {listing(dict.fromkeys(table['field']))} was tested "
+        f"{tests}, each with Holm's correction. Both were classified by ETS's limits on the "
+        "cumulative log odds ratio."
     )
 
 
