@@ -28,7 +28,7 @@ lazy from ogive.irt.bank import Bank
 lazy from ogive.irt.scoring.measuring import Scores
 lazy from ogive.results.calibration import Calibration
 lazy from ogive.results.change import Change
-lazy from ogive.results.comparison import Comparison
+lazy from ogive.results.comparison import Comparison, ModelComparison
 lazy from ogive.results.diagnosis import Diagnosis
 lazy from ogive.results.reliability import ReliabilityStudy
 lazy from ogive.results.simulation import Simulation

@@ -13,9 +13,12 @@ from ogive.skills.checks import model_tests
 def compare_models(*results: Calibration | Diagnosis) -> pd.DataFrame:
     """AIC and BIC of models of the same responses, and likelihood-ratio tests of nested ones.
 
+    A calibration is tested against the largest in which it is nested, whose row is `against`. Its
+    gain in fit and the change in the persons' measures are from that with the fewest parameters.
+
     Args:
         results: Two or more results of `ogive.calibrate`, all by MML or all by CML, such as the
-            rating scale and the partial credit model. Or two or more of `ogive.diagnose`.
+            Rasch model and the 2PL. Or two or more of `ogive.diagnose`.
     """
     if any(isinstance(result, WithPersons) and result.is_streamed for result in results):
         raise InputError(

@@ -1,4 +1,4 @@
-"""The commands for Rasch models."""
+"""The commands for measures on a scale."""
 
 import ogive
 from ogive.cli.arguments import ResponsesFile, TablesAndDiagnostics, TablesAndReport
@@ -9,11 +9,11 @@ from ogive.core.options.calibration import CalibrateOptions, CompareOptions
 
 @takes(CalibrateOptions, output=TablesAndDiagnostics, output_before="model")
 def calibrate(call: Call, file: ResponsesFile) -> None:
-    """Calibrate a test with a Rasch model, and measure the persons."""
+    """Calibrate a test with a Rasch model or with slopes, and measure the persons."""
     run(call, lambda: ogive.calibrate(file, **call.options), file)
 
 
 @takes(CompareOptions, output=TablesAndReport, output_before="scale_mean")
 def compare(call: Call, file: ResponsesFile) -> None:
-    """Calibrate one file by every method, and say where and why they differ."""
+    """Calibrate one file by every method, or under several models, and say how they differ."""
     run(call, lambda: ogive.compare(file, **call.options), file)

@@ -5,8 +5,11 @@ from functools import cached_property
 from typing import Any
 
 from ogive.present.comparison.findings import statements
+from ogive.present.comparison.models_findings import model_statements
 from ogive.results.reviewed import Reported
+from ogive.studies.comparison.models import ComparedModels
 from ogive.studies.comparison.results import ComparisonResults
+lazy from ogive.present.comparison.models_report import models_report
 lazy from ogive.present.comparison.report import comparison_report
 
 
@@ -31,3 +34,23 @@ class Comparison(ComparisonResults, Reported):
 
     def report(self) -> str:
         return comparison_report(self, self.statements)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ModelComparison(ComparedModels, Reported):
+    """The result of `ogive.compare` with `models`: one set of responses under several models."""
+
+    @cached_property
+    def statements(self) -> dict[str, str]:
+        """The verdict, and the evidence on each model."""
+        return model_statements(self)
+
+    def _summary(self) -> dict[str, Any]:
+        return super()._summary() | {"statements": dict(self.statements)}
+
+    def lines(self) -> list[tuple[str, str]]:
+        notes = (("Note", note) for note in self.notes)
+        return [*self.overview(), *self.statements.items(), *notes]
+
+    def report(self) -> str:
+        return models_report(self, self.statements)

@@ -54,4 +54,48 @@ TALLY = ResultTable(
     [Column("method"), Column("measure"), Column("persons"), Column("items")],
 )
 
-TABLES = (METHODS, ITEMS, PERSONS, HISTORY, PATHS, TALLY)
+MODELS = ResultTable(
+    "models",
+    "With the option `models`, this and the next two instead; see [which model](models.md)",
+    [
+        Column("model", label="Model"),
+        Column("log_likelihood"),
+        Column("parameters", label="Parameters"),
+        Column("aic"),
+        Column("bic", label="BIC", format=",.0f"),
+        Column("chi_square"),
+        Column("df"),
+        Column("p", label="p", format="p"),
+        Column("against", "the larger model of that test", label="Against"),
+        Column("reliability", "of the EAPs", label="Reliability", format=".3f"),
+        Column("gain_per_response", label="Gain per response", format=".2%"),
+        Column("correlation", label="Correlation", format=".3f"),
+        Column("change", label="Typical change"),
+        Column("change_over_error", label="In errors"),
+        Column("beyond_error", label="Beyond an error", format=".1%"),
+        Column("best"),
+    ],
+)
+
+MEASURES = ResultTable(
+    "measures",
+    "Each person",
+    [
+        Column("person"),
+        Column("eap_{model}", "on the simplest model's scale"),
+        Column("se", "under that model"),
+    ],
+)
+
+CUTS = ResultTable(
+    "cuts",
+    "Each further model at each cut",
+    [
+        Column("model", label="Model"),
+        Column("cut", label="Cut"),
+        Column("share_at_or_above", label="At or above", format=".1%"),
+        Column("changing_sides", label="Changing sides", format=".1%"),
+    ],
+)
+
+TABLES = (METHODS, ITEMS, PERSONS, HISTORY, PATHS, TALLY, MODELS, MEASURES, CUTS)

@@ -208,6 +208,23 @@ class ComparedModelOptions(TypedDict, total=False):
 class CompareOptions(ComparedModelOptions, UnitOptions, ReadOptions, total=False):
     """The options of `ogive.compare`."""
 
+    models: Annotated[
+        Names | None,
+        Option(
+            "Compare these models instead of the methods: some of rsm, pcm, 2pl, 3pl, gpcm, grm.",
+            "NAMES",
+            more="One alone is compared with the Rasch model.",
+        ),
+    ]
+    group: _Group
+    cuts: Annotated[
+        Cuts | None,
+        Option(
+            "With models: cut scores on the simplest one's scale. Default: its quartiles.",
+            "X",
+            more="Or a list.",
+        ),
+    ]
     methods: Annotated[
         Names | None,
         Option(
