@@ -46,6 +46,7 @@ __all__ = [
     "Generated",
     "InputError",
     "Inspection",
+    "ModelComparison",
     "ReliabilityStudy",
     "Responses",
     "Scores",

@@ -39,6 +39,7 @@ VERBS = {
     "score skills": lambda: ogive.score(SKILLS, skills()),
     "score skills in a stream": lambda: ogive.score(SKILLS, skills(), stream=True),
     "compare": lambda: ogive.compare(**CLASS, transpose=True),
+    "compare models": lambda: ogive.compare(SURVEY, models="rsm,grm"),
     "reliability": lambda: ogive.reliability(
         "simulated-short.csv", constructs="simulated-short.constructs.csv", replications=2
     ),

@@ -56,7 +56,7 @@ TALLY = ResultTable(
 
 MODELS = ResultTable(
     "models",
-    "With the option `models`, this and the next two instead; see [which model](models.md)",
+    "With the option `models`, this and the next two instead; see [which model](which-model.md)",
     [
         Column("model", label="Model"),
         Column("log_likelihood"),

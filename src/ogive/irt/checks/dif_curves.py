@@ -20,6 +20,8 @@ from ogive.numerics.arrays import Floats, Ints
 _STEADYING = 0.04
 _MOST_STEPS, _LONGEST_STEP, _TOLERANCE = 12, 1.0, 0.005
 _NARROWEST_GAP = 0.01
+# For each SD of the measures. A flatter curve would turn any gap into a shift without bound.
+_FLATTEST = 0.3
 
 
 class Respondents(NamedTuple):
@@ -35,7 +37,8 @@ class Difference:
     """How an item differs in the focal class, in logits.
 
     Attributes:
-        shift: How much harder it is, on the scale. shift_se: its standard error.
+        shift: How much harder it is, on the scale. Its `shift_se` includes the slope's error.
+        chi_square: Of that shift.
         odds_per_logit: The cumulative log odds ratio that a shift of 1 gives.
         reference_slope: And `focal_slope`, with `slope_chi_square` for their difference.
         nonuniform: How much the cumulative log odds ratio rises for each SD of the measures.
@@ -46,6 +49,7 @@ class Difference:
 
     shift: float
     shift_se: float
+    chi_square: float
     odds_per_logit: float
     reference_slope: float
     focal_slope: float
@@ -157,9 +161,8 @@ class StudiedItem:
         tables: Sequence[Floats],
         is_anchor: bool,
     ) -> tuple[Floats, Floats]:
-        """Fisher's step (classes, parameters), and the covariance of the classes' differences."""
+        """Fisher's step (classes, parameters), and the covariance of their mean and difference."""
         count, differing = len(self.fitted), self.n_steps + 1
-        # What is solved for is the mean of the two classes' parameters, and then their difference.
         common, apart = np.eye(count), np.eye(count, differing) / 2
         designs = np.array([np.hstack([common, -apart]), np.hstack([common, apart])])
         offsets = np.append(values.mean(axis=0) - self.fitted, (values[1] - values[0])[:differing])
@@ -173,31 +176,39 @@ class StudiedItem:
             gradient += of_class @ design
             information += design.T @ on_class @ design
         covariance = np.linalg.inv(information)
-        return designs @ covariance @ gradient, covariance[count:, count:]
+        return designs @ covariance @ gradient, covariance
 
     def _described(
-        self, values: Floats, middle: Floats, covariance: Floats, classes: Sequence[Respondents]
+        self, values: Floats, middle: Floats, whole: Floats, classes: Sequence[Respondents]
     ) -> Difference:
         """middle: the parameters that turn logits into distances. DIF distorts the fitted ones."""
         steps, nodes, items = self.n_steps, self.scale.nodes, self.model.every_item[:, None]
+        count = len(self.fitted)
+        covariance = whole[count:, count:]
         apart, precision = (values[1] - values[0])[: steps + 1], np.linalg.inv(covariance)
         # The one shift of all the intercepts that comes nearest to the whole difference.
         of_shift = precision[:steps].sum(axis=0)
         information, slope = of_shift[:steps].sum(), middle[steps]
+        slope = np.copysign(max(abs(slope), _FLATTEST / self.scale.sd), slope)
+        shift = of_shift @ apart / information / abs(slope)
+        sensitivity = np.append(np.zeros(count), of_shift / information / abs(slope))
+        sensitivity[steps] = -shift / slope
 
         densities = np.array([given.placed.density for given in classes])
         curves = self._curves(middle)
         chances = self._chances(curves)
         rises = tails(chances * curves.derivatives(items, nodes)[0][:, 0]).sum(axis=0)
         spreads = (tails(chances) * (1 - tails(chances))).sum(axis=0)
-        odds_per_logit = abs((densities @ rises).sum() / (densities @ spreads).sum())
+        odds_per_tilt = (densities @ rises).sum() / (densities @ spreads).sum() / curves.slopes[0]
+        odds_per_logit = odds_per_tilt * abs(slope)
 
         reference, focal = (self._chances(self._curves(self._in_order(row))) for row in values)
         difference = (tails(focal) - tails(reference)).sum(axis=0) @ densities[1]
         shares = np.column_stack([reference @ densities[0], focal @ densities[1]])
         return Difference(
-            shift=of_shift @ apart / information / abs(slope),
-            shift_se=information**-0.5 / abs(slope),
+            shift=shift,
+            shift_se=np.sqrt(sensitivity @ whole @ sensitivity),
+            chi_square=(of_shift @ apart) ** 2 / information,
             odds_per_logit=odds_per_logit,
             reference_slope=values[0, steps],
             focal_slope=values[1, steps],

@@ -18,7 +18,7 @@ from ogive.numerics.arrays import Flags, Ints, ratio
 MOST_MEMBERS = 50_000
 _MOST_ROUNDS = 8
 # With fewer, a class's mean and variance cannot be told from the DIF of an item.
-_LEAST_COMMON_ITEMS = 3
+_LEAST_ANCHORS = 3
 
 
 class CurveMatching:
@@ -54,12 +54,13 @@ class CurveMatching:
         """The items' differences, once those with DIF are out of the anchors."""
         fewest = np.minimum(reference.responses, focal.responses) * self.fit.categories.active
         tested: Ints = np.flatnonzero(fewest >= LEAST_RESPONSES)
-        if not len(tested) or np.count_nonzero(fewest) < _LEAST_COMMON_ITEMS:
+        n_common = int(np.count_nonzero(fewest))
+        if not len(tested) or n_common <= _LEAST_ANCHORS:
             return None
         # An item of one class alone, such as a split one, cannot say how the classes differ. But
         # an adaptive test's choices can be ignored only if every earlier answer is kept.
         usable = (fewest > 0) | (self.fit.settings.assignment == "adaptive")
-        most = (np.count_nonzero(fewest) - 1) // 2
+        most = min((n_common - 1) // 2, n_common - _LEAST_ANCHORS)
         suspects: frozenset[int] = frozenset()
         tried: set[frozenset[int]] = set()
         while suspects not in tried and len(tried) < _MOST_ROUNDS:
@@ -81,7 +82,6 @@ class CurveMatching:
         return found.assign(
             anchor=anchors[tested],
             log_odds=found["shift"] * found["odds_per_logit"],
-            chi_square=(found["shift"] / found["shift_se"]) ** 2,
         )
 
     def _reported(self, found: pd.DataFrame, reference: Members, focal: Members) -> pd.DataFrame:
@@ -95,7 +95,6 @@ class CurveMatching:
             negligible=ratio(MODERATE * abs(unit), found["odds_per_logit"].to_numpy()),
             standardised_difference=found["score_difference"] / found["score_sd"],
             score_effect=found["score_difference"],
-            artificial=False,
             nonuniform_chi_square=found["slope_chi_square"],
             overall_p=chdtrc(found["overall_df"], found["overall_chi_square"]),
         )

@@ -54,10 +54,9 @@ def dif(result: Fitted, by: Names | None = None) -> pd.DataFrame:
     if not parts:
         return pd.DataFrame(columns=columns, dtype=float)
     table = _classified(pd.concat(parts, ignore_index=True))
-    if is_rasch:
-        pairs = table.groupby(["field", "focal"], sort=False)
-        table = pd.concat([_with_effects(rows) for _, rows in pairs])
-    return table[columns]
+    pairs = table.groupby(["field", "focal"], sort=False)
+    completed = _with_effects if is_rasch else _with_doubtful_anchors
+    return pd.concat([completed(rows) for _, rows in pairs])[columns]
 
 
 def _labelled(fit: FitView, comparison: Comparison, focal: str, rows: pd.DataFrame) -> pd.DataFrame:
@@ -101,6 +100,9 @@ def _classified(table: pd.DataFrame) -> pd.DataFrame:
     if "mh_log_odds" in table:
         # An item's misfit can inflate its contrast, but not the comparison of matched persons.
         size = size.clip(upper=table["mh_log_odds"].abs())
+    else:
+        # The contrast's error includes that of the slope, which the odds do not depend on.
+        error = size / np.sqrt(table["chi_square"])
     of_slopes = holm(table["nonuniform_p"].fillna(1).to_numpy(float))
     slope = table["nonuniform"].abs()
     slope_error = slope / np.sqrt(table["nonuniform_chi_square"])
@@ -137,3 +139,9 @@ def _with_effects(rows: pd.DataFrame) -> pd.DataFrame:
         artificial=is_flagged(rows) & ~is_real,
         score_effect=rows["score_difference"] - mirrored * rows["score_variance"],
     )
+
+
+def _with_doubtful_anchors(rows: pd.DataFrame) -> pd.DataFrame:
+    """For one pair of classes. An anchor is flagged where worse items left too few to spare it."""
+    flagged = is_flagged(rows)
+    return rows.assign(artificial=flagged & rows["anchor"] & (flagged & ~rows["anchor"]).any())

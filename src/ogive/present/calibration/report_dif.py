@@ -20,7 +20,7 @@ _MOST_DIF_CHARTS = 6
 def dif_section(review: Review) -> Iterator[Section]:
     table = review["dif"]
     if table.empty:
-        common = "" if review.result.item_model.is_rasch else ", and three items in common"
+        common = "" if review.result.item_model.is_rasch else ", and four items in common"
         yield Section(
             "Differences between groups",
             [

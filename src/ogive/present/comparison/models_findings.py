@@ -37,14 +37,14 @@ def _judgment(challenge: Challenge) -> str:
         return f"Better than {holder}, by enough to matter."
     if challenge.is_supported:
         return f"It fits better than {holder}, but too little changes to matter."
-    if not challenge.matters:
-        return f"No improvement on {holder} that matters."
-    if challenge.gain > 0:
+    if challenge.gain <= 0:
+        return f"No better than {holder}."
+    if challenge.matters:
         return (
             f"It may be better than {holder}, but these persons are too few to tell its changes "
             "from noise."
         )
-    return f"It would move the measures, but is no better than {holder}."
+    return f"No improvement on {holder} that matters."
 
 
 def _evidence(result: ComparedModels, challenge: Challenge) -> str:
