@@ -11,7 +11,7 @@ def two_groups(
     """Items q1, q2, ... and `side`, where b lies `gap` below a and has this `sd`.
 
     spread: the SD of the log slopes. shifts, factors: for b, what is added to the first items'
-    steps, and what their slopes are multiplied by. Those items are of slope 1.3, between the groups.
+    steps, and what their slopes are multiplied by. Those items have slope 1.3, and lie midway.
     """
     rng = np.random.default_rng(seed)
     is_focal = np.repeat([False, True], sizes)

@@ -46,7 +46,7 @@ class Agreement:
 
     @property
     def change_over_error(self) -> float:
-        """Its square is about the share of the error variance that the second model, if true, saves."""
+        """Its square is about the share of error variance that the second model saves, if true."""
         return float(self.change / np.sqrt(_mean(self.errors**2, self.weights)))
 
     @property

@@ -42,7 +42,7 @@ class Scale:
     @classmethod
     def of(cls, fit: FitView) -> Self:
         groups, posteriors = fit.person_groups, fit.posteriors
-        population = np.zeros(len(fit.persons), np.intp)
+        population: Ints = np.zeros(len(fit.persons), np.intp)
         if fit.population_names:
             population = fit.persons["group"].cat.codes.to_numpy(np.intp).clip(0)
         first, second = posteriors.values, posteriors.values**2 + posteriors.errors**2

@@ -144,4 +144,5 @@ def _with_effects(rows: pd.DataFrame) -> pd.DataFrame:
 def _with_doubtful_anchors(rows: pd.DataFrame) -> pd.DataFrame:
     """For one pair of classes. An anchor is flagged where worse items left too few to spare it."""
     flagged = is_flagged(rows)
-    return rows.assign(artificial=flagged & rows["anchor"] & (flagged & ~rows["anchor"]).any())
+    has_worse = bool((flagged & ~rows["anchor"]).any())
+    return rows.assign(artificial=flagged & rows["anchor"] & has_worse)

@@ -55,9 +55,10 @@ def _evidence(result: ComparedModels, challenge: Challenge) -> str:
     )
     return (
         f"It predicts each response {abs(gain):.2%} {'better' if gain > 0 else 'worse'}, and its "
-        f"BIC is {abs(bic):,.0f} {'lower (better)' if bic > 0 else 'higher (worse)'}. Reliability "
-        f"goes from {before} to {after}. The measures correlate {figure(agreement.correlation, 3)} "
-        f"and typically move by {figure(agreement.change_over_error)} of their standard error; "
+        f"BIC is {abs(bic):,.0f} {'lower (better)' if bic > 0 else 'higher (worse)'}. "
+        f"EAP reliability goes from {before} to {after}. The measures correlate "
+        f"{figure(agreement.correlation, 3)} and typically move by "
+        f"{figure(agreement.change_over_error)} of their standard error; "
         f"{agreement.share_beyond_error:.1%} move by more than it."
     )
 

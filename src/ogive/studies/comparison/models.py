@@ -80,9 +80,8 @@ class ComparedModels(Result):
             try:
                 result = calibrate(data, replace(settings, model=model, method="mml"))
                 if not result.converged:
-                    raise data.error(
-                        f"the {result.model_name} did not converge: {result.estimation.stop_reason}."
-                    )
+                    reason = result.estimation.stop_reason
+                    raise data.error(f"the {result.model_name} did not converge: {reason}.")
                 results[model] = result
             except InputError as error:
                 if model == models[0]:
