@@ -117,6 +117,12 @@ def test_dif_in_a_third_of_the_items_leaves_the_rest_clean():
     assert table["contrast"][4:].abs().max() < 0.15
 
 
+def test_dif_in_most_items_is_said_to_be_uncertain():
+    frame = two_groups(9, "2pl", (2500, 2500), 6, shifts=(1.2, -1.2, 0.8, -0.8))
+    first, *_ = differences(fitted(frame, "2pl", dif="side").review, ())
+    assert "uncertain which are at fault" in repr(first)
+
+
 def test_the_advice_mends_both_kinds(planted):
     frame, result = planted
     found = list(differences(result.review, ()))

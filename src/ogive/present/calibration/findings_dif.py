@@ -30,7 +30,9 @@ def differences(review: Review, second_trait: Collection[str]) -> Iterator[Findi
         shifted = rows[~rows["item"].isin(sloped["item"])]
         mirrors = flagged[(flagged["field"] == field) & ~flagged["item"].isin(rows["item"])]
         aside = ""
-        if len(mirrors):
+        if len(mirrors) and "anchor" in mirrors:
+            aside = doubts_on_anchors(mirrors)
+        elif len(mirrors):
             others = dict.fromkeys(mirrors["item"])
             aside = f" {subject(others, 'is', 'are')} flagged too, but may only mirror that."
         if len(shifted):
@@ -39,6 +41,17 @@ def differences(review: Review, second_trait: Collection[str]) -> Iterator[Findi
             yield _nonuniform(
                 review, str(field), sloped, unsplittable, aside if shifted.empty else ""
             )
+
+
+def doubts_on_anchors(rows: pd.DataFrame) -> str:
+    """What to add if any of these rows are flagged anchors, which only a model with slopes has."""
+    if "anchor" not in rows or not rows["artificial"].any():
+        return ""
+    items = dict.fromkeys(rows["item"][rows["artificial"]])
+    return (
+        f" {subject(items, 'is', 'are')} flagged too, but had to help match the persons. With so "
+        "few items free of DIF, it is uncertain which are at fault, and how the groups compare."
+    )
 
 
 def gaps_between_sets(review: Review, first: Collection[str]) -> str:

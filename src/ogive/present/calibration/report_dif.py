@@ -11,7 +11,7 @@ from ogive.core.errors import listing
 from ogive.irt.checks.dif_tests import is_flagged
 from ogive.irt.checks.review import Review
 from ogive.present.calibration import check_charts
-from ogive.present.calibration.findings_dif import effect_on_totals
+from ogive.present.calibration.findings_dif import doubts_on_anchors, effect_on_totals
 from ogive.present.page import Figure, Section, Table
 
 _MOST_DIF_CHARTS = 6
@@ -49,7 +49,7 @@ def dif_section(review: Review) -> Iterator[Section]:
     )
     if "anchor" in table:
         words += (
-            " Ability is judged by the items without DIF, with a mean and a variance for each "
+            " Ability is judged by the items with least DIF, with a mean and a variance for each "
             "group. The contrast tests an item's location, and non-uniform DIF its slope."
         )
     flagged = is_flagged(table)
@@ -87,6 +87,7 @@ def _verdict(rows: pd.DataFrame) -> str:
         return f"{tested}: no item is flagged."
     return (
         f"{tested}: DIF in {listing(dict.fromkeys(flagged['item']))}. {effect_on_totals(flagged)}"
+        f"{doubts_on_anchors(rows)}"
     )
 
 
