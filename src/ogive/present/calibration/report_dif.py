@@ -11,7 +11,7 @@ from ogive.core.errors import listing
 from ogive.irt.checks.dif_tests import is_flagged
 from ogive.irt.checks.review import Review
 from ogive.present.calibration import check_charts
-from ogive.present.calibration.findings_dif import effect_on_totals
+from ogive.present.calibration.findings_dif import doubts_on_anchors, effect_on_totals
 from ogive.present.page import Figure, Section, Table
 
 _MOST_DIF_CHARTS = 6
@@ -20,11 +20,12 @@ _MOST_DIF_CHARTS = 6
 def dif_section(review: Review) -> Iterator[Section]:
     table = review["dif"]
     if table.empty:
+        common = "" if review.result.item_model.is_rasch else ", and four items in common"
         yield Section(
             "Differences between groups",
             [
                 f"No groups were compared. Name a person field with `{option('dif')}`; each group "
-                f"needs 10 responses to an item.{_untested(review, table)}"
+                f"needs 10 responses to an item{common}.{_untested(review, table)}"
             ],
         )
         return
@@ -46,12 +47,35 @@ def dif_section(review: Review) -> Iterator[Section]:
         "large. The p values allow for the number of tests. Points are what the item adds to the "
         "group's total score."
     )
+    if "anchor" in table:
+        words += (
+            " Ability is judged by the items with least DIF, with a mean and a variance for each "
+            "group. The contrast tests an item's location, and non-uniform DIF its slope."
+        )
     flagged = is_flagged(table)
     listed = Table.of(table, DIF, most=int(np.clip(flagged.sum(), 10, 200)), marked=flagged)
     yield Section(
         "Differences between groups",
         [words, tested + _untested(review, table), *figures, listed],
         ["dif"],
+    )
+
+
+def dif_method(table: pd.DataFrame) -> str:
+    """For a paper's methods: how these rows of `dif` were tested."""
+    tests = (
+        "with the Mantel-Haenszel or Mantel statistic, and non-uniform DIF with its trend over the "
+        "measures"
+    )
+    if "anchor" in table:
+        tests = (
+            "in location and in slope on the marginal likelihood, with purified anchors and a mean "
+            "and variance for each group (score tests for the anchors, Wald tests for other items)"
+        )
+    return (
+        f"Differential item functioning by {listing(dict.fromkeys(table['field']))} was tested "
+        f"{tests}, each with Holm's correction. Both were classified by ETS's limits on the "
+        "cumulative log odds ratio."
     )
 
 
@@ -63,6 +87,7 @@ def _verdict(rows: pd.DataFrame) -> str:
         return f"{tested}: no item is flagged."
     return (
         f"{tested}: DIF in {listing(dict.fromkeys(flagged['item']))}. {effect_on_totals(flagged)}"
+        f"{doubts_on_anchors(rows)}"
     )
 
 
