@@ -9,6 +9,7 @@ lazy import ogive.charts as charts
 lazy import ogive.diagnostics as diagnostics
 lazy from ogive.adaptive.live import AdaptiveTest, Sitting
 lazy from ogive.api.adaptive import adaptive_test, simulate
+lazy from ogive.api.bank_commands import export_bank
 lazy from ogive.api.banks import generate, score
 lazy from ogive.api.calibration import calibrate
 lazy from ogive.api.change import change
@@ -26,6 +27,7 @@ lazy from ogive.io.banks.bank_schema import bank_schema
 lazy from ogive.io.reading import read
 lazy from ogive.irt.bank import Bank
 lazy from ogive.irt.scoring.measuring import Scores
+lazy from ogive.results.bank_export import ExportedBank
 lazy from ogive.results.calibration import Calibration
 lazy from ogive.results.change import Change
 lazy from ogive.results.comparison import Comparison
@@ -43,6 +45,7 @@ __all__ = [
     "Change",
     "Comparison",
     "Diagnosis",
+    "ExportedBank",
     "Generated",
     "InputError",
     "Inspection",
@@ -65,6 +68,7 @@ __all__ = [
     "copy_examples",
     "diagnose",
     "diagnostics",
+    "export_bank",
     "generate",
     "inspect",
     "load_bank",

@@ -24,9 +24,9 @@ from ogive.core.options.adaptive import (
     SimulateOptions,
     design_settings,
 )
+from ogive.core.options.bank_tables import BankOptions
 from ogive.core.options.declaring import given
 from ogive.core.options.functions import with_options
-from ogive.core.options.shared import UnitOptions
 from ogive.core.options.values import SideSource
 from ogive.data.naming import listed_names
 from ogive.io.banks.for_reading import read_truth, scoring_by
@@ -53,7 +53,7 @@ def adaptive_test(bank: BankSource, **options: Unpack[AdaptiveTestOptions]) -> A
     Args:
         bank: A bank, or anything that `ogive.load_bank` takes.
     """
-    bank = load_bank(bank, **given(options, UnitOptions))
+    bank = load_bank(bank, **given(options, BankOptions))
     trait = trait_of(bank)
     if options["cover_skills"] is None and trait.skills:
         options["cover_skills"] = True
@@ -76,11 +76,11 @@ def simulate(
     if priors is not None:
         options["prior"] = None  # they belong to the examinees, and not to the design
     if isinstance(bank, AdaptiveTest):
-        designing = given(options, DesignOptions) | given(options, UnitOptions)
+        designing = given(options, DesignOptions) | given(options, BankOptions)
         refuse_options("a test that is designed already", **designing)
         engines = [bank.engine]
     else:
-        engines = _engines(load_bank(bank, **given(options, UnitOptions)), options)
+        engines = _engines(load_bank(bank, **given(options, BankOptions)), options)
     if not engines[0].design.max_exposure:
         refuse_options(f"a test without {option('max_exposure')}", together=options["together"])
     people = _examinees(engines[0], priors, options)

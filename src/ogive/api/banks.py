@@ -11,7 +11,9 @@ from ogive.api.storage import BankSource, load_bank
 from ogive.banks.kinds import kind_of
 from ogive.core.advice import option
 from ogive.core.errors import refuse_options
+from ogive.core.options.bank_tables import BankOptions
 from ogive.core.options.banks import GenerateOptions, ScoreOptions
+from ogive.core.options.declaring import given
 from ogive.core.options.functions import with_options
 from ogive.core.options.values import SideSource
 from ogive.core.results import PersonResult
@@ -42,7 +44,7 @@ def score(
         data: `Responses`, or anything that `ogive.read` takes, with its options.
         bank: A bank, or anything that `ogive.load_bank` takes.
     """
-    bank = load_bank(bank, scale_mean=options["scale_mean"], scale_unit=options["scale_unit"])
+    bank = load_bank(bank, **given(options, BankOptions))
     reading = reading_options(options)
     if options["plausible_values"] is None:
         refuse_options(f"scoring without {option('plausible_values')}", seed=options["seed"])
@@ -97,7 +99,7 @@ def generate(
         bank: A bank, or anything that `ogive.load_bank` takes.
         persons: How many to draw from the population; or a list or table of measures or profiles.
     """
-    bank = load_bank(bank, scale_mean=options["scale_mean"], scale_unit=options["scale_unit"])
+    bank = load_bank(bank, **given(options, BankOptions))
     reading = reading_options(options)
     like = options["like"]
     if like is None:

@@ -22,6 +22,7 @@ from ogive.data.responses import Responses
 from ogive.data.scoring.blanks import JUDGMENT
 from ogive.data.scoring_rules import ScoringRules
 from ogive.io.banks.bank_tables import read_anchor_table
+from ogive.io.banks.metric import Metric
 from ogive.io.reading import Data, Purpose, as_responses, reading_options
 from ogive.io.side_tables.common import read_scales
 from ogive.io.side_tables.person_tables import read_measures
@@ -198,16 +199,20 @@ def _anchors(options: _Options) -> tuple[Units, Anchors | None, Bank | None]:
     source, unanchor = options["anchors"], options["unanchor"]
     mean, unit = options["scale_mean"], options["scale_unit"]
     units, bank = Units().replaced(mean, unit), None
+    metric = Metric.of(options)
     if source is None:
+        metric.refuse(f"a calibration without {option('anchors')}")
         if unanchor is not None:
             raise InputError(f"{option('unanchor')} needs {option('anchors')}.")
         return units, None, None
     if is_loaded_bank(source) or is_bank(source):
-        bank = load_rasch_bank(source, option("anchors"), mean, unit)
+        bank = load_rasch_bank(source, option("anchors"), mean, unit, metric)
         called = str(source) if isinstance(source, str | os.PathLike) else "the bank"
         units, anchors = bank.units, Anchors.from_bank(bank, called)
     else:
-        anchors, units, pivots = read_anchor_table(item_table(source, units.unit), mean, unit)
+        anchors, units, pivots = read_anchor_table(
+            item_table(source, units.unit), mean, unit, metric
+        )
         bank = Bank((), rules=ScoringRules(reversed=pivots)) if pivots else None
     if unanchor is not None:
         released = set(select_names(unanchor, list(anchors.items), "unanchor", anchors.source))

@@ -7,7 +7,9 @@ import pandas as pd
 from ogive.api.storage import BankSource, load_bank
 from ogive.banks.kind import Gains
 from ogive.banks.kinds import kind_of
+from ogive.core.options.bank_tables import BankOptions
 from ogive.core.options.banks import ChangeOptions
+from ogive.core.options.declaring import given
 from ogive.core.options.functions import with_options
 from ogive.core.results import PersonResult
 from ogive.data.pairing import Pairing
@@ -36,7 +38,7 @@ def change(
         after: The later sitting. Persons are matched by id.
         bank: A bank, or anything that `ogive.load_bank` takes.
     """
-    bank = load_bank(bank, scale_mean=options["scale_mean"], scale_unit=options["scale_unit"])
+    bank = load_bank(bank, **given(options, BankOptions))
     reading = reading_options(options)
     kind = kind_of(bank)
     accepted = kind.accepted(certainty=options["certainty"])

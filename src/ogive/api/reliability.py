@@ -16,6 +16,7 @@ from ogive.core.options.functions import with_options
 from ogive.core.options.values import Names
 from ogive.data.naming import named_fields, select_names
 from ogive.io.banks.for_reading import scoring_by
+from ogive.io.banks.metric import Metric
 from ogive.io.reading import Data, Purpose, as_responses, reading_options
 from ogive.io.side_tables.construct_tables import read_constructs, read_estimates
 from ogive.io.tables.decoding import takes_encoding
@@ -61,6 +62,7 @@ def reliability(
     if bank is not None:
         originals, summary = _on_existing_calibration(data, bank, constructs, options)
     elif data is not None:
+        Metric.of(options).refuse(f"a study without {option('bank')}")
         originals, summary = _to_calibrate(data, constructs, options)
     else:
         raise InputError(f"Give a file of responses, or a {option('bank')}.")
@@ -76,7 +78,11 @@ def _on_existing_calibration(
     """The constructs with the bank's item values, and the summary of the study."""
     refuse_options("an existing calibration", **given(options, NewCalibrationOptions))
     known, stored_units = load_with_stored_units(
-        bank, "A reliability study", options["scale_mean"], options["scale_unit"]
+        bank,
+        "A reliability study",
+        options["scale_mean"],
+        options["scale_unit"],
+        Metric.of(options),
     )
     source = os.fspath(bank) if isinstance(bank, str | os.PathLike) else "the bank"
     members, notes = _members(constructs, known.names, source)

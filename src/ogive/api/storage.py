@@ -5,17 +5,22 @@ from collections.abc import Iterable
 from functools import partial
 from importlib import resources
 from pathlib import Path
+from typing import Unpack
 
 from ogive.adaptive.design import AnyBank
 from ogive.banks.kinds import is_loaded_bank, kind_of
 from ogive.core.advice import option
 from ogive.core.errors import InputError
+from ogive.core.options.bank_tables import LoadBankOptions
+from ogive.core.options.functions import with_options
 from ogive.core.options.values import FilePath, SideSource
 from ogive.core.progress import announce
 from ogive.core.results import Result
 from ogive.data.table import Table
 from ogive.io.banks.bank_file import dump_bank, read_bank_file
 from ogive.io.banks.bank_tables import read_bank_table, table_units
+from ogive.io.banks.metric import UNSTATED, Metric
+from ogive.io.banks.program_files import program_table
 from ogive.io.conquest import reading
 from ogive.io.files import split_part
 from ogive.io.output.csv_files import write_csv, write_pieces
@@ -51,6 +56,8 @@ def item_table(source: SideSource | Table, unit: float) -> SideSource | Table:
     """The table of items in a file. "IFILE+SFILE" joins Winsteps' measures to its thresholds."""
     if not isinstance(source, str | os.PathLike):
         return source
+    if of_program := program_table(source):
+        return of_program
     items, joined, steps = os.fspath(source).rpartition("+")
     if joined and not os.path.lexists(source) and os.path.lexists(items):
         table = with_thresholds(read_table(items, Dialect(), ["item"]), Path(steps), unit)
@@ -62,24 +69,18 @@ def item_table(source: SideSource | Table, unit: float) -> SideSource | Table:
 
 
 @takes_encoding
-def load_bank(
-    source: BankSource,
-    *,
-    scale_mean: float | None = None,
-    scale_unit: float | None = None,
-    encoding: str | None = None,
-) -> AnyBank:
-    """A bank from JSON, or from a table of item, step, difficulty or item, guess, slip, skills.
+@with_options
+def load_bank(source: BankSource, **options: Unpack[LoadBankOptions]) -> AnyBank:
+    """A bank from `bank.json`, a table of items, or another program's file of parameters.
 
-    `scale_mean` and `scale_unit` set the units that the bank reports in, and that a table is in
-    unless it names its own.
-    `encoding` is a table's, if it is not UTF-8, UTF-16 or Windows-1252.
+    `scale_mean` and `scale_unit` set the units that the bank reports in. A table of Rasch items is
+    in those too, unless it names its own.
     """
-    return _loaded(source, scale_mean, scale_unit)
+    return _loaded(source, options["scale_mean"], options["scale_unit"], Metric.of(options))
 
 
 def _loaded(
-    source: BankSource | Table, scale_mean: float | None, scale_unit: float | None
+    source: BankSource | Table, scale_mean: float | None, scale_unit: float | None, metric: Metric
 ) -> AnyBank:
     if isinstance(source, str | os.PathLike) and is_bank(source):
         path, part = split_part(source)
@@ -91,32 +92,41 @@ def _loaded(
     if not is_loaded_bank(source):
         table = item_table(source, scale_unit or 1)
         if not is_skill_table(table):
-            return read_bank_table(table, scale_mean, scale_unit)
+            return read_bank_table(table, scale_mean, scale_unit, metric)
         source = read_skill_bank_table(table)
+    metric.refuse("this bank, which is no table of items with slopes")
     bank: AnyBank = kind_of(source).in_units(source, scale_mean, scale_unit)
     return bank
 
 
 def load_rasch_bank(
-    source: BankSource | Table, user: str, mean: float | None, unit: float | None
+    source: BankSource | Table,
+    user: str,
+    mean: float | None,
+    unit: float | None,
+    metric: Metric = UNSTATED,
 ) -> Bank:
-    """A bank that must be of Rasch items. user: what needs it, for the message."""
-    bank = _loaded(source, mean, unit)
+    """A bank that must be of items on a scale. user: what needs it, for the message."""
+    bank = _loaded(source, mean, unit, metric)
     if type(bank) is not Bank:
-        raise InputError(f"{user} needs Rasch items, and this is {kind_of(bank).called}.")
+        raise InputError(f"{user} needs items on a scale, and this is {kind_of(bank).called}.")
     return bank
 
 
 def load_with_stored_units(
-    source: BankSource, user: str, mean: float | None, unit: float | None
+    source: BankSource,
+    user: str,
+    mean: float | None,
+    unit: float | None,
+    metric: Metric = UNSTATED,
 ) -> tuple[Bank, Units]:
     """The bank as `load_rasch_bank` gives it, and the units that its source is in."""
     if is_loaded_bank(source) or is_bank(source):
-        stored = load_rasch_bank(source, user, None, None)
+        stored = load_rasch_bank(source, user, None, None, metric)
         return load_rasch_bank(stored, user, mean, unit), stored.units
     table = item_table(source, unit or 1)
-    bank = load_rasch_bank(table, user, mean, unit)
-    return bank, table_units(table) or bank.units
+    bank = load_rasch_bank(table, user, mean, unit, metric)
+    return bank, table_units(table, metric) or bank.units
 
 
 def save_bank(bank: AnyBank, path: FilePath) -> None:

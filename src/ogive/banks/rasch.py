@@ -1,4 +1,4 @@
-"""The kind of bank whose items measure one scale under the Rasch model."""
+"""The kind of bank whose items measure one scale, with or without slopes."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -26,10 +26,10 @@ _RELIABLE_Z = float(ndtri(0.975))
 
 
 class RaschKind(BankKind[Bank]):
-    """Banks of Rasch items, right/wrong or with partial credit."""
+    """Banks of items on a scale. Files call the kind "rasch", whatever the items' models."""
 
     name = "rasch"
-    called = "a Rasch bank"
+    called = "a bank on a scale"
     bank_type = Bank
     schema = RaschBankFile
     trait = ScaleTrait

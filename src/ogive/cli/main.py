@@ -10,6 +10,7 @@ import typer
 import ogive
 from ogive.cli import (
     adaptive,
+    bank_commands,
     banks,
     calibration,
     diagnosis,
@@ -38,6 +39,7 @@ for command in (
 ):
     app.command(cls=Command, no_args_is_help=True)(command)
 app.command(cls=Command)(server.serve)
+app.add_typer(bank_commands.group)
 
 
 def _show_version(wanted: bool) -> None:

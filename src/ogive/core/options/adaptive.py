@@ -7,9 +7,10 @@ that name in `Design`.
 
 from typing import Annotated, Literal, TypedDict
 
+from ogive.core.options.bank_tables import BankOptions
 from ogive.core.options.declaring import Bounds, Declaration, Option, declarations, heading
 from ogive.core.options.reading import EncodingOptions, ReadOptions
-from ogive.core.options.shared import CERTAINTY, CERTAINTY_BOUNDS, SchedulerOptions, UnitOptions
+from ogive.core.options.shared import CERTAINTY, CERTAINTY_BOUNDS, SchedulerOptions
 from ogive.core.options.values import FilePath, Names, Persons, SideSource
 
 LONGEST_TEST = 5000
@@ -176,7 +177,7 @@ class SkipOptions(TypedDict, total=False):
     ]
 
 
-class AdaptiveTestOptions(DesignOptions, SkipOptions, UnitOptions, EncodingOptions, total=False):
+class AdaptiveTestOptions(DesignOptions, SkipOptions, BankOptions, EncodingOptions, total=False):
     """The options of `ogive.adaptive_test`."""
 
 
@@ -226,7 +227,7 @@ class SimulateOptions[Data](
     StoppingOptions,
     ExposureOptions,
     ExamineeOptions[Data],
-    UnitOptions,
+    BankOptions,
     ReadOptions,
     total=False,
 ):

@@ -2,6 +2,7 @@
 
 from typing import Annotated
 
+from ogive.core.options.bank_tables import BankOptions
 from ogive.core.options.calibration import Estimator
 from ogive.core.options.declaring import Option
 from ogive.core.options.reading import ReadOptions
@@ -10,7 +11,6 @@ from ogive.core.options.shared import (
     PlausibleValues,
     ReportGroup,
     StreamOptions,
-    UnitOptions,
 )
 
 _Certainty = Annotated[
@@ -19,7 +19,7 @@ _Certainty = Annotated[
 ]
 
 
-class ScoreOptions(StreamOptions, UnitOptions, ReadOptions, total=False):
+class ScoreOptions(StreamOptions, BankOptions, ReadOptions, total=False):
     """The options of `ogive.score`."""
 
     estimator: Annotated[
@@ -32,14 +32,14 @@ class ScoreOptions(StreamOptions, UnitOptions, ReadOptions, total=False):
     group: ReportGroup
 
 
-class ChangeOptions(UnitOptions, ReadOptions, total=False):
+class ChangeOptions(BankOptions, ReadOptions, total=False):
     """The options of `ogive.change`."""
 
     certainty: _Certainty
     group: ReportGroup
 
 
-class GenerateOptions[Data](UnitOptions, ReadOptions, total=False):
+class GenerateOptions[Data](BankOptions, ReadOptions, total=False):
     """The options of `ogive.generate`."""
 
     like: Annotated[

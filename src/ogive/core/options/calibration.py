@@ -2,6 +2,7 @@
 
 from typing import Annotated, Literal, TypedDict
 
+from ogive.core.options.bank_tables import MetricOptions
 from ogive.core.options.declaring import Bounds, Option, heading
 from ogive.core.options.reading import ReadOptions
 from ogive.core.options.shared import PlausibleValues, SchedulerOptions, StreamOptions, UnitOptions
@@ -186,6 +187,7 @@ class CalibrateOptions[BankSource](
     EstimationOptions,
     AnchorOptions[BankSource],
     ScaleOptions,
+    MetricOptions,
     CheckOptions,
     RepairOptions,
     ReadOptions,
@@ -270,6 +272,7 @@ class ReliabilityOptions[BankSource](
     NewCalibrationOptions,
     SchedulerOptions,
     UnitOptions,
+    MetricOptions,
     ReadOptions,
     total=False,
 ):

@@ -9,40 +9,50 @@ import pandas as pd
 
 from ogive.core.errors import listing
 from ogive.core.options.values import SideSource
-from ogive.data.naming import repeats
-from ogive.data.scoring.codes import LARGEST_CODE, MOST_CATEGORIES
+from ogive.data.scoring.codes import MOST_CATEGORIES
 from ogive.data.scoring_rules import ScoringRules
 from ogive.data.table import Table
-from ogive.io.banks.parameter_columns import rasch_parameters
-from ogive.io.banks.result_tables import is_own_item_table, read_coding
-from ogive.io.side_tables.common import logits_of, named_table
+from ogive.io.banks.metric import UNSTATED, Metric
+from ogive.io.banks.parameter_columns import headed, rasch_parameters
+from ogive.io.banks.result_tables import (
+    POPULATION_COLUMNS,
+    TableCoding,
+    is_own_item_table,
+    read_coding,
+    read_population,
+    with_slopes_of_bank,
+)
+from ogive.io.banks.slope_columns import has_slopes
+from ogive.io.banks.sloped_tables import read_sloped_anchors
+from ogive.io.banks.step_rows import read_step_rows
+from ogive.io.side_tables.common import named_table
 from ogive.io.side_tables.spare_columns import holds_settings
 from ogive.io.tables.sources import NamedTable
 from ogive.irt.bank import Bank, BankItem, Units
-from ogive.irt.design.anchors import Anchors, ItemAnchor, Step
-from ogive.numerics.arrays import Floats
+from ogive.irt.design.anchors import Anchors, Step
 
 # In logits. A smaller one is only the rounding of a table.
 _LEAST_OFFSET = 0.01
 
 
 def read_anchor_table(
-    source: SideSource | Table, mean: float | None, unit: float | None
+    source: SideSource | Table, mean: float | None, unit: float | None, metric: Metric = UNSTATED
 ) -> tuple[Anchors, Units, dict[str, int]]:
     """The anchors, the units to report in, and the items that the table says were reversed.
 
-    mean, unit: the units to report in, which are also the table's unless it names its own.
+    mean, unit: the units to report in, which are also a Rasch table's unless it names its own.
     """
     table = _item_rows(source, "the anchors")
     coding = read_coding(table)
     units = (coding.units or Units()).replaced(mean, unit)
-    anchors = _anchors(rasch_parameters(table), coding.units or units)
+    anchors, _ = _read_values(table, coding, units, metric)
     return anchors, units, coding.reversed
 
 
-def table_units(source: SideSource | Table) -> Units | None:
-    """The units that a table of items is in, if it names them."""
-    return read_coding(_item_rows(source, "the bank")).units
+def table_units(source: SideSource | Table, metric: Metric) -> Units | None:
+    """The units that a table of items is in, if it names them or has slopes."""
+    table = _item_rows(source, "the bank")
+    return read_coding(table).units or (Units() if has_slopes(table, metric) else None)
 
 
 def _item_rows(source: SideSource | Table, called: str) -> NamedTable:
@@ -61,84 +71,34 @@ def _item_rows(source: SideSource | Table, called: str) -> NamedTable:
             frame = frame.set_axis(["item", *names[1:]], axis=1)
         elif frame.index.inferred_type == "string":
             frame = frame.rename_axis("item")
-    return NamedTable(replace(table.table, frame=frame), called, ["item"])
+        elif ids := headed(table, "item(id|name|code)"):
+            frame = frame.set_axis(["item" if n == ids[0] else n for n in names], axis=1)
+    if "means" in names[:-1] and any(name.startswith("items.") for name in names):
+        # The whole of mirt's `coef` ends in the mean, and the variance under the factor's name.
+        moments = names[names.index("means") :]
+        frame = frame.rename(columns=dict(zip(moments, POPULATION_COLUMNS, strict=False)))
+    return with_slopes_of_bank(NamedTable(replace(table.table, frame=frame), called, ["item"]))
 
 
-def _anchors(table: NamedTable, units: Units) -> Anchors:
-    """Anchors from rows of item and difficulty (or measure), with a step and perhaps its tau."""
-    names, codes = table.texts("item"), table.numbers("step")
-    if (odd := (codes % 1 > 0) | (np.abs(codes) > LARGEST_CODE)).any():
-        raise table.error(int(odd.argmax()), "has a step that is not a category number.")
-    if twice := repeats(
-        f"{name} step {code:.0f}".removesuffix(" step nan")
-        for name, code in zip(names, codes, strict=True)
-    ):
-        raise table.table.error(
-            f"{listing(twice)} is listed more than once. Number the steps.", twice
-        )
-    difficulties, measures = (
-        logits_of(table, "difficulty", units),
-        logits_of(table, "measure", units),
-    )
-    taus = logits_of(table, "tau", replace(units, mean=0))
-    # What Ogive extrapolated for an extreme item is no basis for measuring anyone.
-    statuses = table.texts("status", required=False) if table.has("status") else [""] * len(names)
-    empty = np.isnan(difficulties) & np.isnan(measures) & np.isnan(taus)
-    if (unexplained := empty & ~np.isin(statuses, ["not estimable", "no responses"])).any():
-        raise table.error(
-            int(unexplained.argmax()),
-            "has no value. Fill it in or remove the row; for a category that nobody used, write "
-            "'not estimable' in a column named status.",
-        )
-    rows_of: dict[str, list[int]] = {}
-    for row in np.argsort(codes, kind="stable").tolist():
-        if statuses[row] not in ("extrapolated", "minimum score", "maximum score"):
-            rows_of.setdefault(names[row], []).append(row)
-    anchors = {}
-    for name in filter(rows_of.__contains__, dict.fromkeys(names)):
-        rows_here = rows_of[name]
-        stepped = [row for row in rows_here if not np.isnan(codes[row])]
-        # A first value that spans nothing shows that the blanks before it lie below the item.
-        first = next((n for n, row in enumerate(stepped) if not empty[row]), 0)
-        if first and statuses[stepped[first]] == "estimated":
-            rows_here, stepped = rows_here[first:], stepped[first:]
-        steps = _steps(codes[stepped], difficulties[stepped])
-        whole = [
-            *measures[rows_here],
-            *(difficulties[row] for row in rows_here if row not in stepped),
-        ]
-        measure = next((float(value) for value in whole if not np.isnan(value)), None)
-        anchor = (
-            ItemAnchor(steps)
-            if steps
-            else ItemAnchor({}, measure, _steps(codes[stepped], taus[stepped]))
-        )
-        if anchor.fixes_location or anchor.taus:
-            anchors[name] = anchor
-    if not anchors:
-        raise table.table.error("the table gives no values.")
-    return Anchors(anchors, table.table.source)
+def _read_values(
+    table: NamedTable, coding: TableCoding, units: Units, metric: Metric
+) -> tuple[Anchors, Units]:
+    """The items, and the units that the table is in. units: those to report in."""
+    if has_slopes(table, metric):
+        return read_sloped_anchors(table, coding, metric), coding.units or Units()
+    metric.refuse("a table of Rasch items")
+    stored = coding.units or units
+    return read_step_rows(rasch_parameters(table), stored), stored
 
 
-def _steps(codes: Floats, values: Floats) -> dict[int, Step]:
-    """A step without a value leads into an unused category, which the next step then spans."""
-    unused = set(codes[np.isnan(values)].astype(int).tolist())
-    steps = {}
-    for code, value in zip(codes.astype(int).tolist(), values.tolist(), strict=True):
-        if code not in unused:
-            below = code - 1
-            while below in unused:
-                below -= 1
-            steps[code] = Step(below, value)
-    return steps
-
-
-def read_bank_table(source: SideSource | Table, mean: float | None, unit: float | None) -> Bank:
+def read_bank_table(
+    source: SideSource | Table, mean: float | None, unit: float | None, metric: Metric = UNSTATED
+) -> Bank:
     """A bank from a table of every item's steps. `mean` and `unit`: see `read_anchor_table`."""
     table = _item_rows(source, "the bank")
     coding = read_coding(table)
     units = (coding.units or Units()).replaced(mean, unit)
-    anchors = _anchors(rasch_parameters(table), coding.units or units)
+    anchors, stored = _read_values(table, coding, units, metric)
     if ratings := _ratings_without_steps(table, anchors, coding.codes):
         raise anchors.error(
             f"{listing(ratings)} can have more than two scores, but it has only one value for "
@@ -162,10 +122,18 @@ def read_bank_table(source: SideSource | Table, mean: float | None, unit: float 
         if categories[-1] - categories[0] >= MOST_CATEGORIES:
             raise anchors.error(f"item {name} has more than {MOST_CATEGORIES} categories.", [name])
         values = tuple(step.value for step in steps.values())
-        items.append(BankItem(name, categories, values, (categories[0], categories[-1])))
+        codes = (categories[0], categories[-1])
+        items.append(
+            BankItem(name, categories, values, codes, model=anchor.model, shapes=anchor.shapes)
+        )
     pivots = {name: pivot for name, pivot in coding.reversed.items() if name in anchors.items}
-    bank = Bank(tuple(items), units=units, rules=ScoringRules(reversed=pivots))
-    return _with_offsets(bank, table, coding.units or units)
+    bank = Bank(
+        tuple(items),
+        read_population(table, stored),
+        units=units,
+        rules=ScoringRules(reversed=pivots),
+    )
+    return _with_offsets(bank, table, stored)
 
 
 def _with_offsets(bank: Bank, table: NamedTable, units: Units) -> Bank:

@@ -7,10 +7,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from ogive.core.advice import Fix, is_offered
 from ogive.core.errors import InputError, listing
-from ogive.data.columns import show_value
-from ogive.io.banks.result_tables import CODING_COLUMNS, is_own_item_table
+from ogive.io.banks.result_tables import CODING_COLUMNS, POPULATION_COLUMNS, is_own_item_table
 from ogive.io.side_tables.spare_columns import (
     ABOUT_ITEMS,
     holds_settings,
@@ -33,16 +31,18 @@ class _Fixed:
     value: float
 
 
-_SLOPE = _Fixed(
-    "slopes",
-    r"(a|alpha|slope|discrim(ination)?|disc|dscrmn)(par(am(eter)?)?)?\d*|(irt|par)a|bcat1dim1",
-    1,
+SLOPE_HEADINGS = (
+    r"(a|alphaj?|slope|discrim(ination)?|disc|dscrmn)(par(am(eter)?)?)?\d*|(irt|par)a|bcat1dim1"
 )
+GUESS_HEADINGS = (
+    r"[cg](par(am)?)?|(irt|par)c|(pseudo)?guess(ing)?|gussng|lower(asymptote)?|asymptote"
+)
+UPPER_HEADINGS = r"u|upper(asymptote)?"
+MODEL_HEADINGS = r"(irt|item)?(model|type)"
 _FIXED = (
-    _SLOPE,
-    _Fixed("chances of guessing", r"[cg](par(am)?)?|(irt|par)c|(pseudo)?guess(ing)?|gussng", 0),
-    _Fixed("lower asymptotes", r"lower(asymptote)?|asymptote", 0),
-    _Fixed("upper asymptotes", r"u|upper(asymptote)?", 1),
+    _Fixed("slopes", SLOPE_HEADINGS, 1),
+    _Fixed("chances of guessing", GUESS_HEADINGS, 0),
+    _Fixed("upper asymptotes", UPPER_HEADINGS, 1),
     _Fixed("weights", r"(item)?weight", 1),
 )
 _DIFFICULTY = r"b(par(am)?)?|(irt|par)b|location|delta|diff|dffclt|xsi(item)?|itemdifficulty"
@@ -53,20 +53,20 @@ _NUMBERED = re.compile(
 _OTHER_MODELS = r"([234]pl|[123]pno|grm?|graded|gpc|generali[sz]ed|nrm|nominal|sequential)\w*"
 _VALUES = ("difficulty", "measure", "tau")
 # Published values have two decimals.
-_ROUNDING = 0.011
+ROUNDING = 0.011
 
 
-def _heading(name: str) -> str:
+def heading_of(name: str) -> str:
     """mirt puts "items." before its headings when the whole of `coef` is saved."""
     return plain_heading(name.removeprefix("items."))
 
 
-def _headed(table: NamedTable, pattern: str) -> list[str]:
+def headed(table: NamedTable, pattern: str) -> list[str]:
     """The columns with such a heading. One letter may also head the text of an option."""
     return [
         name
         for name in table.table.names
-        if re.fullmatch(pattern, _heading(name))
+        if re.fullmatch(pattern, heading_of(name))
         and (holds_settings(table, name) if len(name) == 1 else values_in(table, name))
     ]
 
@@ -74,7 +74,7 @@ def _headed(table: NamedTable, pattern: str) -> list[str]:
 def has_difficulties(names: Sequence[str]) -> bool:
     pattern = "|".join([*_VALUES, _DIFFICULTY, _EASINESS, _NUMBERED.pattern])
     return any(
-        len(heading) > 1 and re.fullmatch(pattern, heading) for heading in map(_heading, names)
+        len(heading) > 1 and re.fullmatch(pattern, heading) for heading in map(heading_of, names)
     )
 
 
@@ -84,13 +84,14 @@ def rasch_parameters(table: NamedTable) -> NamedTable:
     _refuse_other_models(table)
     table = _with_difficulty(table)
     numbered = _numbered_columns(table)
-    if easiness := [name for name in _headed(table, _EASINESS) if name not in fixed]:
+    if easiness := [name for name in headed(table, _EASINESS) if name not in fixed]:
         raise table.table.error(
             f"{listing(easiness)} may be an intercept, which rises as an item gets easier. Give "
             "the difficulties alone, in a column named difficulty. In mirt, they are the b of "
             "coef(fit, IRTpars = TRUE)."
         )
-    used = ["item", "person", "step", *_VALUES, *CODING_COLUMNS, *fixed, *numbered.values()]
+    used = ["item", "person", "step", *_VALUES, *CODING_COLUMNS, *POPULATION_COLUMNS]
+    used += [*fixed, *numbered.values()]
     if not numbered and not any(map(table.has, _VALUES)):
         raise table.table.error(
             "the table needs a column difficulty, measure or tau, but it has "
@@ -102,30 +103,19 @@ def rasch_parameters(table: NamedTable) -> NamedTable:
     if numbered:
         return _row_for_each_step(table, numbered)
     if table.has("step") and not table.has("difficulty") and not table.has("tau"):
-        return _renamed(table, next(iter(_headed(table, "measure")), "measure"), "difficulty")
+        return _renamed(table, next(iter(headed(table, "measure")), "measure"), "difficulty")
     _refuse_disagreement(table)
     return table
 
 
 def _fixed_columns(table: NamedTable) -> list[str]:
     """Those that only repeat what the Rasch model assumes. Any other of their kind stops."""
-    columns = {name: fixed for fixed in _FIXED for name in _headed(table, fixed.headings)}
+    columns = {name: fixed for fixed in _FIXED for name in headed(table, fixed.headings)}
     if table.has("b") and table.has("d") and values_in(table, "d") == {1}:
-        columns |= dict.fromkeys(_headed(table, "d"), _Fixed("upper asymptotes", "d", 1))
+        columns |= dict.fromkeys(headed(table, "d"), _Fixed("upper asymptotes", "d", 1))
     lost = [name for name, fixed in columns.items() if values_in(table, name) != {fixed.value}]
     if not lost:
         return list(columns)
-    slopes = values_in(table, lost[0]) if columns[lost[0]] is _SLOPE else set()
-    if len(lost) == len(slopes) == 1 and isinstance(slope := slopes.pop(), float) and slope > 0:
-        unit = float(f"{1 / slope:.9g}")
-        fix = Fix(scale_unit=int(unit) if unit.is_integer() else unit)
-        advice = f"Multiply them by the slope, and remove the column {lost[0]}."
-        if is_offered("scale_unit"):
-            advice = f"Remove the column {lost[0]}, and pass {fix}."
-        raise table.table.error(
-            f"every item has the slope {show_value(slope)}, so the difficulties are not in logits. "
-            + advice
-        )
     found = " and ".join(
         f"{columns[name].meaning} other than {columns[name].value} under {name}"
         for name in lost[:3]
@@ -138,13 +128,14 @@ def _fixed_columns(table: NamedTable) -> list[str]:
 
 
 def _refuse_other_models(table: NamedTable) -> None:
-    for column in _headed(table, "(irt|item)?(model|type)"):
+    for column in headed(table, MODEL_HEADINGS):
         for row, model in enumerate(table.texts(column, required=False)):
             if re.fullmatch(_OTHER_MODELS, plain_heading(model)):
                 raise table.error(
                     row,
-                    f"has the model {model!r}, but a table holds Rasch, partial credit or rating "
-                    f"scale items. If that is what they are, {how_to_set_aside(column)}.",
+                    f"has the model {model!r}, but a table without slopes holds Rasch, partial "
+                    f"credit or rating scale items. If that is what they are, "
+                    f"{how_to_set_aside(column)}.",
                 )
 
 
@@ -158,8 +149,8 @@ def _with_difficulty(table: NamedTable) -> NamedTable:
     """Under another program's heading. TAM's beta is a difficulty, but eRm's is an easiness."""
     if table.has("difficulty") or table.has("measure"):
         return table
-    others = _headed(table, f"{_DIFFICULTY}|beta" if table.has("alpha") else _DIFFICULTY)
-    if not others and (beta := _headed(table, "beta")):
+    others = headed(table, f"{_DIFFICULTY}|beta" if table.has("alpha") else _DIFFICULTY)
+    if not others and (beta := headed(table, "beta")):
         raise table.table.error(
             f"{beta[0]} is a difficulty in some programs, and an easiness in eRm. Rename it "
             "difficulty, and change its signs if a higher value is an easier item."
@@ -170,7 +161,7 @@ def _with_difficulty(table: NamedTable) -> NamedTable:
 def _numbered_columns(table: NamedTable) -> dict[int, str]:
     """Thresholds side by side, by the code that each leads into."""
     found = {
-        name: _NUMBERED.fullmatch(_heading(name)) for name in _headed(table, _NUMBERED.pattern)
+        name: _NUMBERED.fullmatch(heading_of(name)) for name in headed(table, _NUMBERED.pattern)
     }
     numbered = {int(match[2]): name for name, match in found.items() if match}
     if len({match[1] for match in found.values() if match}) > 1 or len(numbered) < len(found):
@@ -190,7 +181,7 @@ def _row_for_each_step(table: NamedTable, numbered: dict[int, str]) -> NamedTabl
     if codes[0] == 0 and len(codes) > 1 and not np.nan_to_num(values[:, 0]).any():
         codes, values = codes[1:], values[:, 1:]  # no step leads into the lowest category
     difficulty, measure = table.numbers("difficulty"), table.numbers("measure")
-    if (odd := np.abs(difficulty - measure) > _ROUNDING).any():
+    if (odd := np.abs(difficulty - measure) > ROUNDING).any():
         raise table.error(int(odd.argmax()), "has a difficulty and another measure. Keep one.")
     location = np.where(np.isnan(difficulty), measure, difficulty)
     column = _meaning(table, names, values, location)
@@ -215,11 +206,11 @@ def _row_for_each_step(table: NamedTable, numbered: dict[int, str]) -> NamedTabl
 
 def _meaning(table: NamedTable, names: list[str], values: Floats, location: Floats) -> str:
     """Whether numbered columns hold each step's "difficulty" or its "tau", where that is plain."""
-    kind = re.sub(r"(cat)?\d+$", "", _heading(names[0]))
+    kind = re.sub(r"(cat)?\d+$", "", heading_of(names[0]))
     means = pd.DataFrame(values).mean(axis=1).to_numpy()
-    off_location = np.abs(means - location) > _ROUNDING
+    off_location = np.abs(means - location) > ROUNDING
     if kind == "tau":
-        if (odd := np.abs(means) > _ROUNDING).any():
+        if (odd := np.abs(means) > ROUNDING).any():
             raise table.error(
                 int(odd.argmax()),
                 f"has {listing(names)} that do not add up to 0, as distances from the item's "
@@ -246,8 +237,8 @@ def _unclear_thresholds(table: NamedTable, names: list[str]) -> InputError:
     return table.table.error(
         f"programs mean different things by {listing(names)}. If each is where two neighbouring "
         "categories are equally likely, rename them difficulty1, difficulty2, ...; if each is "
-        "added to the item's difficulty to give that, tau1, tau2, ... Intercepts, and the "
-        "thresholds of Thurstone or of a graded response model, cannot be used."
+        "added to the item's difficulty to give that, tau1, tau2, ... Those of a graded "
+        "response model need a column of slopes. Thurstone's thresholds cannot be used."
     )
 
 
@@ -275,15 +266,15 @@ def _refuse_disagreement(table: NamedTable) -> None:
             ~stepped & (np.abs(tau) > 0)
         ),
         "has a difficulty and another measure. Keep one of the two columns.": (
-            ~stepped & (np.abs(difficulty - measure) > _ROUNDING)
+            ~stepped & (np.abs(difficulty - measure) > ROUNDING)
         ),
         "has a measure that differs between the item's rows. If it is the step's, name the column "
-        "difficulty.": varies(measure) > _ROUNDING,
+        "difficulty.": varies(measure) > ROUNDING,
         "has a difficulty that does not move with its tau. If it is the whole item's, name the "
-        "column measure.": varies(difficulty - tau) > 2 * _ROUNDING,
+        "column measure.": varies(difficulty - tau) > 2 * ROUNDING,
         "has a value for the whole item that is not the mean of its steps' difficulties. If those "
         "are distances from it, put them in a column named tau; otherwise remove that value.": (
-            np.isnan(tau) & (np.abs(whole - mean_step) > _ROUNDING)
+            np.isnan(tau) & (np.abs(whole - mean_step) > ROUNDING)
         ),
     }
     for cause, rows in faults.items():

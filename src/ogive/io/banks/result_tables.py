@@ -6,16 +6,19 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
+from pydantic import ValidationError
 
+from ogive.banks.rasch_schema import PopulationEntry
 from ogive.core.errors import InputError, listing
 from ogive.data.scoring.codes import LARGEST_CODE
 from ogive.io.banks.bank_file import read_bank_file
 from ogive.io.output.folders import SUMMARY
 from ogive.io.tables.sources import NamedTable
-from ogive.irt.bank import Bank, Units
+from ogive.irt.bank import Bank, Population, Units
 from ogive.irt.calibration.item_tables import code_ranges, coding_columns
 
 CODING_COLUMNS = ("scale_mean", "scale_unit", "reversed_from", "repair", "codes")
+POPULATION_COLUMNS = ("population_mean", "population_variance")
 _ROUNDING = 1e-5
 
 
@@ -62,13 +65,48 @@ def read_coding(table: NamedTable) -> TableCoding:
     )
 
 
-def _with_coding_of_bank(table: NamedTable) -> NamedTable:
-    """The table with its coding columns, if the `bank.json` beside it has its values."""
+def read_population(table: NamedTable, units: Units) -> Population | None:
+    """The population that a table's columns give, in these units."""
+    moments = _constants(table, POPULATION_COLUMNS, "A bank has one population.")
+    if not moments:
+        return None
+    try:
+        mean, variance = (moments[column] for column in POPULATION_COLUMNS)
+        entry = PopulationEntry(mean=units.logit(mean), variance=variance / units.unit**2)
+    except KeyError, ValidationError:
+        raise table.table.error(
+            "its population needs a mean and a variance above 0, both on the scale of its items."
+        ) from None
+    return Population(entry.mean, entry.variance)
+
+
+def _bank_beside(table: NamedTable) -> Bank | None:
+    """The `bank.json` in the table's folder, if that has its values."""
     path = Path(table.table.source)
     if not (path.is_file() and path.with_name("bank.json").is_file()):
-        return table
+        return None
     bank = read_bank_file(path.with_name("bank.json"))
-    if not isinstance(bank, Bank) or not _shares_values(table, bank):
+    return bank if isinstance(bank, Bank) and _shares_values(table, bank) else None
+
+
+def with_slopes_of_bank(table: NamedTable) -> NamedTable:
+    """A `steps.csv` without slopes, with any that the `bank.json` beside it has."""
+    lacks_slopes = table.has("thurstone") and not table.has("slope")
+    if not lacks_slopes or (bank := _bank_beside(table)) is None or bank.is_rasch:
+        return table
+    items = dict(zip(bank.names, bank.items, strict=True))
+    found = [items.get(name) for name in table.texts("item")]
+    frame = table.table.frame.iloc[table.rows].assign(
+        slope=[item.slope if item else np.nan for item in found],
+        guess=[item.guess if item else np.nan for item in found],
+        model=[item.model if item else "" for item in found],
+    )
+    return NamedTable(replace(table.table, frame=frame), table.table.source, ())
+
+
+def _with_coding_of_bank(table: NamedTable) -> NamedTable:
+    """The table with its coding columns, if the `bank.json` beside it has its values."""
+    if (bank := _bank_beside(table)) is None:
         return table
     names = table.texts("item")
     columns = coding_columns(names, bank.units, bank.rules.reversed, bank.rules.repairs)
@@ -90,19 +128,24 @@ def _shares_values(table: NamedTable, bank: Bank) -> bool:
     )
 
 
-def _units(table: NamedTable) -> Units | None:
+def _constants(table: NamedTable, columns: tuple[str, ...], advice: str) -> dict[str, float]:
+    """The number that each of these columns has in every row, unless it is absent or empty."""
     named: dict[str, float] = {}
-    for column in ("scale_mean", "scale_unit"):
+    for column in columns:
         numbers = table.numbers(column)
         if np.isnan(numbers).all():
             continue
         if (odd := numbers != numbers[0]).any():
             raise table.error(
-                int(odd.argmax()),
-                f"has no {column}, or another than the first row. Put all the items on one scale, "
-                "and give every row its units.",
+                int(odd.argmax()), f"has no {column}, or another than the first row. {advice}"
             )
         named[column] = float(numbers[0])
+    return named
+
+
+def _units(table: NamedTable) -> Units | None:
+    advice = "Put all the items on one scale, and give every row its units."
+    named = _constants(table, ("scale_mean", "scale_unit"), advice)
     if named.get("scale_unit") == 0:
         raise table.table.error("its scale_unit is 0, but must be the units per logit.")
     return Units().replaced(named.get("scale_mean"), named.get("scale_unit")) if named else None
