@@ -2,12 +2,14 @@
 
 A `text` block holds lines that the commands before it print. A `console` block needs a server or a
 cluster, which other tests start, so here its commands are only parsed. A `c` block holds
-ConQuest commands.
+ConQuest commands. An `r` block is run only if OGIVE_TEST_RSCRIPT names an Rscript that has mirt.
 """
 
 import doctest
+import os
 import re
 import shlex
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -17,7 +19,7 @@ import ogive
 from ogive.cli.main import app
 
 ROOT = Path(__file__).parent.parent
-BLOCK = re.compile(r"(?ms)^```(sh|console|python|pycon|text|toml|c)\n(.*?)^```")
+BLOCK = re.compile(r"(?ms)^```(sh|console|python|pycon|text|toml|c|r)\n(.*?)^```")
 PAGES = [
     path
     for path in (ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md")))
@@ -55,6 +57,9 @@ def test_the_examples(page, run):
             runner = doctest.DocTestRunner(optionflags=doctest.NORMALIZE_WHITESPACE)
             assert runner.run(example, clear_globs=False).failed == 0
             names = example.globs
+        elif kind == "r":
+            if rscript := os.environ.get("OGIVE_TEST_RSCRIPT"):
+                subprocess.run([rscript, "-"], input=code, text=True, check=True)
         else:
             Path("file").write_text(code)
             assert run({"toml": "study", "c": "run"}[kind], "file")[0] == 0

@@ -83,7 +83,9 @@ def test_a_new_kind_is_saved_scored_generated_and_compared(tmp_path):
     assert_close(ogive.change(before, after, MARKED).persons["before"], marked, 1e-12)
     with pytest.raises(InputError, match="--estimator does not apply to a bank with a marker"):
         ogive.score(before, MARKED, estimator="eap")
-    with pytest.raises(InputError, match="needs Rasch items, and this is a bank with a marker"):
+    with pytest.raises(
+        InputError, match="needs items on a scale, and this is a bank with a marker"
+    ):
         ogive.calibrate(before, anchors=MARKED)
 
 

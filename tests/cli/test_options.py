@@ -16,7 +16,7 @@ from support import simulate
 import ogive
 from ogive.adaptive.design import RULE_NAMES, Design
 from ogive.core.advice import PYTHON, speaking
-from ogive.core.options import adaptive, banks, calibration, diagnosis, reading, server
+from ogive.core.options import adaptive, bank_tables, banks, calibration, diagnosis, reading, server
 from ogive.core.options.declaring import declarations, defaults
 from ogive.data.layout import Layout
 from ogive.data.persons import REPEATS
@@ -44,6 +44,8 @@ OPTIONS = {
     "simulate": adaptive.SimulateOptions,
     "study": adaptive.StudyOptions,
     "serve": server.ServeOptions,
+    "load_bank": bank_tables.LoadBankOptions,
+    "export_bank": bank_tables.LoadBankOptions,
 }
 
 

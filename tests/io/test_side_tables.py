@@ -164,12 +164,11 @@ def test_other_thresholds_are_asked_about(kind):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("item,difficulty,discrimination / q1,0,0.4 / q2,1,2", "slopes other than 1"),
-        (",items.a1,items.d / q1,0.9,1 / q2,2,1", "slopes other than 1 under items.a1"),
-        ("item,difficulty,guess / q1,0,0.2", "guessing other than 0"),
-        ("item,b,c / q1,0,0.2", "guessing other than 0"),
+        ("item,difficulty,discrimination / q1,0,0.4 / q2,1,2", "rename it note_discrimination"),
+        ("item,difficulty,guess / q1,0,0.2", "--scaling-constant 1.7"),
+        ("item,b,c / q1,0,0.2", "--scaling-constant 1.7"),
         ("item,b,u / q1,0,0.9", "upper asymptotes"),
-        (",a1,d,g,u / q1,1,0.7,0,1", "IRTpars"),
+        ("item,d,g,u / q1,0.7,0,1", "IRTpars"),
         ("item,difficulty / q1,1 / q2,2 / Mean,1.5", "sums up the rows"),
         ("item,step,difficulty,tau,thurstone / q1,1,,-1,0 / q1,2,1,1,1", "has no difficulty"),
         ("item,beta / q1,0.7", "easiness in eRm"),
@@ -187,13 +186,6 @@ def test_other_thresholds_are_asked_about(kind):
 def test_parameters_that_would_be_lost(text, cause):
     assert cause in stop(ogive.load_bank, text)
     assert cause in stop(lambda name: ogive.calibrate(simulate(1)[0], anchors=name), text)
-
-
-def test_one_slope_for_all_is_a_unit():
-    message = stop(steps, "item,a,b / q1,1.7,-1 / q2,1.7,2")
-    unit = float(re.search(r"--scale-unit ([\d.]+\d)", message)[1])
-    found = steps(table("item,b / q1,-1 / q2,2"), scale_unit=unit)
-    assert found == {"q1": {1: -1.7}, "q2": {1: 3.4}}
 
 
 def seen(name):

@@ -84,11 +84,10 @@ def _loaded(
 ) -> AnyBank:
     if isinstance(source, str | os.PathLike) and is_bank(source):
         path, part = split_part(source)
-        source = (
-            read_bank_file(path)
-            if path.suffix.lower() == ".json"
-            else reading.read_bank(path, part)
-        )
+        if path.suffix.lower() == ".json":
+            source = read_bank_file(path)
+        else:  # ConQuest's suffixes are also those of other programs
+            source = program_table(source) or reading.read_bank(path, part)
     if not is_loaded_bank(source):
         table = item_table(source, scale_unit or 1)
         if not is_skill_table(table):

@@ -7,7 +7,7 @@ import typer
 
 from ogive.core.options.declaring import Option, heading
 
-BANK_HELP = "A bank.json, or a table of item, step, difficulty or of item, guess, slip, skills."
+BANK_HELP = "A bank.json, a table of items, or a file from mirt, flexMIRT, BILOG-MG or PARSCALE."
 
 ResponsesFile = Annotated[
     Path,

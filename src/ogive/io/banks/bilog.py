@@ -33,7 +33,9 @@ def bilog_table(file: ParameterFile) -> Table | None:
             raise file.error(number, "has a drift, so its item differs between groups.")
         if abs(intercept + slope * threshold) > _ROUNDING * (1 + abs(intercept)):
             raise file.error(number, "has an intercept that its slope and threshold do not give.")
-        row: Row = {"item": match[1].strip(), "slope": slope, "b": threshold, "guess": guess}
+        # Rounding a flat item's slope shifts its whole curve, unless the intercept is kept.
+        difficulty = -intercept / slope if slope else threshold
+        row: Row = {"item": match[1].strip(), "slope": slope, "b": difficulty, "guess": guess}
         subtests.setdefault(match[2].strip(), {})[number] = row
     if len(subtests) == 1:
         file.check_count(len(file.lines) - first, int(counts[4:]))

@@ -14,12 +14,13 @@ from ogive.io.banks.parameter_lines import ParameterFile, Row, side_by_side
 _GROUP, _ITEM = "0", "1"
 _THREE_PARAMETERS, _GRADED, _NOMINAL = "1", "2", "3"
 _NORMAL, _HISTOGRAM = "0", "1"
-_FIRST_LINE = re.compile(r"\s*[01]\s+\S[^\t]*?(\s+\d+){3}(\s+[-+.\deE]+){2,}")
+# In the numbered lines of other programs, a decimal number stands where this has a label.
+_FIRST_LINE = re.compile(r"\s*[01]\s+(?!-?\d*\.\d+\s)\S[^\t]{0,60}?(\s+\d{1,3}){3}(\s+[-.\d]+){2}")
 
 
 def flexmirt_table(file: ParameterFile) -> Table | None:
     """One group's items and population, if this is such a file."""
-    if not file.lines or not _FIRST_LINE.fullmatch(file.lines[0][1]):
+    if not file.lines or not _FIRST_LINE.match(file.lines[0][1]):
         return None
     lines = {
         number: [cell.strip() for cell in line.split("\t" if "\t" in line else None)]

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from pydantic import ValidationError
@@ -11,6 +12,7 @@ from ogive.banks.rasch_schema import ItemEntry
 from ogive.core.advice import Fix, option
 from ogive.core.errors import first_fault, listing
 from ogive.core.options.bank_tables import SCALING_CONSTANT_BOUNDS
+from ogive.data.columns import show_value
 from ogive.data.naming import repeats
 from ogive.io.banks.metric import Metric, about_codes, about_model, about_scaling, asking
 from ogive.io.banks.parameter_columns import MODEL_HEADINGS, ROUNDING, headed, rasch_parameters
@@ -108,7 +110,9 @@ def _from_step_rows(
     extra += headed(table, f"{MODEL_HEADINGS}|{_ERRORS}|scalingconstant")
     kept = [name not in extra for name in table.table.names]
     plain = NamedTable(replace(table.table, frame=table.table.frame.loc[:, kept]), "", ())
-    anchors = read_step_rows(rasch_parameters(plain), coding.units or Units()).items
+    anchors = read_step_rows(
+        rasch_parameters(plain), coding.units or Units(), has_slopes=True
+    ).items
     first: dict[str, int] = {}
     for row, name in enumerate(table.texts("item")):
         top = first.setdefault(name, row)
@@ -238,7 +242,7 @@ def _refuse_contradictions(
         raise table.table.error(
             f"{option('lowest_code')} does not apply, since the table shows its own codes."
         )
-    shown: dict[str, list[object]] = {
+    shown: dict[str, list[Any]] = {
         "scaling_constant": [item.constant for item in items.values()],
         "bank_model": [item.model for item in ratings],
         "lowest_code": [item.lowest for item in items.values()],
@@ -248,8 +252,8 @@ def _refuse_contradictions(
         if said is not None and None not in values and set(values) != {said}:
             other = next(value for value in values if value != said)
             raise table.table.error(
-                f"{Fix({name: said})} does not apply, since the file shows that it is {other}. "
-                "Leave that option out."
+                f"{Fix({name: said})} does not apply, since the file shows that it is "
+                f"{show_value(other)}. Leave that option out."
             )
 
 
@@ -260,10 +264,8 @@ def _ask(
     ratings = {name: item for name, item in items.items() if item.is_rating}
     if metric.scaling_constant is None and any(item.constant is None for item in items.values()):
         questions.append(about_scaling())
-        if (column := columns.slope or columns.guess) and columns.location in (
-            "measure",
-            "difficulty",
-        ):
+        column = columns.slope or columns.guess
+        if column and (table.has("measure") or table.has("difficulty")):
             remark = (
                 f"If these are Rasch items, which {column} only describes, "
                 f"{how_to_set_aside(column)}."
@@ -292,7 +294,8 @@ def _settled(table: NamedTable, name: str, item: _Item, metric: Metric) -> ItemA
         raise table.error(item.row, "has no slope. Fill it in, or remove the row.")
     if not 0 <= item.guess < 1:
         raise table.error(item.row, "has a guess that is not a chance from 0 to below 1.")
-    if any(abs(step) * min(abs(slope), 1) > WIDEST_LOGIT for step in item.steps):
+    # A flat item's difficulty may be very far out.
+    if max(map(abs, [item.anchor.measure or 0, *item.steps])) * min(abs(slope), 1) > WIDEST_LOGIT:
         raise table.error(
             item.row,
             f"has a value more than {WIDEST_LOGIT} logits from 0. A table with slopes is in "
@@ -300,7 +303,7 @@ def _settled(table: NamedTable, name: str, item: _Item, metric: Metric) -> ItemA
         )
     anchor = item.anchor
     if anchor.steps:
-        lowest = metric.lowest_code or 0 if item.lowest is None else item.lowest
+        lowest = (metric.lowest_code or 0) if item.lowest is None else item.lowest
         shift = lowest - min(anchor.codes)
         steps = {c + shift: Step(s.below + shift, s.value) for c, s in anchor.steps.items()}
         anchor = replace(anchor, steps=steps)

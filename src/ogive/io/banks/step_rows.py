@@ -14,8 +14,17 @@ from ogive.irt.design.anchors import Anchors, ItemAnchor, Step
 from ogive.numerics.arrays import Floats
 
 
-def read_step_rows(table: NamedTable, units: Units) -> Anchors:
-    """Anchors from rows of item and difficulty (or measure), with a step and perhaps its tau."""
+def read_step_rows(table: NamedTable, units: Units, *, has_slopes: bool = False) -> Anchors:
+    """Anchors from rows of item and difficulty (or measure), with a step and perhaps its tau.
+
+    has_slopes: how far out a value may lie depends on those, so the caller checks that.
+    """
+
+    def logits(column: str, of_column: Units) -> Floats:
+        if has_slopes:
+            return of_column.logit(table.numbers(column))
+        return logits_of(table, column, of_column)
+
     names, codes = table.texts("item"), table.numbers("step")
     if (odd := (codes % 1 > 0) | (np.abs(codes) > LARGEST_CODE)).any():
         raise table.error(int(odd.argmax()), "has a step that is not a category number.")
@@ -26,11 +35,8 @@ def read_step_rows(table: NamedTable, units: Units) -> Anchors:
         raise table.table.error(
             f"{listing(twice)} is listed more than once. Number the steps.", twice
         )
-    difficulties, measures = (
-        logits_of(table, "difficulty", units),
-        logits_of(table, "measure", units),
-    )
-    taus = logits_of(table, "tau", replace(units, mean=0))
+    difficulties, measures = logits("difficulty", units), logits("measure", units)
+    taus = logits("tau", replace(units, mean=0))
     # What Ogive extrapolated for an extreme item is no basis for measuring anyone.
     statuses = table.texts("status", required=False) if table.has("status") else [""] * len(names)
     empty = np.isnan(difficulties) & np.isnan(measures) & np.isnan(taus)
