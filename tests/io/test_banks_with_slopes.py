@@ -102,7 +102,7 @@ def test_the_whole_of_coef_has_a_population():
         bank.items == ogive.load_bank(whole.with_name("neuroticism.grm.csv"), lowest_code=1).items
     )
     assert bank.items[0].codes == (1, 6)
-    rasch = ogive.load_bank(table(",items.a1,items.d,means,G / q1,1,0.7,0.2,2.5 / q2,1,-1,0.2,2.5"))
+    rasch = ogive.load_bank(table(",Items.A1,Items.D,Means,G / q1,1,0.7,0.2,2.5 / q2,1,-1,0.2,2.5"))
     assert rasch.is_rasch
     assert (rasch.items[0].steps, rasch.population) == ((-0.7,), Population(0.2, 2.5))
 
@@ -205,6 +205,7 @@ def test_a_group_of_flexmirt_is_chosen_by_number():
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
+        ("flexMIRT(R) Engine Version 3.51 / 3PL Items", "-prm.txt file"),
         ("1 v1 1 2 2 2 0.5 1.2 0.4", "Multidimensional"),
         ("1 v1 1 1 3 3 0 1 0 1.2 0 0.3 0.1", "nominal"),
         ("1 v1 1 1 2 4 0.5 0.1 1.2", "line 1 is not a whole"),

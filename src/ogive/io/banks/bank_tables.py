@@ -73,11 +73,17 @@ def _item_rows(source: SideSource | Table, called: str) -> NamedTable:
             frame = frame.rename_axis("item")
         elif ids := headed(table, "item(id|name|code)"):
             frame = frame.set_axis(["item" if n == ids[0] else n for n in names], axis=1)
-    if "means" in names[:-1] and any(name.startswith("items.") for name in names):
-        # The whole of mirt's `coef` ends in the mean, and the variance under the factor's name.
-        moments = names[names.index("means") :]
-        frame = frame.rename(columns=dict(zip(moments, POPULATION_COLUMNS, strict=False)))
+    frame = _with_population_named(frame)
     return with_slopes_of_bank(NamedTable(replace(table.table, frame=frame), called, ["item"]))
+
+
+def _with_population_named(frame: pd.DataFrame) -> pd.DataFrame:
+    """The whole of mirt's `coef` ends in the mean, and the variance under the factor's name."""
+    names = list(frame.columns)
+    for n, (before, name) in enumerate(pairwise(names[:-1]), 1):
+        if str(before).casefold().startswith("items.") and str(name).casefold() == "means":
+            return frame.set_axis([*names[:n], *POPULATION_COLUMNS, *names[n + 2 :]], axis=1)
+    return frame
 
 
 def _read_values(

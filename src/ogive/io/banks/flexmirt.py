@@ -20,6 +20,12 @@ _FIRST_LINE = re.compile(r"\s*[01]\s+(?!-?\d*\.\d+\s)\S[^\t]{0,60}?(\s+\d{1,3}){
 
 def flexmirt_table(file: ParameterFile) -> Table | None:
     """One group's items and population, if this is such a file."""
+    if file.lines and file.lines[0][1].startswith("flexMIRT(R)"):
+        raise file.error(
+            file.lines[0][0],
+            "begins flexMIRT's printed results, which are rounded. Give its -prm.txt file, which "
+            "SavePRM = Yes writes.",
+        )
     if not file.lines or not _FIRST_LINE.match(file.lines[0][1]):
         return None
     lines = {

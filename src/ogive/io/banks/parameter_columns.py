@@ -58,7 +58,7 @@ ROUNDING = 0.011
 
 def heading_of(name: str) -> str:
     """mirt puts "items." before its headings when the whole of `coef` is saved."""
-    return plain_heading(name.removeprefix("items."))
+    return plain_heading(name.casefold().removeprefix("items."))
 
 
 def headed(table: NamedTable, pattern: str) -> list[str]:
