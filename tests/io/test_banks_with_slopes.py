@@ -277,7 +277,7 @@ def test_every_answer_can_be_pasted(run):
         first.setdefault(flag, value)
     assert status == 2
     assert run("bank", "export", "t.csv", *chain(*first.items()))[0] == 0
-    assert ogive.load_bank("t-bank-export/bank.json") == ogive.load_bank("t.csv", **SETTLED)
+    assert ogive.load_bank("t-bank/bank.json") == ogive.load_bank("t.csv", **SETTLED)
 
 
 def test_where_no_option_is_offered_columns_answer():

@@ -27,6 +27,7 @@ RASCH = [
     f"calibrate {SURVEY}.csv --anchors scale/bank.json --unanchor q01 --no-diagnostics",
     f"run {QUIZ}.ctl --no-report",
     f"score {SURVEY}.csv --bank scale/bank.json --plausible-values 2",
+    "bank export scale/bank.json",
     "generate scale/bank.json --persons 50 --seed 1 --out drawn",
     "change drawn/responses.csv drawn/responses.csv --bank scale/bank.json",
     "compare drawn/responses.csv --transpose",

@@ -22,7 +22,7 @@ class ExportedBank(Result):
         layouts: The tables: "items", which is plain, "mirt" and "catr".
     """
 
-    command: ClassVar[str] = "bank-export"
+    command: ClassVar[str] = "bank"
 
     bank: AnyBank
     layouts: Mapping[str, pd.DataFrame]

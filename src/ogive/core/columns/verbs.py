@@ -2,6 +2,7 @@
 
 from ogive.core.columns import (
     adaptive,
+    banks,
     calibration,
     change,
     checks,
@@ -22,6 +23,7 @@ TABLES_OF: dict[str, tuple[ResultTable, ...]] = {
     "score": (calibration.PERSONS, skills.PERSONS, skills.GROUPS, FINDINGS),
     "change": (*change.TABLES, FINDINGS),
     "generate": (RESPONSES, TRUTH),
+    "bank": banks.TABLES,
     "simulate": (*adaptive.SIMULATION_TABLES, FINDINGS),
     "study": adaptive.STUDY_TABLES,
     "run": (*calibration.TABLES, FINDINGS, *checks.TABLES, RESPONSES, TRUTH),
