@@ -166,11 +166,18 @@ def step_table(problem: Problem, solution: Solution) -> pd.DataFrame:
             "se": units.error(pick(solution.errors.steps)),
             "tau_se": units.error(pick(solution.errors.taus)),
             "thurstone": units.measure(thurstone),
+            **_step_shapes(problem, solution, item),
             "status": status,
             **_step_labels(problem, item, code),
             **_coding(problem, names.tolist()),
         }
     )
+
+
+def _step_shapes(problem: Problem, solution: Solution, item: Ints) -> dict[str, Any]:
+    """Each step's slope, guess and model. Without them it would be read back as a Rasch step."""
+    columns = _shape_columns(problem, solution)
+    return {name: np.asarray(v)[item] for name, v in columns.items() if not name.endswith("_se")}
 
 
 def _step_labels(problem: Problem, item: Ints, code: Ints) -> dict[str, list[str]]:

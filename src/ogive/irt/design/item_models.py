@@ -34,6 +34,12 @@ def models_of_items(
                     items=[item],
                 )
             name = anchors[i].model
+            if MODELS[name].for_more_categories and categories.top[i] > 1:
+                raise InputError(
+                    f"The anchor of {item} is for two categories, but its responses have more. "
+                    f"Code them as the anchor's were, or release it with {option('unanchor')}.",
+                    items=[item],
+                )
         elif (wider := MODELS[name].for_more_categories) and categories.top[i] > 1:
             if item in named:
                 raise InputError(
