@@ -11,9 +11,9 @@ from scipy.special import ndtr, ndtri, sici
 from ogive.adaptive.design import Design
 from ogive.adaptive.information_curves import TERMS, InformationCurves
 from ogive.adaptive.states import Feature, States
-from ogive.adaptive.step_range import step_range
 from ogive.core.errors import InputError
 from ogive.irt.bank import Bank
+from ogive.irt.models.step_range import step_range
 from ogive.irt.population.normal import FIRST_REACH, Populations
 from ogive.numerics.arrays import Flags, Floats, Ints
 

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Unpack
 
-from ogive.api.storage import BankSource, is_bank, item_table, load_rasch_bank
+from ogive.api.storage import BankSource, is_bank, item_table, load_scale_bank
 from ogive.banks.kinds import is_loaded_bank
 from ogive.banks.rasch import given_population
 from ogive.core.advice import Fix, option
@@ -222,7 +222,7 @@ def _anchors(options: _Options) -> tuple[Units, Anchors | None, Bank | None]:
             raise InputError(f"{option('unanchor')} needs {option('anchors')}.")
         return units, None, None
     if is_loaded_bank(source) or is_bank(source):
-        bank = load_rasch_bank(source, option("anchors"), mean, unit, metric)
+        bank = load_scale_bank(source, option("anchors"), mean, unit, metric)
         called = str(source) if isinstance(source, str | os.PathLike) else "the bank"
         units, anchors = bank.units, Anchors.from_bank(bank, called)
     else:

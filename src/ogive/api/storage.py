@@ -98,7 +98,7 @@ def _loaded(
     return bank
 
 
-def load_rasch_bank(
+def load_scale_bank(
     source: BankSource | Table,
     user: str,
     mean: float | None,
@@ -119,12 +119,12 @@ def load_with_stored_units(
     unit: float | None,
     metric: Metric = UNSTATED,
 ) -> tuple[Bank, Units]:
-    """The bank as `load_rasch_bank` gives it, and the units that its source is in."""
+    """The bank as `load_scale_bank` gives it, and the units that its source is in."""
     if is_loaded_bank(source) or is_bank(source):
-        stored = load_rasch_bank(source, user, None, None, metric)
-        return load_rasch_bank(stored, user, mean, unit), stored.units
+        stored = load_scale_bank(source, user, None, None, metric)
+        return load_scale_bank(stored, user, mean, unit), stored.units
     table = item_table(source, unit or 1)
-    bank = load_rasch_bank(table, user, mean, unit, metric)
+    bank = load_scale_bank(table, user, mean, unit, metric)
     return bank, table_units(table, metric) or bank.units
 
 

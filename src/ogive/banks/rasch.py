@@ -85,7 +85,7 @@ class RaschKind(BankKind[Bank]):
         plausible_values: int | None = None,
         seed: int = 0,
     ) -> PersonResult:
-        return measuring.score(data, bank, estimator or "wle", plausible_values, seed)
+        return measuring.score(data, bank, estimator, plausible_values, seed)
 
     def generate(
         self,
@@ -107,7 +107,8 @@ class RaschKind(BankKind[Bank]):
         return generation.generate(bank, persons, like, population, seed)
 
     def change(self, sittings: Sequence[Responses], bank: Bank) -> Gains:
-        first, second = (self.score(data, bank) for data in sittings)
+        # EAPs would shrink every gain.
+        first, second = (self.score(data, bank, estimator="wle") for data in sittings)
         measured = [scores.persons["measure"].notna().to_numpy() for scores in (first, second)]
         pairing = pair(sittings[0], sittings[1], (measured[0], measured[1]))
         before, before_se = first.persons[["measure", "se"]].to_numpy()[pairing.before].T

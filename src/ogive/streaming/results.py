@@ -90,7 +90,7 @@ class Streamed(WithPersons):
 
 
 class StreamedScores(Streamed, Scores):
-    """What `ogive.score` gives on streamed data and a Rasch bank."""
+    """What `ogive.score` gives on streamed data and a bank on a scale."""
 
 
 class StreamedReview(Streamed, DiagnosedLearners):

@@ -1,4 +1,4 @@
-"""The estimates of `calibrate`, and the persons of `score` on a Rasch bank."""
+"""The estimates of `calibrate`, and the persons of `score` on a scale."""
 
 from ogive.core.columns.common import FIELDS, ITEM, MEASURE, SE
 from ogive.core.columns.declaring import Column, ResultTable

@@ -6,7 +6,7 @@ from ogive.core.columns.skills import SKILL
 
 MEASURES = ResultTable(
     "persons",
-    "On a Rasch bank",
+    "On a scale",
     [
         Column("person"),
         Column("change"),

@@ -95,7 +95,7 @@ class ItemModel(ABC):
 
     @cached_property
     def peak_information(self) -> Floats:
-        """The most information that each active item gives, looked for among its steps."""
+        """About the most information that each active item gives, looked for among its steps."""
         steps = np.where(self.categories.has_step, self.steps, self.measures)
         places = np.vstack([self.measures, steps]) if len(steps) > 1 else steps
         peaks: Floats = self.information(self.every_item[None], places).max(axis=0)

@@ -13,6 +13,7 @@ import numpy as np
 from ogive.irt.bank import WIDEST_LOGIT
 from ogive.irt.models.item_model import ItemModel
 from ogive.irt.models.sloped import GUESS
+from ogive.irt.models.step_range import step_range
 from ogive.irt.population.normal import FIRST_REACH, Populations, Priors
 from ogive.irt.scoring.equations import EXTREME_ADJUSTMENT, Measures
 from ogive.irt.scoring.patterns import (
@@ -29,8 +30,7 @@ from ogive.numerics.arrays import Floats, Ints
 # Measures are sought at least this far from 0, and this far, over the median slope, past any step.
 _LEAST_REACH = 8.0
 _PAST_STEPS = 4.0
-# An item with less than this share of the median slope may have its steps anywhere.
-_FLAT_SHARE = 0.5
+_LEAST_SLOPE = 0.5
 # Nearly every root is settled by then, and to pick out the others sooner costs more than it saves.
 _PLAIN_STEPS = 3
 
@@ -40,13 +40,12 @@ type Equation = Callable[[Floats, Floats], tuple[Floats, Floats]]
 
 def measurable_range(model: ItemModel) -> tuple[float, float]:
     """The lowest and the highest measure that these items can give."""
-    categories, slopes = model.categories, np.abs(model.slopes)
-    usual = float(np.median(slopes[categories.active]))
-    steps = model.steps[categories.has_step & categories.active & (slopes >= _FLAT_SHARE * usual)]
-    margin = _PAST_STEPS / max(usual, _FLAT_SHARE)
+    active = model.categories.active
+    lowest, highest = step_range(model, active)
+    margin = _PAST_STEPS / max(float(np.median(np.abs(model.slopes[active]))), _LEAST_SLOPE)
     return (
-        float(np.clip(steps.min() - margin, -WIDEST_LOGIT - margin, -_LEAST_REACH)),
-        float(np.clip(steps.max() + margin, _LEAST_REACH, WIDEST_LOGIT + margin)),
+        float(np.clip(lowest - margin, -WIDEST_LOGIT - margin, -_LEAST_REACH)),
+        float(np.clip(highest + margin, _LEAST_REACH, WIDEST_LOGIT + margin)),
     )
 
 

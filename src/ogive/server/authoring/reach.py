@@ -2,10 +2,10 @@
 
 import math
 
-from ogive.adaptive.step_range import step_range
 from ogive.api.adaptive import simulate
 from ogive.core.errors import InputError, counted
 from ogive.irt.bank import Bank
+from ogive.irt.models.step_range import step_range
 from ogive.server.delivery.deliveries import EXAMINEES, Adaptive, Delivery
 
 # A logit beyond a Rasch item, it still gives four fifths of its greatest information. An item
