@@ -70,13 +70,23 @@ class Calibration(Estimates, Reviewed):
         return self.review["item_fit"]
 
     @property
+    def s_x2(self) -> pd.DataFrame:
+        """Each item's S-X², with its effect size. It needs a fit by MML."""
+        return self.review["s_x2"]
+
+    @property
+    def overall_fit(self) -> pd.DataFrame:
+        """M2 or C2, with RMSEA and SRMSR. It needs a fit by MML."""
+        return self.review["overall_fit"]
+
+    @property
     def classical(self) -> pd.DataFrame:
         """Each item's mean, SD, facility, item-rest correlation and alpha without it."""
         return self.review["classical"]
 
     @property
     def discrimination(self) -> pd.DataFrame:
-        """Each item's slope if it could have its own, over the mean slope."""
+        """Each item's slope if it could have its own, over the mean. It is empty with slopes."""
         return self.review["discrimination"]
 
     @property

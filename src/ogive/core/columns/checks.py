@@ -19,6 +19,44 @@ ITEM_FIT = ResultTable(
     ],
 )
 
+S_X2 = ResultTable(
+    "s_x2",
+    "With slopes, each item's fit",
+    [
+        ITEM,
+        Column("persons", "with sampling weights, their effective number"),
+        Column("s_x2", label="S-X²", format=",.1f"),
+        Column("df", label="df", format=".0f"),
+        Column("p"),
+        Column("p_adjusted", "by Holm's method", label="Adjusted p", format="p"),
+        Column("effect", "Cohen's w", label="Effect"),
+        Column("flagged"),
+        Column("note", "why there is no statistic", label="Note"),
+    ],
+)
+
+OVERALL_FIT = ResultTable(
+    "overall_fit",
+    "With slopes, the fit of the whole model",
+    [
+        Column("statistic", "`M2` or `C2`", label="Statistic"),
+        Column("value", label="Value", format=",.1f"),
+        Column("df", label="df", format=",.0f"),
+        Column("p", label="p", format="p"),
+        Column("rmsea", label="RMSEA", format=".3f"),
+        Column("rmsea_low", label="From", format=".3f"),
+        Column("rmsea_high", "its 90% interval", label="To", format=".3f"),
+        Column("srmsr", label="SRMSR", format=".3f"),
+        Column("persons", label="N", format=",.0f"),
+        Column("items", "that it rests on"),
+        Column("pair_share", "of the statistic, from the worst pair of items"),
+        Column("item"),
+        Column("other", "that pair"),
+        Column("flagged"),
+        Column("note"),
+    ],
+)
+
 CLASSICAL = ResultTable(
     "classical",
     "Classical item analysis",
@@ -214,6 +252,8 @@ DECISIONS = ResultTable(
 
 TABLES = (
     ITEM_FIT,
+    S_X2,
+    OVERALL_FIT,
     CLASSICAL,
     DISCRIMINATION,
     CATEGORIES,

@@ -40,6 +40,8 @@ class Replicates:
     shrinkage: (items,) the real sample's standard errors over a replicate's.
     largest_q3: the largest Q3 less its mean, times the root of its number of persons.
     pooled_eigenvalues: of all the replicates' residuals together.
+    usual_q3: (items, items) with slopes, each pair's Q3 less the mean in those together.
+    pooled_persons: (items, items) how many stand behind that.
     """
 
     infit: Floats
@@ -48,6 +50,8 @@ class Replicates:
     eigenvalues: Floats
     pooled_eigenvalues: Floats
     largest_q3: Floats
+    usual_q3: Floats
+    pooled_persons: Floats
     misfitting_persons: Floats
 
 
@@ -109,6 +113,16 @@ def _generating(result: Estimates) -> tuple[ItemModel, Measures]:
     return model, posterior_means(model, problem.groups, priors)
 
 
+def _candidates(
+    model: ItemModel, places: Ints, q3: Floats, roots: Floats
+) -> tuple[Ints, Floats, Floats]:
+    """The pairs whose Q3 may prove a replicate's largest, once each one's usual value is known."""
+    if model.is_rasch and len(q3):
+        largest: Ints = (q3 * roots).argmax(keepdims=True)
+        return places[largest], q3[largest], roots[largest]
+    return places, q3, roots
+
+
 def simulate(result: Estimates, paired: Ints, seed: int) -> Replicates:
     problem, rng = result.problem, np.random.default_rng(seed)
     (model, posteriors), whole = _generating(result), problem.groups.matrix
@@ -125,7 +139,8 @@ def simulate(result: Estimates, paired: Ints, seed: int) -> Replicates:
         part[problem.groups.of_person[rows]] for part in (posteriors.values, posteriors.errors)
     )
 
-    found: list[tuple[Floats, Floats, Floats, float, float]] = []
+    found: list[tuple[Floats, Floats, Floats, float]] = []
+    pairs: list[tuple[Ints, Floats, Floats]] = []
     pooled: list[Floats] = []
     count = int(np.clip(_ALL_RESPONSES // (len(pattern.items) + len(paired) ** 2), *_REPLICATES))
     for _ in tracked("Simulating cut-offs", range(count)):
@@ -134,24 +149,30 @@ def simulate(result: Estimates, paired: Ints, seed: int) -> Replicates:
         refitted, measures, of_items = refit(groups)
         fit = of_items.sums.columns()
         sums = pair_sums(refitted, groups, measures, paired)
-        _, _, persons, _, q3 = sums.q3()
+        first, second, persons, _, q3 = sums.q3()
+        pairs.append(_candidates(model, first * len(paired) + second, q3, np.sqrt(persons)))
         parts = [getattr(sums, name) for name in PairSums.__annotations__]
         pooled = [a + b for a, b in zip(pooled, parts, strict=True)] if pooled else parts
         flagged = misfitting(person_fit(refitted, groups, measures, ~groups.extreme))
         share = float(ratio(np.nansum(flagged), int(np.isfinite(flagged).sum())))
-        largest = (q3 * np.sqrt(persons)).max(initial=0)
-        found.append((fit["infit"], fit["outfit"], sums.eigenvalues(CONTRASTS), largest, share))
+        found.append((fit["infit"], fit["outfit"], sums.eigenvalues(CONTRASTS), share))
 
-    infit, outfit, eigenvalues, largest_q3, shares = map(np.array, zip(*found, strict=True))
+    infit, outfit, eigenvalues, shares = map(np.array, zip(*found, strict=True))
     real = whole.count_codes(whole.code_range, problem.headcount).sum(axis=1)
     shrinkage = np.sqrt(ratio(np.bincount(pattern.items, minlength=len(real)).astype(float), real))
-    together = PairSums(*pooled).eigenvalues(CONTRASTS)
+    together, usual_q3 = PairSums(*pooled), np.zeros((len(paired), len(paired)))
+    if not model.is_rasch:
+        first, second, _, _, excess = together.q3()
+        usual_q3[first, second] = excess
+    largest_q3 = [((q3 - usual_q3.take(at)) * roots).max(initial=0) for at, q3, roots in pairs]
     return Replicates(
         infit=infit,
         outfit=outfit,
         shrinkage=shrinkage,
         eigenvalues=eigenvalues,
-        pooled_eigenvalues=together,
-        largest_q3=largest_q3,
+        pooled_eigenvalues=together.eigenvalues(CONTRASTS),
+        largest_q3=np.array(largest_q3),
+        usual_q3=usual_q3,
+        pooled_persons=together.counts,
         misfitting_persons=shares,
     )

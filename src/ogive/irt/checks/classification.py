@@ -25,13 +25,18 @@ def targeting(result: Fitted) -> pd.DataFrame:
     groups, model, units = fit.groups, fit.model, fit.units
     weights = groups.person_weights * fit.persons["measure"].notna().to_numpy()
     logits = np.nan_to_num(units.logit(fit.persons["measure"].to_numpy()))
-    given = groups.design.as_sparse(np.ones(len(groups.design.items))) @ model.locations
-    item_mean = np.average(given / groups.design.lengths, weights=groups.weight)
+    # An item counts as its information does. One with next to no slope can lie anywhere.
+    shares, active = model.slopes**2, model.categories.active
+    given = groups.design.as_sparse(np.ones(len(groups.design.items)))
+    means = (given @ (shares * model.locations)) / (given @ shares)
+    item_mean = np.average(means, weights=groups.weight)
+    places = units.error(model.locations[active])
+    deviations = places - np.average(places, weights=shares[active])
     thresholds = units.logit(
         fit.steps["thurstone"][fit.steps["status"] != "extrapolated"].dropna().to_numpy()
     )
     status = fit.persons["status"]
-    shares = {
+    ends = {
         "share_below_thresholds": logits < thresholds.min(),
         "share_above_thresholds": logits > thresholds.max(),
         "share_at_floor": (status == "minimum score").to_numpy(),
@@ -42,9 +47,9 @@ def targeting(result: Fitted) -> pd.DataFrame:
         "person_mean": person_mean,
         "person_sd": fit.estimation.population_variance**0.5,
         "item_mean": units.mean + units.unit * item_mean,
-        "item_sd": units.error(model.locations[model.categories.active]).std(),
+        "item_sd": np.sqrt(np.average(deviations**2, weights=shares[active])),
         "offset_logits": units.logit(person_mean) - item_mean,
-        **{name: np.average(flags, weights=weights) for name, flags in shares.items()},
+        **{name: np.average(flags, weights=weights) for name, flags in ends.items()},
     }
     return pd.DataFrame(
         {"statistic": list(values), "value": np.array(list(values.values()), float)}

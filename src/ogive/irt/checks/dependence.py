@@ -16,6 +16,8 @@ SMALLEST_EXCESS = 0.4
 SMALLEST_Q3 = 0.15
 _LEAST_ITEMS = 4
 _MOST_PAIRS = 200
+# A pair's usual Q3 is known from this many simulated persons, or this many times its real ones.
+_ENOUGH_PERSONS, _ENOUGH_TIMES = 2500, 10
 
 
 def dimensionality(result: Fitted) -> pd.DataFrame:
@@ -56,11 +58,15 @@ def loadings(result: Fitted) -> pd.DataFrame:
 def local_dependence(result: Fitted) -> pd.DataFrame:
     """Yen's Q3 for the pairs nearest to or beyond their critical value: up to 200, and all flagged.
 
-    `excess` is Q3 less the mean of all pairs.
+    `excess` is Q3 less the mean of all pairs. With slopes it is Q3 less what the model gives that
+    pair, since the residuals of steep items correlate further below 0 than those of flat ones.
     """
     fit = result.view
     first, second, persons, q3, excess = evidence.pair_sums(fit).q3()
-    largest = evidence.replicates(fit).largest_q3
+    replicates = evidence.replicates(fit)
+    largest, behind = replicates.largest_q3, replicates.pooled_persons[first, second]
+    is_known = behind >= np.minimum(_ENOUGH_PERSONS, _ENOUGH_TIMES * persons)
+    excess = excess - np.where(is_known, replicates.usual_q3[first, second], 0)
     simulated = largest.mean() + beyond_chance(len(largest), FALSE_ALARM_RATE / 5) * largest.std(
         ddof=1
     )

@@ -10,8 +10,9 @@ from ogive.data.scoring.keys import KeyedItem
 from ogive.irt.checks.view import Fitted
 from ogive.irt.design.score_groups import item_sums
 from ogive.irt.models.categories import score_axis
+from ogive.irt.models.item_model import ItemModel
 from ogive.irt.scoring.fit_statistics import Expectations, correlation
-from ogive.numerics.arrays import Floats, ratio, totals
+from ogive.numerics.arrays import Floats, Ints, ratio, totals
 
 _MOST_OPTIONS = 12
 # A rival option must go with ability at least this strongly, and this surely.
@@ -97,11 +98,9 @@ def options(result: Fitted) -> pd.DataFrame:
         persons = keyed.answers.rows
         measures = means[persons]
         if model.categories.active[position]:  # take this item's own pull out of the measure
-            expect = Expectations(model, np.array([position]), measures)
-            precision = np.maximum(
-                1 / variances[persons] - expect.variance, 0.25 / variances[persons]
-            )
-            measures = measures - (keyed.scores() - expect.mean) / precision
+            pull, information = _pull(model, position, measures, keyed.scores())
+            precision = np.maximum(1 / variances[persons] - information, 0.25 / variances[persons])
+            measures = measures - pull / precision
         weights = fit.groups.person_weights[persons] * np.isfinite(measures)
         for label, right, count, share, mean, r, likely in _options(
             keyed,
@@ -114,6 +113,17 @@ def options(result: Fitted) -> pd.DataFrame:
                 (name, label, right, count, share, units.mean + units.unit * mean, r, likely)
             )
     return pd.DataFrame(rows, columns=_OPTION_COLUMNS)
+
+
+def _pull(model: ItemModel, item: int, measures: Floats, scores: Ints) -> tuple[Floats, Floats]:
+    """The derivative of each score's log-likelihood in the measure, and the item's information."""
+    items = np.array([item])
+    if model.is_rasch:
+        expect = Expectations(model, items, measures)
+        return scores - expect.mean, expect.variance
+    rows = (scores - model.categories.lowest[item]).clip(0, model.categories.top[item])
+    first = model.derivatives(items, measures)[0]
+    return first[rows.astype(np.intp), np.arange(len(rows))], model.information(items, measures)
 
 
 def _options(

@@ -21,7 +21,7 @@ def categories(result: Fitted) -> pd.DataFrame:
     fit = result.view
     units = fit.units
     model, scale = fit.fit_model, fit.scale_of_item
-    active, width, size = model.categories.active, len(model.cumulative), scale.max() + 1
+    active, width, size = model.categories.active, len(model.categories.used), scale.max() + 1
     sums = np.zeros((9, width, size))
     for part in fit.fit_points:
         expect = part.expectations(model)
@@ -70,8 +70,10 @@ def categories(result: Fitted) -> pd.DataFrame:
     )
     filled = table.groupby(scale[item])[["tau", "average_measure"]].ffill()
     below = filled.groupby(scale[item]).shift()
+    # Graded thresholds are always in order, and a negative slope turns any order round.
+    can_cross = ~model.categories.is_graded[item] & (model.slopes[item] > 0)
     return table.assign(
-        disordered_threshold=(table["tau"] - below["tau"]) / units.unit < 0,
+        disordered_threshold=((table["tau"] - below["tau"]) / units.unit < 0) & can_cross,
         disordered_average=(table["average_measure"] - below["average_measure"]) / units.unit < 0,
     )
 

@@ -15,7 +15,10 @@ from ogive.irt.checks.dif_tests import dif
 from ogive.irt.checks.discrimination import discrimination
 from ogive.irt.checks.item_analysis import classical, options
 from ogive.irt.checks.misfit import item_fit, person_misfit, unexpected_responses
+from ogive.irt.checks.overall_fit import overall_fit
 from ogive.irt.checks.rating_scales import categories, observed_scores
+from ogive.irt.checks.slope_faults import surely_flat
+from ogive.irt.checks.summed_score_fit import s_x2
 from ogive.numerics.arrays import Floats
 
 
@@ -40,7 +43,9 @@ class Check:
 CHECKS = {
     check.table.__name__: check
     for check in (
-        Check(item_fit),
+        Check(item_fit, is_saved=lambda review: review.is_rasch),
+        Check(s_x2, is_saved=lambda review: not review.is_rasch),
+        Check(overall_fit, is_saved=lambda review: not review.is_rasch),
         Check(classical),
         Check(categories),
         Check(options),
@@ -58,7 +63,11 @@ CHECKS = {
             arguments=lambda review: (review.cuts,),
             applies=lambda review: review.cuts is not None,
         ),
-        Check(discrimination, is_saved=lambda review: review.has_misfit()),
+        Check(
+            discrimination,
+            applies=lambda review: review.is_rasch,
+            is_saved=lambda review: review.has_misfit(),
+        ),
     )
 }
 
@@ -92,8 +101,19 @@ class Review:
             if (check.is_saved(self) if check.is_saved else len(self[name]))
         }
 
+    @property
+    def is_rasch(self) -> bool:
+        """If so, items are judged by mean squares. A free slope would take up what those show."""
+        return self.result.item_model.is_rasch
+
+    def erratic_items(self) -> pd.Series:
+        """The names of the items whose answers are mostly noise, or stray from their curves."""
+        if self.is_rasch:
+            return self["item_fit"]["item"][self["item_fit"]["flag"] == "underfit"]
+        return self["s_x2"]["item"][self["s_x2"]["flagged"] | surely_flat(self.result)]
+
     def has_misfit(self) -> bool:
         """Whether there is anything for unequal slopes to explain. Only then are they fitted."""
-        return bool(
+        return self.is_rasch and bool(
             self["item_fit"]["flag"].ne("").any() or self["dimensionality"]["flagged"].any()
         )

@@ -1,4 +1,4 @@
-"""A model with a slope for each item, fitted to a sample only to explain a Rasch model's misfit.
+"""A model with a slope for each item, fitted to a sample only to explain a calibration's misfit.
 
 It is the generalised partial credit model, for persons from a standard normal population.
 """
@@ -25,7 +25,7 @@ _HIGHEST_CORRELATION = 0.9999
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    """Some persons' responses, and the Rasch model's values to start from.
+    """Some persons' responses, and the calibration's values to start from.
 
     Attributes:
         rows: (persons,) their rows in the data.
@@ -93,8 +93,10 @@ def draw_sample(fit: FitView, items: Ints) -> Sample:
         weights = weights * weights.sum() / (weights @ weights)
     units = fit.units
     mean = units.logit(np.array(fit.estimation.population_mean))
-    start = np.where(used, score_axis(model.cumulative) * mean - model.cumulative[:, items], 0)
-    start[0] = np.fmax(np.sqrt(fit.estimation.population_variance) / abs(units.unit), 0.3)
+    slopes, sd = model.slopes[items], np.sqrt(fit.estimation.population_variance) / abs(units.unit)
+    cumulative = np.pad(model.steps[:, items].cumsum(axis=0), [(1, 0), (0, 0)])
+    start = np.where(used, slopes * (score_axis(cumulative) * mean - cumulative), 0)
+    start[0] = slopes * np.fmax(sd, 0.3)
     return Sample(rows, chosen, weights, used, start)
 
 

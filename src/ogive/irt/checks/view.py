@@ -11,6 +11,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 from scipy.special import logsumexp
 
 from ogive.core.errors import InputError
@@ -29,11 +30,12 @@ from ogive.irt.estimators.solution import reported_measures
 from ogive.irt.generation import draw_scores
 from ogive.irt.models.categories import Categories
 from ogive.irt.models.item_model import ItemModel
+from ogive.irt.population.normal import Priors
 from ogive.irt.population.plausible_values import plausible_columns
 from ogive.irt.population.regression import FittedRegression
 from ogive.irt.scoring.equations import Measures
 from ogive.irt.scoring.fit_statistics import FitSums, Points
-from ogive.numerics.arrays import Flags, Floats, Ints
+from ogive.numerics.arrays import Flags, Floats, Ints, totals
 
 
 class Fitted(Protocol):
@@ -152,6 +154,48 @@ class FitView:
     @property
     def regression(self) -> FittedRegression | None:
         return self._solution.regression
+
+    @property
+    def priors(self) -> Priors:
+        """Of each of `groups`, as the populations and any regression were fitted."""
+        return self._solution.priors(self._problem, self.groups)
+
+    @property
+    def covariates(self) -> Floats:
+        """(persons, terms) of the regression. Without one there are no terms."""
+        predictors = self._problem.plan.predictors
+        return predictors.standard if predictors else np.empty((len(self.data), 0))
+
+    @property
+    def item_models(self) -> Sequence[str]:
+        """Each item's name in `MODELS`."""
+        return self._problem.item_models
+
+    @property
+    def item_terms(self) -> tuple[tuple[Ints, Ints], sparse.csr_array]:
+        """Each term's row and item in `model.working`, and the design (terms, free parameters)."""
+        return self._problem.index.places, self._problem.item_parameters.design
+
+    @property
+    def free_parameters(self) -> Floats:
+        """(items,) how many were estimated for each. Items that share one have a share of it."""
+        (_, owners), design = self.item_terms
+        terms, parameters = design.nonzero()
+        items, parameters = np.unique([owners[terms], parameters], axis=1)
+        return totals(items, 1 / np.bincount(parameters)[parameters], len(self.items))
+
+    @property
+    def free_populations(self) -> tuple[Flags, Flags]:
+        """(populations,) whether each one's mean was estimated, and whether its variance was."""
+        means, variances = np.ones((2, len(self._solution.populations.means)), bool)
+        means[0] = self.settings.population_mean is None and self.anchored_items.any()
+        variances[0] = self._problem.fixed_variance is None
+        return means, variances
+
+    @property
+    def persons_set_unit(self) -> bool:
+        """Whether the unit comes from the first population's SD, as every slope is free."""
+        return self._problem.persons_set_unit
 
     @property
     def threshold_errors(self) -> Floats:

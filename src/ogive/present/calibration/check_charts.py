@@ -7,7 +7,8 @@ from ogive.core.errors import InputError, require_choice
 from ogive.irt.calibration.estimates import Estimates
 from ogive.irt.checks import dependence, dif_tests, misfit
 from ogive.irt.checks.dif_tests import is_flagged
-from ogive.present.calibration.scale_charts import measure_title
+from ogive.irt.checks.summed_score_fit import SMALLEST_EFFECT, s_x2
+from ogive.present.calibration.scale_charts import drawn_range, measure_title
 from ogive.present.charts.chart import (
     BLUE,
     GREY,
@@ -53,9 +54,46 @@ def _flagging(field: str, plain: str, flagged: str, count: int) -> Spec:
     }
 
 
-def fit_map(result: Estimates, statistic: str = "infit") -> Chart:
-    """Each item's "infit" or "outfit" against its measure, over the range that chance allows."""
-    require_choice("statistic", statistic, ("infit", "outfit"))
+def fit_map(result: Estimates, statistic: str | None = None) -> Chart:
+    """Each item's "infit", "outfit" or "s_x2" against its measure.
+
+    The default is the infit of Rasch items, and with slopes, S-X².
+    """
+    statistic = statistic or ("infit" if result.item_model.is_rasch else "s_x2")
+    require_choice("statistic", statistic, ("infit", "outfit", "s_x2"))
+    return _effect_map(result) if statistic == "s_x2" else _mean_square_map(result, statistic)
+
+
+def _placed(result: Estimates, table: pd.DataFrame) -> tuple[pd.DataFrame, Spec]:
+    """The table and the axis of its items' measures. An item far off the scale is at its edge."""
+    field = "measure"
+    if not result.item_model.is_rasch:
+        field, table = "place", table.assign(place=table["measure"].clip(*drawn_range(result)))
+    return table, number(field, f"Item {measure_title(result).lower()}", padded(table[field]))
+
+
+def _effect_map(result: Estimates) -> Chart:
+    """The size of each item's S-X², beside the smallest that matters."""
+    fit = s_x2(result).assign(measure=result.items["measure"])
+    if fit["effect"].isna().all():
+        raise InputError(f"There is no S-X² to chart. {fit['note'].mode()[0]}")
+    fit = fit.dropna(subset="effect").sort_values(["flagged", "effect"], ascending=False)
+    fit = fit.assign(verdict=np.where(fit["flagged"], "flagged", "not flagged"))[:_MOST_POINTS]
+    table, x = _placed(result, fit[["item", "measure", "effect", "s_x2", "df", "verdict"]])
+    y = number("effect", "Effect (Cohen's w)", padded(table["effect"], [0, 2 * SMALLEST_EFFECT]))
+    tips = tooltip(item="Item", measure="Measure", effect="Effect", s_x2="S-X²", df="df")
+    flagging = _flagging("verdict", "not flagged", "flagged", len(table))
+    named = table if len(table) <= 10 else table[fit["flagged"]]
+    layers = [
+        _level(SMALLEST_EFFECT, y),
+        layer(table[::-1], _point(len(table)), x=x, y=y, tooltip=tips, **flagging),
+        labels(named, x, y, 10, result.items["item"]),
+    ]
+    return chart("Fit map: S-X²", layers)
+
+
+def _mean_square_map(result: Estimates, statistic: str) -> Chart:
+    """Each item's mean square, over the range that chance allows."""
     table = misfit.item_fit(result).dropna(subset=statistic)
     names = {statistic: "fit", f"{statistic}_low": "low", f"{statistic}_high": "high"}
     table = table.rename(columns=names)[["item", "measure", *names.values()]]
@@ -64,7 +102,7 @@ def fit_map(result: Estimates, statistic: str = "infit") -> Chart:
     table = table.iloc[np.argsort(-np.asarray(excess), kind="stable")[:_MOST_POINTS]]
     # A tiny sample's limits can be enormous, and would squash the items into a line.
     top = min(np.nan_to_num(table["high"].quantile(0.9), nan=1), 2 * max(table["fit"].max(), 1))
-    x = number("measure", f"Item {measure_title(result).lower()}", padded(table["measure"]))
+    table, x = _placed(result, table)
     y = number(
         "fit",
         f"{statistic.capitalize()} mean square",
@@ -87,7 +125,7 @@ def fit_map(result: Estimates, statistic: str = "infit") -> Chart:
     named = table if len(table) <= 10 else table[table["verdict"] == "beyond its limits"]
     layers = [
         layer(
-            table[["measure", "low", "high"]],
+            table[[x["field"], "low", "high"]],
             ranges,
             x=x,
             y=y | {"field": "low"},
@@ -113,7 +151,7 @@ def residual_contrast(result: Estimates) -> Chart:
         "contrast_1", key=abs, ascending=False
     )
     reach = max(table["contrast_1"].abs().max(), 0.2)
-    x = number("measure", f"Item {measure_title(result).lower()}", padded(table["measure"]))
+    table, x = _placed(result, table)
     y = number("contrast_1", "Loading", padded([-reach, reach], share=0.08))
     tips = tooltip(item="Item", measure="Measure", contrast_1="Loading")
     points = layer(table, _point(len(table)) | {"color": BLUE}, x=x, y=y, tooltip=tips)

@@ -1,17 +1,24 @@
-"""Findings on a Rasch calibration."""
+"""Findings on a calibration."""
 
 from dataclasses import replace
 
 import pandas as pd
 
 from ogive.irt.checks.review import Review
+from ogive.irt.checks.slope_faults import shortfall
 from ogive.present.advice import worded
 from ogive.present.calibration.findings_categories import categories
 from ogive.present.calibration.findings_cautions import idle_items, persons, precision
 from ogive.present.calibration.findings_dif import differences
 from ogive.present.calibration.findings_keys import scoring_faults
 from ogive.present.calibration.findings_misfit import drift, estimation, item_misfit
-from ogive.present.calibration.findings_structure import structure
+from ogive.present.calibration.findings_slopes import (
+    hidden_pair,
+    poor_fit,
+    stray_curves,
+    weak_slopes,
+)
+from ogive.present.calibration.findings_structure import Structure, structure
 from ogive.present.findings import PROBLEM, Finding, as_table
 
 
@@ -19,10 +26,12 @@ def find(review: Review) -> pd.DataFrame:
     """The findings, problems first. What one finding accounts for is not reported again."""
     found = [*estimation(review), *scoring_faults(review)]
     if not review.result.converged:
+        if not review.is_rasch and shortfall(review.result):
+            found += weak_slopes(review)
         found += categories(review)  # rare ones may be the cause
     if not found:
         patterns = structure(review)
-        found = [*drift(review), *item_misfit(review, patterns.explained), *patterns.findings]
+        found = [*drift(review), *_misfit(review, patterns)]
         found += differences(review, patterns.second_trait)
         found += [*idle_items(review), *precision(review), *categories(review)]
         # Several traits make persons look erratic.
@@ -31,6 +40,18 @@ def find(review: Review) -> pd.DataFrame:
         ):
             found += persons(review)
     return as_table(_for_the_command(review, found))
+
+
+def _misfit(review: Review, patterns: Structure) -> list[Finding]:
+    """The findings on the model's fit, with those on the patterns in its residuals."""
+    if review.is_rasch:
+        return [*item_misfit(review, patterns.explained), *patterns.findings]
+    slopes = list(weak_slopes(review))
+    # Items that lean on each other pull the scale their way, which bends every other curve.
+    if causes := patterns.findings or list(hidden_pair(review)):
+        return [*slopes, *causes]
+    explained = [item for finding in (*slopes, *drift(review)) for item in finding.items]
+    return [*slopes, *(list(stray_curves(review, explained)) or poor_fit(review))]
 
 
 def _for_the_command(review: Review, found: list[Finding]) -> list[Finding]:

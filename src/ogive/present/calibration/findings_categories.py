@@ -31,7 +31,8 @@ def categories(review: Review) -> Iterator[Finding]:
         return fall.gt(_SURE_Z * np.hypot(table[error], below[error]))
 
     unordered = table[surely_lower("average_measure", "average_se")]
-    narrow = table[surely_lower("tau", "tau_se").shift(-1, fill_value=False)]
+    crossed = surely_lower("tau", "tau_se") & table["disordered_threshold"]
+    narrow = table[crossed.shift(-1, fill_value=False)]
     faults = [
         (
             unordered,
@@ -40,9 +41,8 @@ def categories(review: Review) -> Iterator[Finding]:
         ),
         (narrow, "Some thresholds are disordered", "Never the likeliest answer, at any measure"),
     ]
-    fit = review["item_fit"]
     # An erratic item's categories are out of order because it is erratic.
-    mended: set[str] = set(fit["item"][fit["flag"] == "underfit"])
+    mended: set[str] = set(review.erratic_items())
     for rows, title, meaning in faults:
         if len(rows := rows[~rows["scale"].isin(mended)]):
             faulty = {
@@ -105,6 +105,7 @@ def _for_rare(review: Review, table: pd.DataFrame, scales: list[str]) -> Advice:
     if (
         len(scales) >= max(_COMMON_COUNT, len(fit.items) / 2)
         and fit.settings.model == "pcm"
+        and not fit.settings.item_models
         and not (fit.settings.scales or fit.data.own_scales)
         and not fit.anchored_items.any()
         and table["scale"].nunique() == fit.categories.active.sum()

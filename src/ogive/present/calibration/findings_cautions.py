@@ -11,6 +11,7 @@ from ogive.core.results import figure
 from ogive.irt.checks.misfit import erratic_persons, has_too_many_erratic
 from ogive.irt.checks.review import Review
 from ogive.present.calibration.repair_advice import dropping
+from ogive.present.calibration.scale_words import offset_words, quoted_estimator
 from ogive.present.findings import (
     CAUTION,
     LOW_RELIABILITY,
@@ -27,15 +28,16 @@ _NEAR_LOGITS, _SPANNED_SDS = 0.7, 1.5
 def precision(review: Review) -> Iterator[Finding]:
     result = review.result
     figures = review["targeting"].set_index("statistic")["value"]
-    reliability = result.reliability.set_index("estimate").loc["WLE"]
-    value = result.estimation.reliability["WLE"]
+    estimator = quoted_estimator(result)
+    reliability = result.reliability.set_index("estimate").loc[estimator]
+    value = result.estimation.reliability[estimator]
     if not value >= LOW_RELIABILITY:
         times = times_as_long(value) if value > 0.2 else 0
         yield Finding(
             CAUTION,
             "precision",
             "The measures are too imprecise for decisions about individuals",
-            f"WLE reliability is {figure(value)}. {reliability['note']}".strip(),
+            f"{estimator} reliability is {figure(value)}. {reliability['note']}".strip(),
             f"A test about {times:.1f} times as long would reach 0.80."
             if times
             else "Add items that suit these persons, or report group results only.",
@@ -59,14 +61,7 @@ def precision(review: Review) -> Iterator[Finding]:
             CAUTION,
             "targeting",
             f"The test is too {fault} for these persons",
-            "; ".join(
-                [
-                    f"They average {abs(offset):.1f} logits {'above' if offset > 0 else 'below'} "
-                    "the items",
-                    *ends,
-                ]
-            )
-            + ".",
+            "; ".join([f"They average {offset_words(result, figures, 1)} the items", *ends]) + ".",
             f"Add {lacking} items, unless the test is meant to sort persons at one point only: "
             f"{_items_on_target(review, figures)}.",
         )

@@ -2,11 +2,15 @@
 
 from collections.abc import Collection, Iterator, Sequence
 
+import pandas as pd
+
 from ogive.core.advice import Fix, option
 from ogive.data.columns import show_value
 from ogive.irt.checks.item_analysis import option_and_form
 from ogive.irt.checks.review import Review
+from ogive.irt.checks.slope_faults import surely_negative
 from ogive.present.advice import Advice, joined, name_list
+from ogive.present.calibration.findings_slopes import shown_slopes
 from ogive.present.calibration.repair_advice import dropping
 from ogive.present.findings import (
     HELD_BACK,
@@ -21,26 +25,39 @@ _LONGEST_INLINE_KEY = 60
 
 def scoring_faults(review: Review) -> Iterator[Finding]:
     result, data = review.result, review.result.view.data
-    backward = result.view.backward_items()
+    correlations = result.view.backward_items()
+    negative = result.view.items[surely_negative(result)]
+    backward = pd.Index(list(dict.fromkeys([*correlations.index, *negative["item"]])))
     if review["options"]["likely_key"].any():
-        keyed = backward.index.isin(list(data.keyed))
-        yield _miskeys(review, list(backward.index[keyed]))
+        keyed = backward.isin(list(data.keyed))
+        yield _miskeys(review, list(backward[keyed]))
         backward = backward[~keyed]
     if len(backward):
-        items = tuple(backward.index)
+        items = tuple(backward)
         columns = [column for item in items for column in result.bank.rules.repairs.sources(item)]
         yield Finding(
             PROBLEM,
             "item fit",
             subject(items, "runs against the rest of the test", "run against the rest of the test"),
-            "Correlation with the other items: "
-            + named(f"{item} {r:.2f}" for item, r in backward.items())
-            + f". {HELD_BACK}",
+            f"{_backward_grounds(review, items, correlations)} {HELD_BACK}",
             backward_advice(
                 list(dict.fromkeys(columns)), data.reversed, data.blank_rules is not None
             ),
             items,
         )
+
+
+def _backward_grounds(review: Review, items: Sequence[str], correlations: pd.Series) -> str:
+    sentences = []
+    if not review.is_rasch:
+        table = review.result.view.items
+        if len(rows := table[table["item"].isin(items) & (table["slope"] < 0)]):
+            sentences.append(
+                f"A negative slope means that abler persons score lower: {shown_slopes(rows)}."
+            )
+    if shown := named(f"{item} {r:.2f}" for item, r in correlations.items() if item in items):
+        sentences.append(f"Correlation with the other items: {shown}.")
+    return " ".join(sentences)
 
 
 def backward_advice(

@@ -11,6 +11,7 @@ import pandas as pd
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
+from ogive.core.advice import Fix
 from ogive.core.results import figure
 from ogive.irt.checks import evidence
 from ogive.irt.checks.dependence import SMALLEST_Q3
@@ -20,9 +21,11 @@ from ogive.irt.checks.discrimination import (
     are_unequal,
     attentive_sample,
     clusters,
+    discrimination,
 )
 from ogive.irt.checks.misfit import has_too_many_erratic
 from ogive.irt.checks.review import Review
+from ogive.irt.checks.slope_faults import PERSONS_FOR_SLOPES
 from ogive.irt.checks.slopes import latent_correlation, q3_with_slopes
 from ogive.present.advice import Advice
 from ogive.present.calibration.findings_dif import gaps_between_sets
@@ -95,7 +98,9 @@ def _dependent_pairs(review: Review) -> pd.DataFrame:
     pairs = pairs[pairs["flagged"]].sort_values("excess", ascending=False)
     if pairs.empty:
         return pairs
-    table = review["discrimination"]
+    if not (review.is_rasch or has_too_many_erratic(review.result)):
+        return pairs
+    table = discrimination(review.result)
     first, second = (pd.Index(table["item"]).get_indexer(pairs[end]) for end in ("item", "other"))
     result, flat = review.result, (table["slope"] + 2 * table["se"] < 1).to_numpy()
     q3 = q3_with_slopes(attentive_sample(result), evidence.slopes(result), first, second)
@@ -161,7 +166,7 @@ def _dimensions(review: Review, pairs: pd.DataFrame) -> Iterator[_Dimension]:
         if sets.are_distinct or not (
             testlets
             or has_too_many_erratic(review.result)
-            or are_unequal(review["discrimination"], throughout=False)
+            or (review.is_rasch and are_unequal(review["discrimination"], throughout=False))
         ):
             yield found
 
@@ -223,8 +228,28 @@ def _slope_finding(review: Review, slopes: pd.DataFrame) -> Finding:
         "overfit, and can leave a residual contrast even on one dimension.",
         t"The measures still rank the persons, but a flat item counts for more than it tells. Read "
         t"the flattest again: {named(flat['item'])}. Rewrite those that are unclear or off the "
-        t"topic. {_to_equal_slopes(review, ranked, list(flat['item']))}",
+        t"topic. {_to_equal_slopes(review, ranked, list(flat['item']))}{_to_slopes(review)}",
         tuple(flat["item"]),
+    )
+
+
+def _to_slopes(review: Review) -> Advice:
+    """Advice to give each item its slope, where the sample and the other options allow that."""
+    fit = review.result.view
+    settings, persons = fit.settings, fit.items["responses"] / fit.estimation.design_effect
+    if (
+        review.result.control
+        or fit.estimation.method != "mml"
+        or settings.scales
+        or settings.anchors
+        or settings.origin == "items"
+        or persons.median() < PERSONS_FOR_SLOPES
+    ):
+        return ""
+    fix = Fix(model="2pl" if fit.categories.top.max() == 1 else "gpcm")
+    return (
+        t" Or keep them all, and let each count by its own slope: {fix}. Equal raw scores then no "
+        t"longer give equal measures."
     )
 
 
@@ -251,7 +276,7 @@ def _dependence(review: Review, pairs: pd.DataFrame) -> Iterator[Finding]:
         f"{named(bundles[0][:-1])} and {bundles[0][-1]} depend on each other"
         if len(bundles) == 1 and len(bundles[0]) <= 2 * _TRIO
         else f"{len(pairs):,} pairs of items depend on each other",
-        "Q3 above its mean: "
+        f"Q3 above {'its mean' if review.is_rasch else 'what the model gives'}: "
         + named(f"{row.item} with {row.other} {row.excess:.2f}" for row in pairs.itertuples())
         + ". Dependence makes the test look more reliable than it is.",
         t"Join items that share a stem or give each other away: "

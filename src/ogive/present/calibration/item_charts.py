@@ -10,10 +10,10 @@ from ogive.core.options.values import Names
 from ogive.data.naming import select_name
 from ogive.irt.calibration.estimates import Estimates
 from ogive.irt.checks import rating_scales
+from ogive.irt.checks.summed_score_fit import s_x2
 from ogive.irt.models.categories import central_moments
-from ogive.irt.models.partial_credit import probabilities
 from ogive.numerics.arrays import Floats, Ints
-from ogive.present.calibration.scale_charts import category_colour, measure_title
+from ogive.present.calibration.scale_charts import category_colour, drawn_range, measure_title
 from ogive.present.charts.chart import (
     BLUE,
     CHOSEN,
@@ -44,7 +44,8 @@ def _menu(result: Estimates, items: Names | None) -> tuple[Ints, dict[str, Any]]
     table, categories = result.items, result.item_model.categories
     names, active = table["item"].tolist(), np.flatnonzero(categories.active)
     if items is None:
-        order = active[np.argsort(-table["infit"].to_numpy()[active], kind="stable")]
+        fit = -table["infit"] if result.item_model.is_rasch else s_x2(result)["p"]
+        order = active[np.argsort(fit.to_numpy()[active], kind="stable")]
     else:
         choices = [names[i] for i in active]
         given = [items] if isinstance(items, str) else items
@@ -65,13 +66,16 @@ def _grids(result: Estimates, offered: Ints, reach: Sequence[Floats] = ()) -> tu
         steps.max(axis=0) + 3,
         *map(units.logit, reach),
     ]
+    if not model.is_rasch:  # the same stretch for every item lets their slopes be compared
+        ends = [
+            np.full(len(offered), units.logit(np.array(end)).round()) for end in drawn_range(result)
+        ]
     logits = np.linspace(
         np.floor(np.nanmin(ends, axis=0)), np.ceil(np.nanmax(ends, axis=0)), _POINTS, axis=1
     )
     measures = units.measure(logits)
-    return np.array([measures[:, 0], measures[:, 1] - measures[:, 0]]), probabilities(
-        model.cumulative[:, offered, None], logits
-    )
+    grids = np.array([measures[:, 0], measures[:, 1] - measures[:, 0]])
+    return grids, model.chances(offered[:, None], logits)
 
 
 def _line(**more: Any) -> Spec:

@@ -16,6 +16,7 @@ from ogive.present.calibration import scale_charts
 from ogive.present.calibration.report_checks import CHECKS
 from ogive.present.calibration.report_methods import methods_paragraph
 from ogive.present.calibration.scale_charts import MOST_DRAWN_FORMS
+from ogive.present.calibration.scale_words import model_words, offset_words, quoted_estimator
 from ogive.present.comparison import charts
 from ogive.present.page import Figure, Part, Report, Section, Table, run_section
 from ogive.studies.comparison.results import ComparisonResults
@@ -31,10 +32,11 @@ def calibration_report(review: Review, findings: pd.DataFrame) -> str:
     announce("Drawing the report")
     result = review.result
     data_used, estimation = result.data_used, result.estimation
+    estimator, model = quoted_estimator(result), model_words(result)
     figures = {
         "Persons": f"{data_used.persons:,}",
         "Items": f"{data_used.items:,}",
-        "Reliability (WLE)": figure(estimation.reliability["WLE"]),
+        f"Reliability ({estimator})": figure(estimation.reliability[estimator]),
         "Person mean": figure(estimation.population_mean),
         "Person SD": figure(estimation.population_variance**0.5),
         "Median SE": figure(_median_error(result)),
@@ -53,7 +55,7 @@ def calibration_report(review: Review, findings: pd.DataFrame) -> str:
     source = PurePath(data_used.source).name
     return Report(
         f"Calibration of {source}",
-        f"{result.model_name[0].upper()}{result.model_name[1:]}, estimated by {result.method_name}",
+        f"{model[0].upper()}{model[1:]}, estimated by {result.method_name}",
         findings,
         figures,
         [section for part in parts for section in part(review)],
@@ -63,9 +65,8 @@ def calibration_report(review: Review, findings: pd.DataFrame) -> str:
 
 def _scale(review: Review) -> Iterator[Section]:
     result, of = review.result, review["targeting"].set_index("statistic")["value"]
-    side = "above" if of["offset_logits"] > 0 else "below"
     words = (
-        f"The persons average {abs(of['offset_logits']):.2f} logits {side} the items that they "
+        f"The persons average {offset_words(result, of, 2)} the items that they "
         f"were given. {of['share_below_thresholds']:.1%} lie below the lowest threshold and "
         f"{of['share_above_thresholds']:.1%} above the highest; {of['share_at_floor']:.1%} have "
         f"the lowest possible score and {of['share_at_ceiling']:.1%} the highest."
@@ -74,6 +75,11 @@ def _scale(review: Review) -> Iterator[Section]:
         "A person level with a dot has an even chance of reaching that category or a higher one. "
         "Where persons have no dots beside them, the test measures poorly."
     )
+    if not review.is_rasch:
+        caption += (
+            " Steep items count for more than flat ones, here and in the measures. A dot far off "
+            "the scale is left out."
+        )
     groups = []
     if len(result.populations) > 1:
         groups.append(Table.of(result.populations, calibration.POPULATIONS))
@@ -117,7 +123,14 @@ def _score_table(review: Review) -> Iterator[Section]:
     words += " of that form." if len(forms) > 1 else "."
     if result.regression is not None and result.estimation.estimator == "eap":
         words += " It leaves out the regression, which moves each person's own EAP."
-    parts: list[Part] = [f"{words} Anyone with a blank has a measure of their own in persons.csv."]
+    if review.is_rasch:
+        words += " Anyone with a blank has a measure of their own in persons.csv."
+    else:
+        words += (
+            " With slopes it matters which items earned the score, so a row is only what the raw "
+            "score alone can say. The measures in persons.csv use each answer, and are more precise."
+        )
+    parts: list[Part] = [words]
     if len(forms) > 1:
         sizes = pd.DataFrame(
             [(form.name, len(form.items), form.complete) for form in forms],
@@ -160,8 +173,10 @@ def _history(review: Review) -> Iterator[Section]:
 
 
 def history_parts(result: Estimates | ComparisonResults, history: pd.DataFrame) -> list[Part]:
+    has_slopes = isinstance(result, Estimates) and not result.item_model.is_rasch
+    alike = "pattern of answers" if has_slopes else "raw score"
     caption = (
-        "Each line is an item, or the persons with one raw score. A range is from the five "
+        f"Each line is an item, or the persons with one {alike}. A range is from the five "
         "lowest measures to the five highest."
     )
     return [

@@ -14,12 +14,21 @@ from ogive.irt.checks.misfit import SMALLEST_EFFECTS, erratic_persons
 from ogive.irt.checks.review import Review
 from ogive.present.calibration import check_charts, item_charts
 from ogive.present.calibration.report_dif import dif_section
+from ogive.present.calibration.report_fit import overall_section, sloped_items_section
 from ogive.present.page import Figure, Part, Section, Table, inserted
 
 _SHORT_LIST = 15
 
 
-def _items(review: Review) -> Iterator[Section]:
+def _fit(review: Review) -> Iterator[Section]:
+    if review.is_rasch:
+        yield from _rasch_items(review)
+    else:
+        yield from overall_section(review)
+        yield from sloped_items_section(review)
+
+
+def _rasch_items(review: Review) -> Iterator[Section]:
     result, fit = review.result, review["item_fit"]
     classical = checks.CLASSICAL.shown()
     table = result.items.assign(
@@ -97,10 +106,16 @@ def _options(review: Review) -> Iterator[Section]:
 def _categories(review: Review) -> Iterator[Section]:
     table = review["categories"]
     table = table[table.groupby("scale")["category"].transform("size") > 2]
-    curves = Figure(
-        item_charts.category_curves(review.result),
-        "Each category should be the likeliest somewhere along the scale.",
+    caption = "Each category should be the likeliest somewhere along the scale."
+    words = (
+        "Average measures and thresholds (tau) should rise with the category. On a shared scale, "
+        "averages are relative to the item."
     )
+    if not review.is_rasch:
+        caption = "The chance of each score along the scale."
+        words = _on_sloped_categories(review)
+        table = table.drop(columns=["infit", "outfit"])
+    curves = Figure(item_charts.category_curves(review.result), caption)
     if table.empty:
         yield Section("Categories", [curves])
         return
@@ -109,10 +124,6 @@ def _categories(review: Review) -> Iterator[Section]:
         [table["disordered_average"], table["disordered_threshold"]], ["average", "threshold"], ""
     )
     columns = [*checks.CATEGORIES.shown(), Column("disordered", label="Disordered")]
-    words = (
-        "Average measures and thresholds (tau) should rise with the category. On a shared scale, "
-        "averages are relative to the item."
-    )
     yield Section(
         "Categories",
         [
@@ -124,12 +135,31 @@ def _categories(review: Review) -> Iterator[Section]:
     )
 
 
+def _on_sloped_categories(review: Review) -> str:
+    categories = review.result.item_model.categories
+    graded = categories.is_graded[categories.active & (categories.top > 1)]
+    words = "Average measures should rise with the category."
+    if graded.any():
+        words += " A graded item's thresholds (tau) are always in order, so they show no fault."
+    if not graded.all():
+        words += (
+            " Where a partial credit item's steps (tau) do not rise, a category is never the "
+            "likeliest."
+        )
+    return words
+
+
 def _structure(review: Review) -> Iterator[Section]:
     contrasts, pairs = review["dimensionality"], review["local_dependence"]
+    causes = (
+        "a second dimension, dependent items, or unequal slopes"
+        if review.is_rasch
+        else "a second dimension, or dependent items"
+    )
     parts: list[Part] = [
         "If the test measures one thing, what the measures leave unexplained is noise. A "
-        "contrast above its critical value is a pattern in that noise: a second dimension, "
-        "dependent items, or unequal slopes. The findings say which.",
+        f"contrast above its critical value is a pattern in that noise: {causes}. The findings "
+        "say which.",
         Table.of(contrasts, checks.DIMENSIONALITY, marked=contrasts["flagged"]),
         Figure(
             check_charts.residual_contrast(review.result),
@@ -144,6 +174,8 @@ def _structure(review: Review) -> Iterator[Section]:
         if len(pairs)
         else "No two items have enough persons in common to be compared."
     )
+    if len(pairs) and not review.is_rasch:
+        words += " The mean is that of the same pair in samples simulated from the model."
     most = int(np.clip(pairs["flagged"].sum(), 8, 100))
     yield Section(
         "Local dependence",
@@ -175,4 +207,4 @@ def _persons(review: Review) -> Iterator[Section]:
     yield Section("Unexpected answers", parts, ["person fit"])
 
 
-CHECKS = (_items, _slopes, _options, _categories, _structure, dif_section, _persons)
+CHECKS = (_fit, _slopes, _options, _categories, _structure, dif_section, _persons)

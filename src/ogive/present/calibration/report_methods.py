@@ -14,8 +14,12 @@ from ogive.data.scoring.blanks import TREATMENTS
 from ogive.irt.calibration.estimates import Estimates
 from ogive.irt.checks import evidence
 from ogive.irt.checks.review import Review
+from ogive.irt.checks.slope_faults import free_slopes
+from ogive.irt.checks.summed_score_fit import SMALLEST_EFFECT
 from ogive.irt.estimators.methods import METHODS
+from ogive.irt.models.sloped import GUESS
 from ogive.irt.scoring.equations import EXTREME_ADJUSTMENT
+from ogive.present.calibration.scale_words import model_words
 from ogive.version import __version__
 
 _ESTIMATORS = {
@@ -24,6 +28,7 @@ _ESTIMATORS = {
     f"{EXTREME_ADJUSTMENT} points inward",
     "prox": "those of PROX",
     "graphic": "the log-odds of the raw scores",
+    "map": "maximum a posteriori estimates",
     "eap": "expected a posteriori estimates",
 }
 
@@ -52,15 +57,31 @@ def _estimation(result: Estimates) -> Iterator[str]:
             )
     yield (
         f"The responses of {counted(data_used.persons, 'person')} to "
-        f"{counted(data_used.items, 'item')} were analysed with the {result.model_name} in Ogive "
+        f"{counted(data_used.items, 'item')} were analysed with the {model_words(result)} in Ogive "
         f"{__version__}. Item parameters were estimated by {method}."
     )
+    if not fit.model.is_rasch:
+        yield from _shapes(result)
     if settings.population_variance is not None:
         variance = settings.units.unit**2 * settings.population_variance
         yield f"The variance of {_first_population(result)} was fixed at {variance:g}."
     if not result.converged:
         yield "The estimation did not converge."
     yield from weight_sentences(fit.data)
+
+
+def _shapes(result: Estimates) -> Iterator[str]:
+    fit = result.view
+    yield "Slopes are in the logistic metric (D = 1)."
+    free = free_slopes(fit)
+    if GUESS.prior and fit.model.guesses[free].any():
+        mean, sd = GUESS.prior
+        yield (
+            f"The logit of each guessing parameter had a normal prior with mean {mean:g} and SD "
+            f"{sd:g}, so the estimates are posterior modes."
+        )
+    if len(steadied := result.items["item"][result.items["status"] == "steadied"]):
+        yield f"A prior steadied the slope of {listing(steadied, 20)}, which had run away."
 
 
 def _first_population(result: Estimates) -> str:
@@ -82,12 +103,28 @@ def _scale(result: Estimates) -> Iterator[str]:
             causes.append(f"fixing the mean of {_first_population(result)} at {value:g}")
         origin = f"the origin was set by {' and '.join(causes)}"
     unit = "in logits" if units.unit == 1 else f"at {units.unit:g} units to the logit"
-    yield f"Measures are {unit}, and {origin}."
+    if fit.model.is_rasch:
+        yield f"Measures are {unit}, and {origin}."
+    else:
+        if estimation.origin == "persons":
+            origin = f"the mean of {_first_population(result)} was set to {units.mean:g}"
+        yield f"{_sloped_unit(result)}, and {origin}."
     if len(short := np.flatnonzero(fit.model.offsets)):
         yield (
             f"An end category was unused in {listing((fit.data.items[i] for i in short), 20)}; "
             "such items were located with the usual thresholds of their scale."
         )
+
+
+def _sloped_unit(result: Estimates) -> str:
+    fit = result.view
+    unit = abs(fit.units.unit)
+    if fit.persons_set_unit or fit.settings.population_variance is not None:
+        sd = unit * np.sqrt(fit.settings.population_variance or 1)
+        which = "residual SD" if fit.regression else "SD"
+        return f"The unit was set by fixing the {which} of {_first_population(result)} at {sd:g}"
+    source = "the anchors' slopes" if fit.anchored_items.any() else "the Rasch items' slope of 1"
+    return f"The unit was set by {source}" + (f", and multiplied by {unit:g}" if unit != 1 else "")
 
 
 def _persons(result: Estimates) -> Iterator[str]:
@@ -159,7 +196,9 @@ def _exclusions(result: Estimates) -> Iterator[str]:
 
 def _checks(review: Review) -> Iterator[str]:
     count = len(evidence.replicates(review.result).infit)
-    judged = ["Infit and outfit mean squares"]
+    if not review.is_rasch:
+        yield from _fit_statistics(review)
+    judged = ["Infit and outfit mean squares" if review.is_rasch else "Persons' mean squares"]
     if len(review["dimensionality"]):
         judged.append("principal components of the standardised residuals")
     if len(review["local_dependence"]):
@@ -180,6 +219,19 @@ def _checks(review: Review) -> Iterator[str]:
         )
     if review.cuts is not None:
         yield "Decision accuracy and consistency were estimated by simulating two further sittings."
+
+
+def _fit_statistics(review: Review) -> Iterator[str]:
+    if review["s_x2"]["s_x2"].notna().any():
+        yield (
+            "Item fit was tested with S-X² and Holm's correction, and flagged from a Cohen's w of "
+            f"{SMALLEST_EFFECT}."
+        )
+    overall = review["overall_fit"].iloc[0]
+    if not np.isnan(overall["value"]):
+        is_part = overall["items"] < review.result.view.categories.active.sum()
+        part = f", on {overall['items']} of the items" if is_part else ""
+        yield f"Overall fit was judged by {overall['statistic']}, RMSEA and SRMSR{part}."
 
 
 def weight_sentences(data: Responses) -> Iterator[str]:

@@ -23,11 +23,22 @@ from ogive.present.charts.chart import (
 _PERSONS_SHARE = 0.28
 _MOST_THRESHOLDS = 4000
 _MOST_COLOURS = 7
+_DRAWN_SDS = 5
 MOST_DRAWN_FORMS = 40
 
 
 def measure_title(result: Estimates) -> str:
-    return "Measure (logits)" if result.bank.units.unit == 1 else "Measure"
+    is_logit = result.bank.units.unit == 1 and result.item_model.is_rasch
+    return "Measure (logits)" if is_logit else "Measure"
+
+
+def drawn_range(result: Estimates) -> tuple[float, float]:
+    """The measures that a chart may show. An item with next to no slope can lie anywhere."""
+    if result.item_model.is_rasch:
+        return -np.inf, np.inf
+    mean, variance = result.estimation.population_mean, result.estimation.population_variance
+    reach = _DRAWN_SDS * max(variance**0.5, abs(result.bank.units.unit))
+    return mean - reach, mean + reach
 
 
 def category_colour(field: str, title: str, count: int) -> Spec:
@@ -48,6 +59,7 @@ def _histogram(result: Estimates) -> pd.DataFrame:
     """The persons in bins of the measure, with their typical standard error."""
     counts, unit = result.measure_counts, abs(result.bank.units.unit)
     measures, errors, weights = (counts[name].to_numpy() for name in ("measure", "se", "persons"))
+    measures = measures.clip(*drawn_range(result))
     # Each raw score stands for a stretch of the scale. Spreading it there keeps out false spikes.
     half = np.minimum(errors**2 / unit, 0.8 * unit)[:, None] / 2
     low, high = measures[:, None] - half, measures[:, None] + half
@@ -86,6 +98,7 @@ def wright_map(result: Estimates) -> Chart:
     if (stride := -(-len(steps) // _MOST_THRESHOLDS)) > 1:  # finer than the eye can tell
         items = items[::stride]
     steps = steps[["item", "step", "thurstone"]].merge(items, on="item")
+    steps = steps[steps["thurstone"].between(*drawn_range(result))]
     room, gap = count * _PERSONS_SHARE / (1 - _PERSONS_SHARE), 0.5 - count / 100
     bars = bars.assign(x=gap - room * bars["persons"] / bars["persons"].max(), x2=gap)
     axis, params = item_axis(items["item"].tolist())
@@ -127,7 +140,9 @@ def wright_map(result: Estimates) -> Chart:
         ),
         *_cut_lines(result, "y", y),
     ]
-    return chart("Wright map", layers, 420, params=params)
+    return chart(
+        "Wright map" if result.item_model.is_rasch else "Item map", layers, 420, params=params
+    )
 
 
 def information(result: Estimates) -> Chart:
