@@ -36,6 +36,18 @@ FOLLOWED = {
         "surprising": "test_idle_overfitting_and_surprising_items",
         "predictable": "test_idle_overfitting_and_surprising_items",
     },
+    "calibration.findings_slopes.weak_slopes": {
+        "near 0": "test_a_fault_among_slopes_is_found_and_mended",
+        "steadied": "test_a_steadied_slope_is_named",
+    },
+    "calibration.findings_slopes._small_sample": {
+        "too small": "test_a_small_sample_is_sent_to_a_simpler_model"
+    },
+    "calibration.findings_slopes.hidden_pair": {"mostly because": "test_a_pair_that_slopes_hide"},
+    "calibration.findings_slopes.poor_fit": {"as a whole": "test_poor_fit_is_mended_pair_by_pair"},
+    "calibration.findings_slopes.stray_curves": {
+        "its curve": "test_a_fault_among_slopes_is_found_and_mended"
+    },
     "reliability.findings._failures": {
         "did not converge": "test_a_construct_that_does_not_converge_is_calibrated_alone",
         "against the rest": "test_backward_items",

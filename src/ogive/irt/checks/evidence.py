@@ -11,6 +11,9 @@ from ogive.numerics.arrays import Floats, Ints
 @once_per_fit
 def measures(fit: FitView) -> Floats:
     """Each group's MLE on the responses that calibrated the items."""
+    # With slopes nearly everyone is a group, and solving again would take as long as the fit.
+    if not fit.model.is_rasch and fit.person_groups is fit.groups:
+        return fit.units.logit(fit.persons["mle"].to_numpy()[fit.groups.member])
     return likeliest_measures(fit.uncorrected, fit.groups).values
 
 

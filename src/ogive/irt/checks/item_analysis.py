@@ -1,6 +1,7 @@
 """Classical item analysis, and the options of keyed items."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -8,7 +9,7 @@ import pandas as pd
 from ogive.data.columns import show_value
 from ogive.data.scoring.keys import KeyedItem
 from ogive.irt.checks.view import Fitted
-from ogive.irt.design.score_groups import item_sums
+from ogive.irt.design.score_groups import ScoreGroups, item_sums
 from ogive.irt.models.categories import score_axis
 from ogive.irt.models.item_model import ItemModel
 from ogive.irt.scoring.fit_statistics import Expectations, correlation
@@ -38,6 +39,9 @@ def classical(result: Fitted) -> pd.DataFrame:
     """
     fit = result.view
     groups, categories = fit.groups, fit.categories
+    if categories.by_pattern:  # only raw scores matter here, and they make far fewer groups
+        by_raw_score = replace(categories, by_pattern=False)
+        groups = ScoreGroups(groups.matrix, by_raw_score, groups.person_weights)
     n_items = len(fit.items)
     active, length = categories.active, int(categories.active.sum())
     is_complete = groups.design.lengths == length

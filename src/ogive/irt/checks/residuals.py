@@ -16,6 +16,8 @@ from ogive.numerics.arrays import Floats, Ints, Matrix, add_up, ratio
 
 LEAST_PER_PAIR = 25
 _SPARSE_SHARE = 0.02
+# Far from a steep item, one slip would otherwise outweigh every other standardised residual.
+_LEAST_SLOPED_VARIANCE = 1e-3
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,7 +93,8 @@ def pair_sums(model: ItemModel, groups: ScoreGroups, measures: Floats, items: In
             return np.asarray(table[:, :size])
 
         residuals = expect.residuals.take(slots)
-        raw, standard = laid_out(residuals), laid_out(residuals * (expect.variance**-0.5)[cells])
+        variances = expect.variance.clip(0 if model.is_rasch else _LEAST_SLOPED_VARIANCE)
+        raw, standard = laid_out(residuals), laid_out(residuals * (variances**-0.5)[cells])
         products = raw.T @ raw
         if complete:
             counts, squares = (

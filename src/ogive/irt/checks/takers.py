@@ -15,7 +15,8 @@ from ogive.irt.estimators.methods import METHODS
 from ogive.irt.population.normal import Priors
 from ogive.numerics.arrays import Floats, Ints
 
-_MOST_PERSONS = 100_000
+# Enough to know an effect size to about .005.
+_MOST_PERSONS = 40_000
 _REACH, _MOST_NODES = 6.0, 201
 
 

@@ -47,11 +47,16 @@ def _misfit(review: Review, patterns: Structure) -> list[Finding]:
     if review.is_rasch:
         return [*item_misfit(review, patterns.explained), *patterns.findings]
     slopes = list(weak_slopes(review))
-    # Items that lean on each other pull the scale their way, which bends every other curve.
-    if causes := patterns.findings or list(hidden_pair(review)):
-        return [*slopes, *causes]
-    explained = [item for finding in (*slopes, *drift(review)) for item in finding.items]
-    return [*slopes, *(list(stray_curves(review, explained)) or poor_fit(review))]
+    # A second trait, or in a short test a pair, pulls the scale its way and bends every curve.
+    if patterns.second_trait:
+        return [*slopes, *patterns.findings]
+    if not patterns.explained and (pair := list(hidden_pair(review))):
+        return [*slopes, *patterns.findings, *pair]
+    named = {item for finding in (*slopes, *drift(review)) for item in finding.items}
+    found = [*stray_curves(review, patterns.explained | named), *patterns.findings]
+    if not any(finding.level == PROBLEM for finding in [*found, *drift(review)]):
+        found += poor_fit(review)
+    return [*slopes, *found]
 
 
 def _for_the_command(review: Review, found: list[Finding]) -> list[Finding]:

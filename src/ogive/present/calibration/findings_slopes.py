@@ -9,7 +9,7 @@ from ogive.core.advice import Fix, option
 from ogive.core.errors import counted
 from ogive.core.results import figure
 from ogive.irt.checks.review import Review
-from ogive.irt.checks.slope_faults import PERSONS_FOR_SLOPES, shortfall, surely_flat
+from ogive.irt.checks.slope_faults import PERSONS_FOR_SLOPES, Shortfall, shortfall, surely_flat
 from ogive.present.advice import Advice
 from ogive.present.calibration.repair_advice import dropping, joining
 from ogive.present.findings import CAUTION, PROBLEM, Finding, named, subject
@@ -31,9 +31,11 @@ def weak_slopes(review: Review) -> Iterator[Finding]:
     """In a sample that is too small, odd slopes are put down to that, unless they are sure."""
     items = review.result.view.items
     flat, steadied = surely_flat(review.result), items["status"] == "steadied"
-    negative = (items["slope"] < 0) & (items["status"] != "anchored") & ~flat
-    if shortfall(review.result):
-        yield _small_sample(review, items[negative], items[steadied])
+    negative = (items["slope"] < 0) & (items["status"] != "anchored")
+    if short := shortfall(review.result):
+        # Among so few persons, the standard error of a slope is itself unsure.
+        flat = flat & (short.persons >= PERSONS_FOR_SLOPES / 2)
+        yield _small_sample(review, short, items[negative & ~flat], items[steadied])
         negative = steadied = pd.Series(False, items.index)
     if len(rows := items[flat | negative].sort_values("slope")):
         names = tuple(rows["item"])
@@ -61,9 +63,10 @@ def weak_slopes(review: Review) -> Iterator[Finding]:
         )
 
 
-def _small_sample(review: Review, negative: pd.DataFrame, steadied: pd.DataFrame) -> Finding:
-    fit, short = review.result.view, shortfall(review.result)
-    assert short
+def _small_sample(
+    review: Review, short: Shortfall, negative: pd.DataFrame, steadied: pd.DataFrame
+) -> Finding:
+    fit = review.result.view
     lacking = "slopes" if short.persons < PERSONS_FOR_SLOPES else "guesses"
     grounds = (
         f"A typical item has {'the equivalent of ' if fit.sampling_weights is not None else ''}"

@@ -128,7 +128,7 @@ def _score_table(review: Review) -> Iterator[Section]:
     else:
         words += (
             " With slopes it matters which items earned the score, so a row is only what the raw "
-            "score alone can say. The measures in persons.csv use each answer, and are more precise."
+            "score alone can say. The measures in persons.csv use each answer."
         )
     parts: list[Part] = [words]
     if len(forms) > 1:
