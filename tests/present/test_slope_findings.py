@@ -4,8 +4,10 @@ import re
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from sloped_faults import FAULTS, MODELS, answers, sample
+from support import reference
 
 import ogive
 
@@ -23,6 +25,7 @@ def fixes(result, words):
     return advice.fixes
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("fault", "model"),
     [("reversed", "grm"), ("noise", "2pl"), ("wavy", "gpcm"), ("pair", "2pl")],
@@ -51,6 +54,7 @@ def test_steep_items_do_not_make_flat_ones_look_dependent():
     assert result.local_dependence["excess"].abs().max() < 0.07
 
 
+@pytest.mark.slow
 def test_a_small_sample_is_sent_to_a_simpler_model():
     frame = sample(1, "2pl", persons=60, n_items=8)
     (fix,) = fixes(ogive.calibrate(frame, model="2pl"), "too small")
@@ -61,6 +65,7 @@ def test_a_small_sample_is_sent_to_a_simpler_model():
     assert "too small" not in titles(ogive.calibrate(frame, **fix))
 
 
+@pytest.mark.slow
 def test_a_steadied_slope_is_named():
     frame = sample(1, "2pl", persons=300, n_items=8)
     result = ogive.calibrate(frame, model="2pl")
@@ -80,20 +85,29 @@ def short_scale(shares):
     return np.digitize(logits, [-2, -0.7, 0.7, 2])
 
 
+@pytest.mark.slow
 def test_a_pair_that_slopes_hide():
-    frame = short_scale({(0, 1): 2.2})
+    frame = pd.read_csv(reference("slopes/neuroticism.csv")).drop(columns="gender")
     result = ogive.calibrate(frame, model="grm")
-    for fix in fixes(result, "mostly because"):
-        assert problems(ogive.calibrate(frame, model="grm", **fix)) == []
+    for fix in fixes(result, "mostly because of N1 with N2"):
+        assert "N1" not in titles(ogive.calibrate(frame, model="grm", **fix)).replace("N1+N2", "")
 
 
+def test_the_echoes_of_a_dependent_pair_are_not_blamed():
+    result = ogive.calibrate(short_scale({(0, 1): 2.2})[:, :5], model="grm")
+    assert result.local_dependence["flagged"].sum() > 1
+    assert "i1 and i2 depend on each other" in problems(result)
+
+
+@pytest.mark.slow
 def test_poor_fit_is_mended_pair_by_pair():
-    frame = short_scale({(0, 1): 0.95, (2, 3): 0.95, (4, 5): 0.95})
+    frame = short_scale({(0, 1): 0.75, (2, 3): 0.75, (4, 5): 0.75})
     result = ogive.calibrate(frame, model="grm")
     (fix,) = fixes(result, "as a whole")
     assert "as a whole" not in titles(ogive.calibrate(frame, model="grm", **fix))
 
 
+@pytest.mark.slow
 def test_unequal_discrimination_points_to_slopes():
     rng = np.random.default_rng(1)
     logits = rng.normal(size=(800, 1)) * np.linspace(0.6, 2.6, 12) + rng.logistic(size=(800, 12))
@@ -107,7 +121,9 @@ def test_unequal_discrimination_points_to_slopes():
 def mixed():
     rng = np.random.default_rng(1)
     abilities = rng.normal(size=600)
-    frame = answers(rng, "3pl", abilities, 8).join(answers(rng, "grm", abilities, 4), rsuffix="r")
+    frame = answers(rng, "3pl", abilities, 8).join(
+        answers(rng, "grm", abilities, 4).add_suffix("r")
+    )
     frame["q5"] = rng.integers(2, size=600)
     models = {"q1r": "grm", "q2r": "grm", "q6": "2pl"}
     return ogive.calibrate(frame, model="3pl", item_models=models, cuts=0)

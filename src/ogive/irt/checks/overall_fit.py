@@ -24,6 +24,8 @@ from ogive.numerics.arrays import Flags, Floats, Ints, one_of_each, ratio, total
 FALSE_ALARM_RATE = 0.005
 # Maydeu-Olivares and Joe's (2014) limits of a close fit.
 CLOSE_RMSEA, CLOSE_SRMSR = 0.05, 0.05
+# One pair of items is the cause of misfit if it gives this share of the statistic.
+_PAIR_SHARE = 0.5
 LEAST_PERSONS, _LEAST_PER_PAIR = 100, 50
 # The work goes with the cube of the moments, and with their square times the kinds of person.
 _MOST_ITEMS, _MOST_MOMENTS, _MOST_KINDS = 60, 2200, 3000
@@ -155,6 +157,12 @@ def overall_fit(result: Fitted) -> pd.DataFrame:
     except _NotComputableError as reason:
         row["note"] = str(reason)
     return pd.DataFrame([row])
+
+
+def pair_at_fault(overall: pd.Series) -> set[str]:
+    """The two items behind most of a sure misfit, if there are such. overall: the table's row."""
+    is_cause = overall["p"] < FALSE_ALARM_RATE and overall["pair_share"] >= _PAIR_SHARE
+    return {overall["item"], overall["other"]} if is_cause else set()
 
 
 def _judged(fit: FitView) -> dict[str, Any]:

@@ -48,10 +48,11 @@ def _misfit(review: Review, patterns: Structure) -> list[Finding]:
         return [*item_misfit(review, patterns.explained), *patterns.findings]
     slopes = list(weak_slopes(review))
     # A second trait, or in a short test a pair, pulls the scale its way and bends every curve.
+    topics = {finding.topic for finding in patterns.findings}
+    if "local dependence" not in topics and (pair := list(hidden_pair(review))):
+        return [*slopes, *pair]
     if patterns.second_trait:
         return [*slopes, *patterns.findings]
-    if not patterns.explained and (pair := list(hidden_pair(review))):
-        return [*slopes, *patterns.findings, *pair]
     named = {item for finding in (*slopes, *drift(review)) for item in finding.items}
     found = [*stray_curves(review, patterns.explained | named), *patterns.findings]
     if not any(finding.level == PROBLEM for finding in [*found, *drift(review)]):

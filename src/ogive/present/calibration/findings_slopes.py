@@ -8,14 +8,13 @@ import pandas as pd
 from ogive.core.advice import Fix, option
 from ogive.core.errors import counted
 from ogive.core.results import figure
+from ogive.irt.checks.overall_fit import pair_at_fault
 from ogive.irt.checks.review import Review
 from ogive.irt.checks.slope_faults import PERSONS_FOR_SLOPES, Shortfall, shortfall, surely_flat
 from ogive.present.advice import Advice
 from ogive.present.calibration.repair_advice import dropping, joining
 from ogive.present.findings import CAUTION, PROBLEM, Finding, named, subject
 
-# One pair of items is the cause of poor overall fit if it gives this share of the statistic.
-_PAIR_SHARE = 0.5
 # When more of the items misfit than this, the fault is the model's.
 _COMMON_SHARE = 1 / 3
 
@@ -97,7 +96,7 @@ def hidden_pair(review: Review) -> Iterator[Finding]:
     """In a short test, two items that lean on each other take steep slopes, and Q3 misses them."""
     overall = review["overall_fit"].iloc[0]
     pair = (overall["item"], overall["other"])
-    if overall["flagged"] and overall["pair_share"] >= _PAIR_SHARE:
+    if overall["flagged"] and pair_at_fault(overall):
         yield Finding(
             PROBLEM,
             "overall fit",

@@ -24,6 +24,7 @@ from ogive.irt.checks.discrimination import (
     discrimination,
 )
 from ogive.irt.checks.misfit import has_too_many_erratic
+from ogive.irt.checks.overall_fit import pair_at_fault
 from ogive.irt.checks.review import Review
 from ogive.irt.checks.slope_faults import PERSONS_FOR_SLOPES
 from ogive.irt.checks.slopes import latent_correlation, q3_with_slopes
@@ -96,6 +97,8 @@ def _dependent_pairs(review: Review) -> pd.DataFrame:
     """The flagged pairs, but for those that only unequal slopes or erratic persons join."""
     pairs = review["local_dependence"]
     pairs = pairs[pairs["flagged"]].sort_values("excess", ascending=False)
+    if len(pairs) and not review.is_rasch:
+        pairs = _without_echoes(review, pairs)
     if pairs.empty:
         return pairs
     if not (review.is_rasch or has_too_many_erratic(review.result)):
@@ -109,6 +112,14 @@ def _dependent_pairs(review: Review) -> pd.DataFrame:
         are_unequal(table, throughout=True) or has_too_many_erratic(result)
     )
     return pairs.iloc[np.flatnonzero(~(excusable & (q3 < SMALLEST_Q3)))]
+
+
+def _without_echoes(review: Review, pairs: pd.DataFrame) -> pd.DataFrame:
+    """A dependent pair's slopes draw the scale to it, and the other items then look dependent."""
+    if not (cause := pair_at_fault(review["overall_fit"].iloc[0])):
+        return pairs
+    linked = [item for bundle in _bundles(review, pairs) if cause <= {*bundle} for item in bundle]
+    return pairs[pairs["item"].isin(linked)]
 
 
 def _bundles(review: Review, pairs: pd.DataFrame) -> list[list[str]]:
