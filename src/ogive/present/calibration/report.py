@@ -77,8 +77,8 @@ def _scale(review: Review) -> Iterator[Section]:
     )
     if not review.is_rasch:
         caption += (
-            " Steep items count for more than flat ones, here and in the measures. A dot far off "
-            "the scale is left out."
+            " A steep item measures better than a flat one in the same place. A dot far off the "
+            "scale is left out."
         )
     groups = []
     if len(result.populations) > 1:
