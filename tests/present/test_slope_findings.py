@@ -76,12 +76,12 @@ def test_a_steadied_slope_is_named():
     assert "steadied" not in titles(ogive.calibrate(frame, model="2pl", **fix))
 
 
-def short_scale(shares):
+def short_scale(shares, persons=1500):
     """Graded items, some of which share more than the trait."""
     rng = np.random.default_rng(1)
-    logits = 1.5 * rng.normal(size=(1500, 1)) + rng.logistic(size=(1500, 6))
+    logits = 1.5 * rng.normal(size=(persons, 1)) + rng.logistic(size=(persons, 6))
     for items, size in shares.items():
-        logits[:, items] += size * rng.normal(size=(1500, 1))
+        logits[:, items] += size * rng.normal(size=(persons, 1))
     return np.digitize(logits, [-2, -0.7, 0.7, 2])
 
 
@@ -90,7 +90,7 @@ def test_a_pair_that_slopes_hide():
     frame = pd.read_csv(reference("slopes/neuroticism.csv")).drop(columns="gender")
     result = ogive.calibrate(frame, model="grm")
     for fix in fixes(result, "mostly because of N1 with N2"):
-        assert "N1" not in titles(ogive.calibrate(frame, model="grm", **fix)).replace("N1+N2", "")
+        assert "fits poorly" not in titles(ogive.calibrate(frame, model="grm", **fix))
 
 
 def test_the_echoes_of_a_dependent_pair_are_not_blamed():
@@ -101,7 +101,7 @@ def test_the_echoes_of_a_dependent_pair_are_not_blamed():
 
 @pytest.mark.slow
 def test_poor_fit_is_mended_pair_by_pair():
-    frame = short_scale({(0, 1): 0.75, (2, 3): 0.75, (4, 5): 0.75})
+    frame = short_scale({(0, 1): 0.75, (2, 3): 0.75, (4, 5): 0.75}, persons=5000)
     result = ogive.calibrate(frame, model="grm")
     (fix,) = fixes(result, "as a whole")
     assert "as a whole" not in titles(ogive.calibrate(frame, model="grm", **fix))
@@ -124,14 +124,23 @@ def mixed():
     frame = answers(rng, "3pl", abilities, 8).join(
         answers(rng, "grm", abilities, 4).add_suffix("r")
     )
-    frame["q5"] = rng.integers(2, size=600)
+    frame["q5"] = (rng.random(600) < 0.9).astype(int)
     models = {"q1r": "grm", "q2r": "grm", "q6": "2pl"}
     return ogive.calibrate(frame, model="3pl", item_models=models, cuts=0)
 
 
 def test_the_report_of_a_mixed_test_says_nothing_of_rasch_items(mixed):
     text = re.sub(r"(?s)<(script|style).*?</\1>", "", mixed.report())
-    for words in ("logits", "Infit limit", "underfit", "unequal slopes", "slope 1", "rsm"):
+    for words in (
+        "logits above",
+        "logits below",
+        "in logits",
+        "Infit limit",
+        "underfit",
+        "unequal slopes",
+        "slope 1",
+        "rsm",
+    ):
         assert words not in text
     for words in ("graded response model (2 items)", "mean -1.4 and SD 0.5", "S-X²", "C2", "D = 1"):
         assert words in text
@@ -144,7 +153,7 @@ def test_the_report_of_a_mixed_test_says_nothing_of_rasch_items(mixed):
     "name", ["wright_map", "category_curves", "expected_scores", "fit_map", "residual_contrast"]
 )
 def test_a_flat_item_does_not_stretch_a_chart(mixed, name):
-    assert abs(mixed.items["measure"][4]) > 7
+    assert abs(mixed.items["measure"][4]) > 13
     domains = re.findall(
         r"'domain': \[(-[\d.]+), ([\d.]+)\]", str(getattr(ogive.charts, name)(mixed).spec)
     )

@@ -347,7 +347,8 @@ def _rmsea(statistic: float, freedom: int, persons: float) -> Floats:
     def noncentrality(below: float) -> float:
         if chndtr(statistic, freedom, 0) <= below:
             return 0
-        return brentq(lambda at: chndtr(statistic, freedom, at) - below, 0, 2 * statistic + 50)
+        highest = 2 * statistic + 50
+        return float(brentq(lambda at: chndtr(statistic, freedom, at) - below, 0, highest))
 
     excess = [noncentrality(0.95), max(statistic - freedom, 0), noncentrality(0.05)]
     return np.asarray(np.sqrt(np.array(excess) / (freedom * (persons - 1))))

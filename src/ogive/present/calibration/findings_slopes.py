@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterator
 
-import numpy as np
 import pandas as pd
 
 from ogive.core.advice import Fix, option
@@ -146,26 +145,35 @@ def stray_curves(review: Review, explained: Collection[str]) -> Iterator[Finding
         f"{row.item} {row.s_x2:,.1f} on {row.df:.0f} df (effect {row.effect:.2f})"
         for row in rows.itertuples()
     )
-    advice = (
-        t"Look at each one's chart of expected and observed scores, and read it again. Where the "
-        t"content explains the misfit, leave the item out: {dropping(review, names)}."
-    )
-    fit = review.result.view
-    models = set(np.array(fit.item_models)[rows.index])
-    if fit.anchored_items[rows.index].any():
-        advice = t"{advice} An anchored item may have changed: `{option('unanchor')}` frees it."
-    elif models == {"2pl"} and not fit.settings.item_models:
-        advice = t"{advice} If its answer can be guessed, first try {Fix(model='3pl')}."
-    elif "pcm" in models:
-        advice = t"{advice} A Rasch item may only need a slope, in `{option('item_models')}`."
-    elif len(rows) > _COMMON_SHARE * len(table):
-        advice = t"With so many, the fault may be the model's and not the items'. {advice}"
     yield Finding(
         PROBLEM,
         "item fit",
         subject(names, "does not follow its curve", "do not follow their curves"),
         "Among persons with the same summed score, the answers differ from the model's by more "
         f"than chance, and by enough to matter. S-X²: {shown}.",
-        advice,
+        _for_stray_curves(review, rows),
         names,
     )
+
+
+def _for_stray_curves(review: Review, rows: pd.DataFrame) -> Advice:
+    """rows: of `s_x2`, the worst first."""
+    fit, names = review.result.view, list(rows["item"])
+    advice = t"Read each again, beside its chart of expected and observed scores."
+    if len(names) > max(_COMMON_SHARE * len(fit.items), 1):
+        advice += (
+            t" With so many, the fault may be the model's, or one item's that bends the others. "
+            t"Leave out no more than the worst, and run again: {dropping(review, names[:1])}."
+        )
+    else:
+        advice += (
+            t" Where the content explains the misfit, leave it out: {dropping(review, names)}."
+        )
+    models = {fit.item_models[item] for item in rows.index}
+    if fit.anchored_items[rows.index].any():
+        advice += t" An anchored item may have changed: `{option('unanchor')}` frees it."
+    elif models == {"2pl"} and not fit.settings.item_models:
+        advice += t" If answers can be guessed, first try {Fix(model='3pl')}."
+    elif "pcm" in models:
+        advice += t" A Rasch item may only need a slope, in `{option('item_models')}`."
+    return advice

@@ -49,8 +49,8 @@ def sloped_items_section(review: Review) -> Iterator[Section]:
         Table(items, columns, "items.csv, classical.csv", marked=fit["flagged"]),
         Figure(
             item_charts.expected_scores(result, observed=review["observed_scores"]),
-            "The line is the model; the points are groups of persons, with 95% intervals. It "
-            "opens on the item that fits worst.",
+            "The line is the model; the points are groups of persons, with 95% intervals."
+            + (" It opens on the item that fits worst." if fit["p"].notna().any() else ""),
         ),
     ]
     if fit["s_x2"].notna().any():
