@@ -1,6 +1,7 @@
 """Classical item analysis, and the options of keyed items."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -8,10 +9,11 @@ import pandas as pd
 from ogive.data.columns import show_value
 from ogive.data.scoring.keys import KeyedItem
 from ogive.irt.checks.view import Fitted
-from ogive.irt.design.score_groups import item_sums
+from ogive.irt.design.score_groups import ScoreGroups, item_sums
 from ogive.irt.models.categories import score_axis
+from ogive.irt.models.item_model import ItemModel
 from ogive.irt.scoring.fit_statistics import Expectations, correlation
-from ogive.numerics.arrays import Floats, ratio, totals
+from ogive.numerics.arrays import Floats, Ints, ratio, totals
 
 _MOST_OPTIONS = 12
 # A rival option must go with ability at least this strongly, and this surely.
@@ -37,6 +39,9 @@ def classical(result: Fitted) -> pd.DataFrame:
     """
     fit = result.view
     groups, categories = fit.groups, fit.categories
+    if categories.by_pattern:  # only raw scores matter here, and they make far fewer groups
+        by_raw_score = replace(categories, by_pattern=False)
+        groups = ScoreGroups(groups.matrix, by_raw_score, groups.person_weights)
     n_items = len(fit.items)
     active, length = categories.active, int(categories.active.sum())
     is_complete = groups.design.lengths == length
@@ -97,11 +102,9 @@ def options(result: Fitted) -> pd.DataFrame:
         persons = keyed.answers.rows
         measures = means[persons]
         if model.categories.active[position]:  # take this item's own pull out of the measure
-            expect = Expectations(model, np.array([position]), measures)
-            precision = np.maximum(
-                1 / variances[persons] - expect.variance, 0.25 / variances[persons]
-            )
-            measures = measures - (keyed.scores() - expect.mean) / precision
+            pull, information = _pull(model, position, measures, keyed.scores())
+            precision = np.maximum(1 / variances[persons] - information, 0.25 / variances[persons])
+            measures = measures - pull / precision
         weights = fit.groups.person_weights[persons] * np.isfinite(measures)
         for label, right, count, share, mean, r, likely in _options(
             keyed,
@@ -114,6 +117,17 @@ def options(result: Fitted) -> pd.DataFrame:
                 (name, label, right, count, share, units.mean + units.unit * mean, r, likely)
             )
     return pd.DataFrame(rows, columns=_OPTION_COLUMNS)
+
+
+def _pull(model: ItemModel, item: int, measures: Floats, scores: Ints) -> tuple[Floats, Floats]:
+    """The derivative of each score's log-likelihood in the measure, and the item's information."""
+    items = np.array([item])
+    if model.is_rasch:
+        expect = Expectations(model, items, measures)
+        return scores - expect.mean, expect.variance
+    rows = (scores - model.categories.lowest[item]).clip(0, model.categories.top[item])
+    first = model.derivatives(items, measures)[0]
+    return first[rows.astype(np.intp), np.arange(len(rows))], model.information(items, measures)
 
 
 def _options(

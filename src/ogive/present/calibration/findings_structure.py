@@ -11,6 +11,7 @@ import pandas as pd
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
+from ogive.core.advice import Fix
 from ogive.core.results import figure
 from ogive.irt.checks import evidence
 from ogive.irt.checks.dependence import SMALLEST_Q3
@@ -20,9 +21,12 @@ from ogive.irt.checks.discrimination import (
     are_unequal,
     attentive_sample,
     clusters,
+    discrimination,
 )
 from ogive.irt.checks.misfit import has_too_many_erratic
+from ogive.irt.checks.overall_fit import pair_at_fault
 from ogive.irt.checks.review import Review
+from ogive.irt.checks.slope_faults import PERSONS_FOR_SLOPES
 from ogive.irt.checks.slopes import latent_correlation, q3_with_slopes
 from ogive.present.advice import Advice
 from ogive.present.calibration.findings_dif import gaps_between_sets
@@ -93,9 +97,13 @@ def _dependent_pairs(review: Review) -> pd.DataFrame:
     """The flagged pairs, but for those that only unequal slopes or erratic persons join."""
     pairs = review["local_dependence"]
     pairs = pairs[pairs["flagged"]].sort_values("excess", ascending=False)
+    if len(pairs) and not review.is_rasch:
+        pairs = _without_echoes(review, pairs)
     if pairs.empty:
         return pairs
-    table = review["discrimination"]
+    if not (review.is_rasch or has_too_many_erratic(review.result)):
+        return pairs
+    table = discrimination(review.result)
     first, second = (pd.Index(table["item"]).get_indexer(pairs[end]) for end in ("item", "other"))
     result, flat = review.result, (table["slope"] + 2 * table["se"] < 1).to_numpy()
     q3 = q3_with_slopes(attentive_sample(result), evidence.slopes(result), first, second)
@@ -104,6 +112,14 @@ def _dependent_pairs(review: Review) -> pd.DataFrame:
         are_unequal(table, throughout=True) or has_too_many_erratic(result)
     )
     return pairs.iloc[np.flatnonzero(~(excusable & (q3 < SMALLEST_Q3)))]
+
+
+def _without_echoes(review: Review, pairs: pd.DataFrame) -> pd.DataFrame:
+    """A dependent pair's slopes draw the scale to it, and the other items then look dependent."""
+    if not (cause := pair_at_fault(review["overall_fit"].iloc[0])):
+        return pairs
+    linked = [item for bundle in _bundles(review, pairs) if cause <= {*bundle} for item in bundle]
+    return pairs[pairs["item"].isin(linked)]
 
 
 def _bundles(review: Review, pairs: pd.DataFrame) -> list[list[str]]:
@@ -161,7 +177,7 @@ def _dimensions(review: Review, pairs: pd.DataFrame) -> Iterator[_Dimension]:
         if sets.are_distinct or not (
             testlets
             or has_too_many_erratic(review.result)
-            or are_unequal(review["discrimination"], throughout=False)
+            or (review.is_rasch and are_unequal(review["discrimination"], throughout=False))
         ):
             yield found
 
@@ -223,8 +239,28 @@ def _slope_finding(review: Review, slopes: pd.DataFrame) -> Finding:
         "overfit, and can leave a residual contrast even on one dimension.",
         t"The measures still rank the persons, but a flat item counts for more than it tells. Read "
         t"the flattest again: {named(flat['item'])}. Rewrite those that are unclear or off the "
-        t"topic. {_to_equal_slopes(review, ranked, list(flat['item']))}",
+        t"topic. {_to_equal_slopes(review, ranked, list(flat['item']))}{_to_slopes(review)}",
         tuple(flat["item"]),
+    )
+
+
+def _to_slopes(review: Review) -> Advice:
+    """Advice to give each item its slope, where the sample and the other options allow that."""
+    fit = review.result.view
+    settings, persons = fit.settings, fit.items["responses"] / fit.estimation.design_effect
+    if (
+        review.result.control
+        or fit.estimation.method != "mml"
+        or settings.scales
+        or settings.anchors
+        or settings.origin == "items"
+        or persons.median() < PERSONS_FOR_SLOPES
+    ):
+        return ""
+    fix = Fix(model="2pl" if fit.categories.top.max() == 1 else "gpcm")
+    return (
+        t" Or keep them all, and let each count by its own slope: {fix}. Equal raw scores then no "
+        t"longer give equal measures."
     )
 
 
@@ -251,7 +287,7 @@ def _dependence(review: Review, pairs: pd.DataFrame) -> Iterator[Finding]:
         f"{named(bundles[0][:-1])} and {bundles[0][-1]} depend on each other"
         if len(bundles) == 1 and len(bundles[0]) <= 2 * _TRIO
         else f"{len(pairs):,} pairs of items depend on each other",
-        "Q3 above its mean: "
+        f"Q3 above {'its mean' if review.is_rasch else 'what the model gives'}: "
         + named(f"{row.item} with {row.other} {row.excess:.2f}" for row in pairs.itertuples())
         + ". Dependence makes the test look more reliable than it is.",
         t"Join items that share a stem or give each other away: "
