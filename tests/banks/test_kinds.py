@@ -53,8 +53,8 @@ class MarkedKind(RaschKind):
         parts = {field.name: getattr(plain, field.name) for field in fields(plain)}
         return MarkedBank(**parts, severity=file.severity)
 
-    def score(self, data, bank):
-        return super().score(data, bank.as_rasch())
+    def score(self, data, bank, **options):
+        return super().score(data, bank.as_rasch(), **options)
 
     def generate(self, bank, persons, like, seed):
         return super().generate(bank.as_rasch(), persons, like, seed)

@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 import sloped_pools as sloped
-from ogive.studies.adaptive.sloped_pools import make_sloped_bank
 
 import ogive
+from ogive.studies.adaptive.sloped_banks import make_sloped_bank
 
 
 @pytest.mark.parametrize(("model", "steps"), [("2pl", 1), ("3pl", 1), ("gpcm", 4), ("grm", 4)])

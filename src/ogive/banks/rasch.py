@@ -18,7 +18,7 @@ from ogive.data.generated import Generated
 from ogive.data.pairing import pair
 from ogive.data.responses import Responses
 from ogive.irt import generation
-from ogive.irt.bank import Bank, Population, Regression, ScaleError, Term, Units
+from ogive.irt.bank import Bank, Lineage, Population, Regression, ScaleError, Term, Units
 from ogive.irt.design.settings import check_population
 from ogive.irt.scoring import measuring
 
@@ -63,6 +63,8 @@ class RaschKind(BankKind[Bank]):
             persons=file.persons,
             regression=regression,
             scale_error=ScaleError(**dict(file.scale_error)) if file.scale_error else None,
+            lineage=Lineage(**dict(file.lineage)) if file.lineage else None,
+            reporting=file.reporting.as_scale() if file.reporting else None,
         )
 
     def file_fields(self, bank: Bank) -> dict[str, Any]:

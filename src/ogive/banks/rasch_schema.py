@@ -6,13 +6,14 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
+from ogive.banks.reporting_schema import ReportingEntry
 from ogive.banks.schema import BankFile, Code, Entry, RepairsEntry
 from ogive.core.errors import listing
 from ogive.data.naming import repeats
 from ogive.data.responses import MOST_ITEMS
 from ogive.data.scoring.codes import MOST_CATEGORIES
 from ogive.data.scoring_rules import ScoringRules
-from ogive.irt.bank import BankItem
+from ogive.irt.bank import BankItem, Status
 from ogive.irt.models.table import MODELS
 
 _WIDEST = 500
@@ -36,6 +37,8 @@ class ItemEntry(Entry):
     model: Literal["pcm", "2pl", "3pl", "gpcm", "grm"] = "pcm"
     slope: float = Field(1, ge=-50, le=50, description="A logit is slope * (measure - step).")
     guess: float = Field(0, ge=0, lt=1, description="Under 3pl, the lower asymptote.")
+    status: Status = "active"
+    properties: dict[str, str] = Field(default={}, description="Its content, for blueprints.")
 
     def as_item(self) -> BankItem:
         fields = dict(self)
@@ -119,6 +122,12 @@ class UnitsEntry(Entry):
     unit: float = 1
 
 
+class LineageEntry(Entry):
+    scale: str = Field(min_length=1, description="Shared by all the banks on one scale.")
+    parent: str | None = Field(None, description="A hash of the bank that this one was linked to.")
+    linking_error: float = Field(0, ge=0, le=1e4, description="Since the scale was set.")
+
+
 class RaschBankFile(BankFile):
     """An Ogive bank of items on a scale, with or without slopes. All values are in logits."""
 
@@ -130,6 +139,8 @@ class RaschBankFile(BankFile):
     groups: tuple[PopulationEntry, ...] = ()
     regression: RegressionEntry | None = None
     scale_error: ScaleErrorEntry | None = None
+    lineage: LineageEntry | None = None
+    reporting: ReportingEntry | None = None
     reversed: dict[str, Code] = Field(
         default={}, description="A score is this number minus the code."
     )

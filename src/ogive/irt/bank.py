@@ -1,8 +1,12 @@
 """A bank: calibrated items, with all that is needed to measure new persons on them."""
 
-from collections.abc import Sequence
+import hashlib
+import json
+import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 
@@ -13,6 +17,7 @@ from ogive.irt.models.categories import Categories
 from ogive.irt.models.item_model import ItemModel
 from ogive.irt.models.table import DEFAULT_MODEL, categories_under, shape_value, shared_curves
 from ogive.irt.population.normal import Populations
+from ogive.irt.reporting_scale import ReportingScale
 from ogive.numerics.arrays import Flags, Floats, Ints
 
 # Far beyond any real test, and near enough to catch measures that are not in logits.
@@ -21,6 +26,8 @@ WIDEST_LOGIT = 40
 LEAST_VARIANCE = 0.001
 # Of the prior, where no spread of the persons is known.
 STAND_IN_VARIANCE = 1.0
+
+type Status = Literal["field test", "active", "retired"]
 
 
 @dataclass(frozen=True)
@@ -34,6 +41,8 @@ class BankItem:
     extrapolated: everyone gave the same answer, so the item takes no part in measuring.
     offset: its measure less the mean of its steps, if an end of its scale was unused.
     model: a name in `MODELS`. shapes: those of its curves; with slopes, the slope and the guess.
+    status: an item in its field test counts in no score. A retired one is put on no new test.
+    properties: its content, for blueprints: {"topic": "algebra"}.
     """
 
     name: str
@@ -46,6 +55,12 @@ class BankItem:
     offset: float = 0.0
     model: str = DEFAULT_MODEL
     shapes: tuple[float, ...] = ()
+    status: Status = "active"
+    properties: Mapping[str, str] = field(default_factory=dict, hash=False)
+
+    @property
+    def counts_in_scores(self) -> bool:
+        return not self.extrapolated and self.status != "field test"
 
     @property
     def slope(self) -> float:
@@ -164,6 +179,20 @@ class Units:
         return Units(self.mean if mean is None else mean, self.unit if unit is None else unit)
 
 
+@dataclass(frozen=True)
+class Lineage:
+    """Where a bank's values come from.
+
+    scale: a name that all the banks on one scale share.
+    parent: the `fingerprint` of the bank that this one was linked to.
+    linking_error: of all the links since the scale was set, in logits.
+    """
+
+    scale: str
+    parent: str | None = None
+    linking_error: float = 0.0
+
+
 @dataclass(frozen=True, repr=False)
 class Bank:
     """Items calibrated on a scale. `ogive.save_bank` and `ogive.load_bank` store it exactly.
@@ -181,6 +210,8 @@ class Bank:
     persons: float | None = None
     regression: Regression | None = None
     scale_error: ScaleError | None = None
+    lineage: Lineage | None = None
+    reporting: ReportingScale | None = None
 
     def __repr__(self) -> str:
         noun = "Rasch item" if self.is_rasch else "item"
@@ -190,6 +221,22 @@ class Bank:
     def names(self) -> tuple[str, ...]:
         return tuple(item.name for item in self.items)
 
+    @cached_property
+    def fingerprint(self) -> str:
+        """A short hash of the items' values."""
+        values = [(item.name, item.categories, item.steps, item.shapes) for item in self.items]
+        return hashlib.sha256(json.dumps(values).encode()).hexdigest()[:12]
+
+    @property
+    def known_lineage(self) -> Lineage:
+        """A bank that was linked to no other has set a scale of its own."""
+        return self.lineage or Lineage(self.fingerprint)
+
+    def linked_lineage(self, error: float) -> Lineage:
+        """That of a bank which was put on this one's scale, with this linking error."""
+        lineage = self.known_lineage
+        return Lineage(lineage.scale, self.fingerprint, math.hypot(lineage.linking_error, error))
+
     @property
     def known_population(self) -> Population:
         """The standard normal stands in if the bank has none."""
@@ -197,11 +244,12 @@ class Bank:
 
     @cached_property
     def for_everyone(self) -> Flags:
-        """The items that measure, and are not one group's version of a split item."""
+        """The items for a new test: active, measuring, and not one group's version of an item."""
         by_group = [
             n for item, split in self.rules.repairs.splits.items() for n in split.names(item)
         ]
-        return self.model.categories.active & ~np.isin(self.names, by_group)
+        in_use: Flags = np.array([item.status == "active" for item in self.items])
+        return self.model.categories.active & in_use & ~np.isin(self.names, by_group)
 
     @cached_property
     def column_codes(self) -> dict[str, tuple[int, int]]:
@@ -236,7 +284,7 @@ class Bank:
                 score = code - item.categories[0]
                 used[score, i], steps[below:score, i], below = True, step, score
         lowest = np.array([item.categories[0] for item in self.items])
-        active = np.array([not item.extrapolated for item in self.items])
+        active = np.array([item.counts_in_scores for item in self.items])
         offsets = np.array([item.offset for item in self.items])
         # A Rasch item among sloped ones has slope 1, and no guess.
         plain = () if self.is_rasch else (1.0, 0.0)

@@ -20,13 +20,13 @@ from ogive.data.score_matrix import ScoreMatrix
 from ogive.irt.bank import Units
 from ogive.irt.calibration.estimates import Estimates
 from ogive.irt.calibration.records import Estimation
+from ogive.irt.calibration.reported_persons import measures_with
 from ogive.irt.checks import chance_limits, direction
 from ogive.irt.design.problem import Problem, prepare
 from ogive.irt.design.score_groups import ScoreGroups
 from ogive.irt.design.settings import Settings
 from ogive.irt.estimators.cml import fit_conditional
 from ogive.irt.estimators.optimise import Stopping
-from ogive.irt.estimators.solution import reported_measures
 from ogive.irt.generation import draw_scores
 from ogive.irt.models.categories import Categories
 from ogive.irt.models.item_model import ItemModel
@@ -268,8 +268,9 @@ class FitView:
         answers = draw_scores(self.model, pattern, true, rng)
         groups = ScoreGroups(answers, self.categories, labels=labels)
         priors = self._solution.priors(self._problem, groups, rows)
-        by_estimator, _ = reported_measures(self._solution, groups, priors)
-        return groups.for_persons(by_estimator[self.estimation.estimator].values)
+        estimator = self.estimation.estimator
+        by_estimator, _ = measures_with(estimator, self._solution, groups, priors)
+        return groups.for_persons(by_estimator[estimator].values)
 
     def conditional_fit(self, rows: Ints) -> tuple[float, int]:
         """CML's log-likelihood for these persons alone, with no anchors, and its parameters."""

@@ -16,7 +16,7 @@ from ogive.present.adaptive import charts
 from ogive.present.adaptive.report import estimation_sentence
 from ogive.present.page import Figure, Part, Report, Section, Table, run_section
 from ogive.studies.adaptive.factorial import StudyResults
-from ogive.studies.adaptive.sloped_pools import CATEGORIES, GAPS, GUESSES, LOG_SLOPE_SD
+from ogive.studies.adaptive.sloped_banks import CATEGORIES, GAPS, GUESSES, LOG_SLOPE_SD
 from ogive.version import __version__
 
 
@@ -89,7 +89,7 @@ def _intervals(result: StudyResults) -> str:
     )
 
 
-def _sloped_pools(models: Sequence[str], sizes: list[int], slopes: list[float]) -> Iterator[str]:
+def _sloped_banks(models: Sequence[str], sizes: list[int], slopes: list[float]) -> Iterator[str]:
     yield (
         f"Each replication generated a bank of {' or '.join(map(str, sizes))} items under the "
         f"{' or the '.join(MODELS[name].title for name in models)}. The examinees' measures and "
@@ -110,7 +110,7 @@ def _banks(result: StudyResults) -> Iterator[str]:
     for name, population in result.summary["bank_populations"].items():
         yield f"For the bank {PurePath(name).name}, the examinees' distribution was {population}."
     if banks.model:
-        yield from _sloped_pools(banks.model, banks.items, banks.slope)
+        yield from _sloped_banks(banks.model, banks.items, banks.slope)
     if banks.skills is None:
         return
     densities = " or ".join(f"{density:g}" for density in banks.density)

@@ -19,6 +19,7 @@ from ogive.irt.checks.summed_score_fit import SMALLEST_EFFECT
 from ogive.irt.estimators.methods import METHODS
 from ogive.irt.models.sloped import GUESS
 from ogive.irt.scoring.equations import EXTREME_ADJUSTMENT
+from ogive.present.calibration.report_dif import dif_method
 from ogive.present.calibration.scale_words import model_words
 from ogive.version import __version__
 
@@ -211,12 +212,7 @@ def _checks(review: Review) -> Iterator[str]:
     if len(review["andersen"]):
         yield "The invariance of the items was tested with Andersen's likelihood ratio."
     if len(table := review["dif"]):
-        yield (
-            f"Differential item functioning by {listing(dict.fromkeys(table['field']))} was "
-            "tested with the Mantel-Haenszel or Mantel statistic, and non-uniform DIF with its "
-            "trend over the measures, each with Holm's correction. Both were classified by ETS's "
-            "limits on the cumulative log odds ratio."
-        )
+        yield dif_method(table)
     if review.cuts is not None:
         yield "Decision accuracy and consistency were estimated by simulating two further sittings."
 

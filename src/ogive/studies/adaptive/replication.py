@@ -32,7 +32,7 @@ from ogive.studies.adaptive.generated_banks import (
     with_population,
 )
 from ogive.studies.adaptive.plan import StudyPlan, combinations
-from ogive.studies.adaptive.sloped_pools import make_sloped_bank
+from ogive.studies.adaptive.sloped_banks import make_sloped_bank
 
 Levels = dict[str, Any]
 _BANK, _EXAMINEES, _SAMPLE = range(3)
