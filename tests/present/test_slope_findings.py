@@ -101,7 +101,7 @@ def test_the_echoes_of_a_dependent_pair_are_not_blamed():
 
 @pytest.mark.slow
 def test_poor_fit_is_mended_pair_by_pair():
-    frame = short_scale({(0, 1): 0.75, (2, 3): 0.75, (4, 5): 0.75}, persons=5000)
+    frame = short_scale({(0, 1): 0.7, (2, 3): 0.7, (4, 5): 0.7}, persons=5000)
     result = ogive.calibrate(frame, model="grm")
     (fix,) = fixes(result, "as a whole")
     assert "as a whole" not in titles(ogive.calibrate(frame, model="grm", **fix))
