@@ -186,7 +186,7 @@ def test_thresholds_information_score_table_and_alpha():
 def test_the_paths_for_large_data_agree_with_those_for_small(monkeypatch, method, model):
     frame, _, _ = simulate(7, 600, (2,) * 24, missing=0.3)
     small = ogive.calibrate(frame, method=method, model=model)
-    for name, value in (("_BLOCK_GROUPS", 70), ("_PIECE_RESPONSES", 300), ("_DENSE_SHARE", 1)):
+    for name, value in (("_BLOCK_GROUPS", 70), ("_PIECE_RESPONSES", 300), ("DENSE_SHARE", 1)):
         monkeypatch.setattr(groups, name, value)
     monkeypatch.setattr(groups, "_shared_ones", lambda: np.ones(300))
     monkeypatch.setattr(contours, "_MOST_STEPS", 900)

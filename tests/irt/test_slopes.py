@@ -8,7 +8,7 @@ from sloped_items import Item, answer, log_likelihoods, make_items
 from support import assert_close, load_json, reference, simulate
 
 import ogive
-from ogive.irt.estimators import mml_likelihood
+from ogive.irt.estimators import mml_likelihood, mml_pieces
 
 MIXED = ["2pl", "3pl", "gpcm", "grm", "2pl", "grm"]
 
@@ -112,7 +112,8 @@ def test_with_every_slope_fixed_at_1_it_is_the_rasch_model(options):
     assert not general.item_model.is_rasch
     assert_close(general.estimation.log_likelihood, rasch.estimation.log_likelihood, 1e-6)
     for name in ("steps", "populations"):
-        pd.testing.assert_frame_equal(getattr(general, name), getattr(rasch, name), atol=1e-5)
+        expected = getattr(rasch, name)
+        pd.testing.assert_frame_equal(getattr(general, name)[list(expected)], expected, atol=1e-5)
     for name, columns in [("items", ["se", "infit", "outfit"]), ("persons", ["wle", "wle_se"])]:
         assert_close(getattr(general, name)[columns], getattr(rasch, name)[columns], 1e-5)
 
@@ -130,6 +131,24 @@ def test_the_short_cuts_for_many_patterns_change_no_estimate(missing, monkeypatc
     assert_close(quick.steps["difficulty"], plain.steps["difficulty"], 1e-5)
     assert_close(quick.steps["se"] / plain.steps["se"], 1, 0.01)
     assert_close(quick.items["slope_se"] / plain.items["slope_se"], 1, 0.01)
+
+
+@pytest.mark.parametrize("options", [{}, {"regress": "age", "weights": "w"}])
+def test_posteriors_by_weighted_score_are_the_patterns_own(options, monkeypatch):
+    frame, named = mixed_test(3, 15_000, models=["2pl", "gpcm"] * 8)
+    found, interpolate = [], mml_pieces.by_weighted_score
+    monkeypatch.setattr(
+        mml_pieces,
+        "by_weighted_score",
+        lambda *given: found.append(interpolate(*given)) or found[-1],
+    )
+    quick = ogive.calibrate(frame, **named, **options)
+    assert any(found)
+    monkeypatch.setattr(mml_pieces, "by_weighted_score", lambda *given: None)
+    plain = ogive.calibrate(frame, **named, **options)
+    assert_close(quick.estimation.log_likelihood, plain.estimation.log_likelihood, 1e-5)
+    columns = ["measure", "slope", "slope_se", "infit", "outfit"]
+    assert_close(quick.items[columns], plain.items[columns], 1e-6)
 
 
 def test_a_frequency_is_so_many_rows():

@@ -19,6 +19,7 @@ from ogive.irt.estimators.penalty import Penalty
 from ogive.irt.estimators.refitting import Refit, passed_steps
 from ogive.irt.estimators.solution import Iteration, Solution
 from ogive.irt.estimators.standard_errors import errors_of_optimum
+from ogive.irt.estimators.starting import starting_parameters
 from ogive.irt.estimators.steadying import runaway_slopes, steadied, steadied_items
 from ogive.irt.estimators.unused_ends import with_unused_ends
 from ogive.irt.models.item_model import ItemModel
@@ -145,10 +146,11 @@ def _steady_optimum(problem: Problem, likelihood: MarginalLikelihood) -> tuple[O
         start.means[0] = settings.population_mean
     if problem.fixed_variance is not None:
         start.sds[0] = np.sqrt(problem.fixed_variance)
+    items = starting_parameters(problem)
     while True:
         optimum, parameters = fit_marginal(
             likelihood,
-            problem.item_parameters,
+            items,
             start,
             fixed_mean=settings.population_mean is not None or not problem.anchored_items.any(),
             fixed_variance=problem.fixed_variance is not None,

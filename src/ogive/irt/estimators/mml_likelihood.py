@@ -27,8 +27,10 @@ _GREATEST_SD = 15.0
 _FARTHEST_MEAN = 25.0
 _PIECE_VALUES = 1 << 18
 _MANY_PATTERNS = 8000
+# A thinned curvature is worth about so many evaluations, between which secants mend its errors.
+_THINNED_COST = 2.5
 # A search that needs more than these is being misled by the thinning.
-_MOST_THINNED_CURVATURES = 10
+_MOST_THINNED_CURVATURES = 15
 # For a peak of information between the places where it was looked for.
 _ROOM = 1.1
 
@@ -66,6 +68,9 @@ class MarginalLikelihood:
         if groups.by_pattern and (everyone or len(groups) > _MANY_PATTERNS):
             self._thinned = self.sample.thinned(groups, self.sizes)
             self.curvature_cost *= len(self._thinned.weights) / len(groups)
+            # With guesses the curvature changes too quickly to be kept for that long.
+            if not self.penalty.precisions.any():
+                self.curvature_cost = max(self.curvature_cost, _THINNED_COST)
         self._curvatures = 0
         self._last: tuple[Floats, Floats] | None = None
 

@@ -3,23 +3,45 @@
 `ScorePiece` serves a Rasch model, and `PatternPiece` any model. Posteriors are (groups, nodes).
 """
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from ogive.data.score_matrix import ScoreMatrix
 from ogive.irt.design.score_groups import DENSE_SHARE, Block
+from ogive.irt.estimators.weighted_scores import by_weighted_score
 from ogive.irt.population.normal import NEGLIGIBLE_AT_EDGE, Grid, Priors
+from ogive.irt.scoring.patterns import has_weighted_score
 from ogive.numerics.arrays import Flags, Floats, Ints, Matrix
 from ogive.numerics.threads import in_threads
 
 _PIECE_CELLS = 1 << 18
 _PIECE_GROUPS = (256, 4096)
+_WORTH_TWO_THREADS = 3000
 # A piece's window holds every node where one of its posteriors exceeds this.
 _WORTH_A_NODE = 1e-12
 _EVERY_NODE = slice(None)
+
+
+class Mixture(NamedTuple):
+    """Posteriors as `shares` (groups, few) of a few others. Without shares, those are the groups'.
+
+    window: the nodes that matter. marginals: each group's log-likelihood.
+    """
+
+    shares: Floats | None
+    window: slice
+    posteriors: Floats
+    marginals: Floats
+
+    def means(self, by_node: Floats) -> Floats:
+        """(rows, groups): the posterior means of these rows of values at the window's nodes."""
+        means: Floats = by_node @ self.posteriors.T
+        return means if self.shares is None else means @ self.shares.T
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +65,10 @@ class ScorePiece:
     def posterior(self, grid: Grid, priors: Priors) -> tuple[slice, Floats, Floats]:
         """The nodes that matter, the posteriors there, and the marginal log-likelihoods."""
         return _EVERY_NODE, *grid.posterior(self.block.cells, self.block.incidence, priors)
+
+    def mixture(self, grid: Grid, priors: Priors) -> Mixture:
+        """The same in the form that is quickest to sum over."""
+        return Mixture(None, *self.posterior(grid, priors))
 
     def tally(self, posterior: Floats) -> Floats:
         """(items, nodes): the weighted posteriors of those who answered each item."""
@@ -113,6 +139,18 @@ class PatternPiece:
         window = self._aim(grid.nodes, posterior)
         return window, posterior[:, window], marginals
 
+    def mixture(self, grid: Grid, priors: Priors) -> Mixture:
+        if self.is_complete and len(grid.log_weights) == 1 and has_weighted_score(grid.model):
+            gains = grid.table.reshape(self.n_categories, self.n_items, -1)
+            gains = (gains[1:] - gains[0]).reshape(-1, len(grid.nodes))
+            # Each answer's gain is a straight line in the measure.
+            slopes, levels = np.polyfit(grid.nodes, gains.T, 1) @ self._marks(float)
+            shared = grid.table[: self.n_items].sum(axis=0)
+            if found := by_weighted_score(grid, priors, slopes, shared):
+                shares, posteriors, marginals = found
+                return Mixture(shares, _EVERY_NODE, posteriors, marginals + levels)
+        return Mixture(None, *self.posterior(grid, priors))
+
     def _aim(self, nodes: Floats, posterior: Floats) -> slice:
         worthy = np.flatnonzero(posterior.max(axis=0) > _WORTH_A_NODE)
         self._window = float(nodes[worthy[0]]), float(nodes[worthy[-1]])
@@ -130,7 +168,7 @@ class PatternPiece:
         sums = np.reshape(self._marks(float) @ posterior, (-1, self.n_items, posterior.shape[1]))
         if not self.is_complete:
             return sums
-        return np.concatenate([(posterior.sum(axis=0) - sums.sum(axis=0))[None].clip(0), sums])
+        return np.concatenate([(posterior.sum(axis=0) - sums.sum(axis=0))[None], sums])
 
     def counts(self, posterior: Floats, weights: Floats) -> Floats:
         return self.tally(posterior * weights[:, None])
@@ -148,6 +186,8 @@ type Piece = ScorePiece | PatternPiece
 
 def pattern_pieces(patterns: ScoreMatrix, n_categories: int) -> Iterator[PatternPiece]:
     size = int(np.clip(_PIECE_CELLS / (patterns.n_items * (n_categories - 1)), *_PIECE_GROUPS))
+    if patterns.n_persons > _WORTH_TWO_THREADS:
+        size = math.ceil(patterns.n_persons / (2 * math.ceil(patterns.n_persons / (2 * size))))
     spans = [
         slice(first, min(first + size, patterns.n_persons))
         for first in range(0, patterns.n_persons, size)

@@ -1,6 +1,6 @@
 """The E-step: sums over the persons' posteriors, which add up over any division of the persons."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import reduce
 from operator import iadd
@@ -109,25 +109,33 @@ class Sample:
 
     def expected(self, trial: Trial) -> Expected:
         priors, nodes = self.priors(trial.populations, trial.slopes), trial.grid.nodes
-        # Each group's posterior mean of z and of its square, and its share at the edge.
-        moments = np.zeros((3, len(self.weights)))
+        count = len(self.sizes)
+        at_edges = np.isin(nodes, nodes[[0, -1]])
+        by_node = np.vstack([_powers(nodes), at_edges])
 
-        def expect(piece: Piece) -> tuple[float, Floats]:
+        def expect(piece: Piece) -> tuple[Any, ...]:
             piece_priors, weights = priors[piece.groups], self.weights[piece.groups]
-            window, posterior, marginals = piece.posterior(trial.grid, piece_priors)
-            moments[:2, piece.groups] = _standardised(posterior, nodes[window], piece_priors)
-            for end in (0, -1):
-                if nodes[window][end] == nodes[end]:
-                    moments[2, piece.groups] += posterior[:, end]
-            posterior *= weights[:, None]
-            return float(weights @ marginals), _widened(piece.tally(posterior), window, nodes)
+            mixture = piece.mixture(trial.grid, piece_priors)
+            shares, window, posteriors, marginals = mixture
+            *moments, edges = mixture.means(by_node[:, window]) * weights
+            z, squares = _standardised(moments, nodes, piece_priors)
+            pulls = z / piece_priors.sds
+            of_slopes = self.covariates[piece.groups].T * pulls
+            sums = np.array(
+                [
+                    totals(piece_priors.labels, row, count)
+                    for row in (pulls, *of_slopes, squares, edges)
+                ]
+            )
+            if shares is None:
+                tallies = piece.tally(np.multiply(posteriors, weights[:, None], out=posteriors))
+            else:
+                tallies = piece.tally(shares * weights[:, None]) @ posteriors
+            return float(weights @ marginals), _widened(tallies, window, nodes), sums
 
-        log_likelihood, tallies = add_up(in_threads(expect, self.pieces))
-        moments *= self.weights
-        pulls = moments[0] / priors.sds
-        by_group = [pulls, *(pulls * covariate for covariate in self.covariates.T), *moments[1:]]
-        sums = np.array([totals(self.labels, row, len(self.sizes)) for row in by_group])
-        return Expected(log_likelihood, tallies, sums[:-2], sums[-2], sums[-1])
+        log_likelihood, tallies, sums = add_up(in_threads(expect, self.pieces))
+        # Rounding may leave a tally that should be 0 just below it.
+        return Expected(log_likelihood, tallies.clip(0), sums[:-2], sums[-2], sums[-1])
 
     def explained(self, slopes: Floats) -> Floats:
         """By population, the sum of squares that a regression explains."""
@@ -170,7 +178,7 @@ class Sample:
                 if degree > 2 and size <= end * first:
                     break
                 if degree <= 2 and len(others):
-                    z, square = _standardised(measure, nodes, piece_priors)
+                    z, square = _standardised(_powers(nodes) @ measure.T, nodes, piece_priors)
                     rest = np.hstack([locations * z[:, None], members * square[:, None]])
                     rows[:, len(of_items) :] = rest[:, others - index.n_terms].round(15)
                 total += cross_products(rows, piece.filled_share)
@@ -205,11 +213,15 @@ def _widened(sums: Floats, window: slice, nodes: Floats) -> Floats:
     return whole
 
 
-def _standardised(weights: Floats, nodes: Floats, priors: Priors) -> tuple[Floats, Floats]:
-    """Each row's weighted sum of z and of its square, with z standard under its prior."""
-    middle = nodes[len(nodes) // 2]
-    total, first, second = np.vander(nodes - middle, 3, increasing=True).T @ weights.T
-    offsets = priors.means - middle
+def _powers(nodes: Floats) -> Floats:
+    """(3, nodes): 1, the distance from the middle node, and its square."""
+    return np.vander(nodes - nodes[len(nodes) // 2], 3, increasing=True).T
+
+
+def _standardised(sums: Iterable[Floats], nodes: Floats, priors: Priors) -> tuple[Floats, Floats]:
+    """From each group's sums of `_powers`, those of z and of its square."""
+    total, first, second = sums
+    offsets = priors.means - nodes[len(nodes) // 2]
     return (first - offsets * total) / priors.sds, (
         second - offsets * (2 * first - offsets * total)
     ) / priors.sds**2

@@ -91,6 +91,13 @@ class Priors:
         """Moving a normal prior adds this, times the measure, to its logarithm."""
         return None if self.shifts is None else self.shifts / self.sds**2
 
+    @property
+    def log_factors(self) -> Floats | float:
+        """And this, whatever the measure."""
+        if self.shifts is None:
+            return 0.0
+        return self.shifts / self.sds**2 * (self.shifts / 2 - self.means)
+
 
 @dataclass(frozen=True, eq=False)
 class Grid:
@@ -134,10 +141,7 @@ class Grid:
         weights = np.exp(np.maximum(logs, -100, out=logs), out=logs)
         totals = weights.sum(axis=1)
         weights /= totals[:, None]
-        marginals = largest + np.log(totals)
-        if priors.shifts is not None:
-            marginals += priors.shifts / priors.sds**2 * (priors.shifts / 2 - priors.means)
-        return weights, marginals
+        return weights, largest + np.log(totals) + priors.log_factors
 
 
 def at_edge(posterior: Floats) -> Floats:
