@@ -141,11 +141,11 @@ class PatternPiece:
 
     def mixture(self, grid: Grid, priors: Priors) -> Mixture:
         if self.is_complete and len(grid.log_weights) == 1 and has_weighted_score(grid.model):
-            gains = grid.table.reshape(self.n_categories, self.n_items, -1)
-            gains = (gains[1:] - gains[0]).reshape(-1, len(grid.nodes))
+            table = grid.table.reshape(self.n_categories, self.n_items, -1)
+            gains = (table[1:] - table[0]).reshape(-1, len(grid.nodes))
             # Each answer's gain is a straight line in the measure.
             slopes, levels = np.polyfit(grid.nodes, gains.T, 1) @ self._marks(float)
-            shared = grid.table[: self.n_items].sum(axis=0)
+            shared = table[0].sum(axis=0)
             if found := by_weighted_score(grid, priors, slopes, shared):
                 shares, posteriors, marginals = found
                 return Mixture(shares, _EVERY_NODE, posteriors, marginals + levels)
