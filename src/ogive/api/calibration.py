@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Unpack
 
 from ogive.api.storage import BankSource, is_bank, item_table, load_scale_bank
+from ogive.banks.growing import Parent, grow
 from ogive.banks.kinds import is_loaded_bank
 from ogive.banks.rasch import given_population
 from ogive.core.advice import Fix, option
@@ -19,9 +20,8 @@ from ogive.core.progress import announce
 from ogive.data.naming import named_fields, repeats, select_names
 from ogive.data.repairs import Repairs, as_specs, plan_repairs
 from ogive.data.responses import Responses
-from ogive.data.scoring.blanks import JUDGMENT
 from ogive.data.scoring_rules import ScoringRules
-from ogive.io.banks.bank_tables import read_anchor_table
+from ogive.io.banks.bank_tables import read_anchor_table, table_as_bank
 from ogive.io.banks.metric import Metric
 from ogive.io.reading import Data, Purpose, as_responses, reading_options
 from ogive.io.side_tables.common import read_scales
@@ -31,6 +31,12 @@ from ogive.io.tables.decoding import takes_encoding
 from ogive.io.tables.glance import first_scores
 from ogive.irt.bank import Bank, Units
 from ogive.irt.calibration import calibrating
+from ogive.irt.calibration.field_test import (
+    Fit,
+    field_test_columns,
+    with_field_test,
+    without_field_test,
+)
 from ogive.irt.checks.classification import parse_cuts
 from ogive.irt.checks.dif_fields import comparisons, dif_fields
 from ogive.irt.design.anchors import Anchors
@@ -40,7 +46,7 @@ from ogive.irt.estimators.methods import METHODS
 from ogive.irt.models.table import MODELS
 from ogive.results.calibration import Calibration
 from ogive.streaming.chunks import Stream, read_or_stream
-from ogive.streaming.fitting import calibrate_stream, pools_well
+from ogive.streaming.fitting import estimate_stream, pools_well, streamed_calibration
 
 _KEEPING_EVERY_SCORE = {"id", "weights", "frequencies", "reverse", "categories", "header"}
 
@@ -56,7 +62,7 @@ def calibrate(data: Data, **options: Unpack[CalibrateOptions[BankSource]]) -> Ca
     Args:
         data: `Responses`, or anything that `ogive.read` takes.
     """
-    units, anchors, bank = _anchors(options)
+    units, anchors, bank, parent = _anchors(options)
     cuts = None if options["cuts"] is None else parse_cuts(options["cuts"], units)
     options["dif"], options["regress"] = _reusable(options["dif"]), _reusable(options["regress"])
     dif = options["dif"]
@@ -64,13 +70,26 @@ def calibrate(data: Data, **options: Unpack[CalibrateOptions[BankSource]]) -> Ca
     responses, chunks = _read(data, bank, _has_slopes(anchors, options), options)
     comparisons(responses, dif or ())  # a wrong name is refused before any fitting
     responses = _as_when_anchored(bank, responses)
+    on_trial = field_test_columns(responses, options["field_test"], parent and parent.bank)
+    if anchors and parent:
+        in_trial = [item.name for item in parent.bank.items if item.status == "field test"]
+        anchors = anchors.without(in_trial)
+    anchors = anchors and anchors.without(on_trial)
     repairs = _repairs(responses, bank, anchors, options)
     settings = _settings(responses, units, anchors, repairs, options)
 
     announce("Estimating")
+    adjust = partial(_as_when_anchored, bank)
+    fit: Fit = partial(calibrating.calibrate, responses)
     if chunks:
-        return calibrate_stream(chunks, partial(_as_when_anchored, bank), settings, dif, cuts)
-    return Calibration.of(calibrating.calibrate(responses, settings), dif, cuts)
+        fit = partial(estimate_stream, chunks, adjust)
+    operational = without_field_test(responses, settings, on_trial)
+    found = fit(operational)
+    if operational is not settings:
+        found = with_field_test(found, fit, settings, responses)
+    grown = grow(found, responses.items, parent, options["administration"])
+    result = Calibration.of(grown, dif, cuts)
+    return streamed_calibration(result, chunks, adjust, operational, cuts) if chunks else result
 
 
 def _reusable(names: Names | None) -> Names | None:
@@ -205,13 +224,19 @@ def _as_when_anchored(bank: Bank | None, responses: Responses) -> Responses:
         list({**bank.column_codes, **bank.rules.reversed}), bank.rules.reversed
     )
     rules = responses.blank_rules
-    if bank.rules.blanks and rules and rules.completed(bank.rules.blanks).omitted == JUDGMENT:
-        return replace(responses, blank_rules=replace(rules, omitted=JUDGMENT))
-    return responses
+    if not (bank.rules.blanks and rules):
+        return responses
+    inherited = rules.completed(bank.rules.blanks)
+    # The usual rule is left unsaid, so that blanks by design are still noticed.
+    if inherited.omitted != "wrong":
+        rules = replace(rules, omitted=inherited.omitted)
+    if inherited.not_reached != rules.completed(None).not_reached:
+        rules = replace(rules, not_reached=inherited.not_reached)
+    return replace(responses, blank_rules=rules)
 
 
-def _anchors(options: _Options) -> tuple[Units, Anchors | None, Bank | None]:
-    """The reported units, the anchors, and the bank whose coding of the items they assume."""
+def _anchors(options: _Options) -> tuple[Units, Anchors | None, Bank | None, Parent | None]:
+    """The reported units, the anchors, the bank whose coding they assume, and their source."""
     source, unanchor = options["anchors"], options["unanchor"]
     mean, unit = options["scale_mean"], options["scale_unit"]
     units, bank = Units().replaced(mean, unit), None
@@ -220,21 +245,20 @@ def _anchors(options: _Options) -> tuple[Units, Anchors | None, Bank | None]:
         metric.refuse(f"a calibration without {option('anchors')}")
         if unanchor is not None:
             raise InputError(f"{option('unanchor')} needs {option('anchors')}.")
-        return units, None, None
+        return units, None, None, None
     if is_loaded_bank(source) or is_bank(source):
         bank = load_scale_bank(source, option("anchors"), mean, unit, metric)
         called = str(source) if isinstance(source, str | os.PathLike) else "the bank"
-        units, anchors = bank.units, Anchors.from_bank(bank, called)
+        units, anchors = bank.units, replace(Anchors.from_bank(bank, called), is_bank=True)
+        stored: Bank | None = bank
     else:
-        anchors, units, pivots = read_anchor_table(
-            item_table(source, units.unit), mean, unit, metric
-        )
+        table = item_table(source, units.unit)
+        anchors, units, pivots = read_anchor_table(table, mean, unit, metric)
+        stored = table_as_bank(table, mean, unit, metric)
         bank = Bank((), rules=ScoringRules(reversed=pivots)) if pivots else None
-    if unanchor is not None:
-        released = set(select_names(unanchor, list(anchors.items), "unanchor", anchors.source))
-        kept = {item: anchor for item, anchor in anchors.items.items() if item not in released}
-        anchors = replace(anchors, items=kept)
-    return units, anchors, bank
+    released = select_names(unanchor or (), list(anchors.items), "unanchor", anchors.source)
+    parent = stored and Parent(stored, frozenset(released), is_whole=anchors.is_bank)
+    return units, anchors.without(released), bank, parent
 
 
 def _person_anchors(source: SideSource, units: Units) -> dict[str, float]:

@@ -13,11 +13,25 @@ from ogive.data.naming import repeats
 from ogive.data.responses import MOST_ITEMS
 from ogive.data.scoring.codes import MOST_CATEGORIES
 from ogive.data.scoring_rules import ScoringRules
-from ogive.irt.bank import BankItem, Status
+from ogive.irt.bank import BankItem, Role, Status, Use
 from ogive.irt.models.table import MODELS
 
 _WIDEST = 500
 _Logit = Annotated[float, Field(ge=-_WIDEST, le=_WIDEST)]
+
+
+class UseEntry(Entry):
+    """An item's part in one administration."""
+
+    administration: str = Field(min_length=1)
+    role: Role
+    responses: int = Field(ge=1)
+    raw_score: int = Field(description="The sum of the responses.")
+    drift: float | None = Field(None, description="How much harder it was than the bank had said.")
+    drift_se: float | None = Field(None, ge=0)
+    slope_ratio: float | None = Field(None, description="Its slope there over the bank's.")
+    slope_ratio_se: float | None = Field(None, ge=0)
+    drifted: bool = False
 
 
 class ItemEntry(Entry):
@@ -39,9 +53,14 @@ class ItemEntry(Entry):
     guess: float = Field(0, ge=0, lt=1, description="Under 3pl, the lower asymptote.")
     status: Status = "active"
     properties: dict[str, str] = Field(default={}, description="Its content, for blueprints.")
+    slope_error: float | None = Field(
+        None, ge=0, description="The standard error of the slope, as a share of it."
+    )
+    uses: tuple[UseEntry, ...] = ()
 
     def as_item(self) -> BankItem:
         fields = dict(self)
+        fields["uses"] = tuple(Use(**dict(use)) for use in self.uses)
         shapes = (fields.pop("slope"), fields.pop("guess"))
         return BankItem(**fields, shapes=() if MODELS[self.model].curves.is_rasch else shapes)
 
@@ -157,6 +176,8 @@ class RaschBankFile(BankFile):
             raise ValueError(f"more than one item is named {listing(twice)}")
         if all(item.extrapolated for item in self.items):
             raise ValueError("every item is extrapolated")
+        if all(item.extrapolated or item.status == "field test" for item in self.items):
+            raise ValueError("every item that could measure is in its field test")
         if self.regression and len(self.regression.residuals) != max(len(self.groups), 1):
             raise ValueError("the regression needs a residual population for each group")
         if not self.units.unit:

@@ -26,8 +26,30 @@ WIDEST_LOGIT = 40
 LEAST_VARIANCE = 0.001
 # Of the prior, where no spread of the persons is known.
 STAND_IN_VARIANCE = 1.0
+_ROUNDING = 1e-5
 
 type Status = Literal["field test", "active", "retired"]
+type Role = Literal["new", "anchor", "released", "field test"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Use:
+    """An item's part in one administration.
+
+    raw_score: the sum of its responses.
+    drift: how much harder it was than the bank had said, in logits.
+    slope_ratio: its slope there over the bank's. drifted: either is both large and beyond chance.
+    """
+
+    administration: str
+    role: Role
+    responses: int
+    raw_score: int
+    drift: float | None = None
+    drift_se: float | None = None
+    slope_ratio: float | None = None
+    slope_ratio_se: float | None = None
+    drifted: bool = False
 
 
 @dataclass(frozen=True)
@@ -43,6 +65,8 @@ class BankItem:
     model: a name in `MODELS`. shapes: those of its curves; with slopes, the slope and the guess.
     status: an item in its field test counts in no score. A retired one is put on no new test.
     properties: its content, for blueprints: {"topic": "algebra"}.
+    slope_error: the standard error of its slope, as a share of it, so the same on any scale.
+    uses: the administrations that it was calibrated on, oldest first. They change no score.
     """
 
     name: str
@@ -57,6 +81,18 @@ class BankItem:
     shapes: tuple[float, ...] = ()
     status: Status = "active"
     properties: Mapping[str, str] = field(default_factory=dict, hash=False)
+    slope_error: float | None = None
+    uses: tuple[Use, ...] = field(default=(), compare=False)
+
+    def has_values_of(self, other: BankItem) -> bool:
+        """Whether the two have the same curves, but for the rounding of a table."""
+        values, others = ((*item.steps, *item.shapes) for item in (self, other))
+        is_alike = (self.categories, self.model) == (other.categories, other.model)
+        return is_alike and np.allclose(values, others, rtol=0, atol=_ROUNDING)
+
+    @property
+    def measure(self) -> float:
+        return sum(self.steps) / len(self.steps) + self.offset
 
     @property
     def counts_in_scores(self) -> bool:

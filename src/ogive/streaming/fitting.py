@@ -22,6 +22,7 @@ from ogive.data.steps import Steps
 from ogive.irt.bank import Bank
 from ogive.irt.calibration.calibrating import calibrate, calibrate_scored
 from ogive.irt.calibration.estimates import Estimates
+from ogive.irt.calibration.field_test import with_table
 from ogive.irt.design.forms import form_fields
 from ogive.irt.design.problem import Problem, prepare
 from ogive.irt.design.settings import Settings
@@ -206,30 +207,37 @@ def _on_patterns(
     ), counts
 
 
-def calibrate_stream(
-    stream: Stream, adjust: Adjust, settings: Settings, dif: Names | None, cuts: Floats | None
-) -> StreamedCalibration:
+def estimate_stream(stream: Stream, adjust: Adjust, settings: Settings) -> Estimates:
     """Calibrate on everyone. The sample settles the layout, and refuses what would mislead."""
     sample = adjust(stream.sample)
     data, scored = settings.repairs.apply(sample, sample.scored())
     problem = prepare(data, scored.calibration, replace(settings, plausible_values=None))
     fit = _on_pools if problem.index.curves.is_rasch else _on_patterns
     whole, counts = fit(stream, adjust, problem, scored)
-    whole = replace(
+    return replace(
         whole,
         bank=replace(whole.bank, rules=replace(whole.bank.rules, coding=sample.coding)),
         data_used=_everyones_data(whole.data_used, stream, counts),
         estimation=replace(whole.estimation, notes=_with_sample_note(whole.notes, stream)),
         inputs=tuple(stream.files),
     )
-    return StreamedCalibration(
-        Calibration.of(whole, dif, cuts),
-        stream,
-        partial(_measured, adjust, whole.bank, whole.estimation.estimator, settings, cuts),
-        fit_sample=lambda: Calibration.of(
-            calibrate(as_sample(sample, stream), settings), dif, cuts
-        ),
-    )
+
+
+def streamed_calibration(
+    whole: Calibration, stream: Stream, adjust: Adjust, settings: Settings, cuts: Floats | None
+) -> StreamedCalibration:
+    """Everyone's calibration, with their measures and the checks on a sample still to come."""
+
+    def fit_sample() -> Calibration:
+        found = calibrate(as_sample(adjust(stream.sample), stream), settings)
+        if whole.field_test is not None:
+            found = with_table(found, whole.field_test, whole.form_bank.rules.repairs)
+        return Calibration.of(found, whole.dif_by, cuts)
+
+    rules = replace(whole.form_bank.rules, repairs=settings.repairs)
+    bank = replace(whole.form_bank, rules=rules)
+    measure = partial(_measured, adjust, bank, whole.estimation.estimator, settings, cuts)
+    return StreamedCalibration(whole, stream, measure, fit_sample=fit_sample)
 
 
 def _patterns(rules: BlankRules | None, steps: Steps, chunk: Responses) -> tuple[Any, ...]:

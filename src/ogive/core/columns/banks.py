@@ -20,7 +20,8 @@ PLAIN = ResultTable(
         Column("guess"),
         Column("model"),
         Column("scaling_constant", "these four where items have slopes"),
-        Column("status", "where a category was unused"),
+        Column("status", "the item's, or that a category was unused"),
+        Column("property_{name}"),
         *_CONTEXT,
     ],
 )
@@ -57,4 +58,40 @@ FOR_CATR = ResultTable(
     ],
 )
 
-TABLES = (PLAIN, FOR_MIRT, FOR_CATR)
+CONTENTS = ResultTable(
+    "contents",
+    "Each item, from `bank show`, `merge` and `edit`",
+    [
+        Column("item"),
+        Column("status"),
+        Column("measure"),
+        Column("se"),
+        Column("slope"),
+        Column("guess", "these two where items have slopes"),
+        Column("uses"),
+        Column("responses", "in all its uses"),
+        Column("drift", "the latest that is known"),
+        Column("drift_se"),
+        Column("drifted"),
+        Column("property_{name}"),
+    ],
+)
+
+USES = ResultTable(
+    "uses",
+    "Each item in each administration, likewise",
+    [
+        Column("item"),
+        Column("administration"),
+        Column("role", "new, anchor, released or field test"),
+        Column("responses"),
+        Column("mean_score"),
+        Column("drift", "how much harder it was than the bank had said"),
+        Column("drift_se"),
+        Column("slope_ratio", "its slope there over the bank's"),
+        Column("slope_ratio_se"),
+        Column("drifted"),
+    ],
+)
+
+TABLES = (PLAIN, FOR_MIRT, FOR_CATR, CONTENTS, USES)

@@ -220,7 +220,19 @@ LINK = ResultTable(
         Column("drift", label="Drift"),
         SE,
         Column("z", label="z", format=".1f"),
+        Column("slope_ratio", "with slopes, the free one over the anchor's", label="Slope ratio"),
+        Column("slope_ratio_se", label="Its SE"),
         Column("drifted"),
+    ],
+)
+
+FIELD_TEST = ResultTable(
+    "field_test",
+    "Each [field-test item](banks.md#field-test-items)",
+    [
+        *ITEMS.columns,
+        Column("rest_correlation", "with the measures from the other items", label="Correlation"),
+        Column("doubtful", "that correlation is under 0.1"),
     ],
 )
 
@@ -237,4 +249,5 @@ TABLES = (
     HISTORY,
     PATHS,
     LINK,
+    FIELD_TEST,
 )

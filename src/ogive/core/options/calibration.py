@@ -136,6 +136,12 @@ class AnchorOptions[BankSource](TypedDict, total=False):
     unanchor: Annotated[
         Names | None, Option("Items of the anchors to estimate all the same.", "NAMES")
     ]
+    field_test: Annotated[
+        Names | None, Option("Items to calibrate, but to keep out of every score.", "NAMES")
+    ]
+    administration: Annotated[
+        str | None, Option("This sitting's label in the bank. Default: the file's name.", "TEXT")
+    ]
     person_anchors: Annotated[
         SideSource | None,
         Option("With jmle, a table of person, measure.", "FILE", more="Or {person: measure}."),

@@ -7,11 +7,12 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from ogive.core.errors import listing
+from ogive.core.errors import InputError, listing
 from ogive.core.options.values import SideSource
 from ogive.data.scoring.codes import MOST_CATEGORIES
 from ogive.data.scoring_rules import ScoringRules
 from ogive.data.table import Table
+from ogive.io.banks.item_content import read_properties, read_statuses, without_properties
 from ogive.io.banks.metric import UNSTATED, Metric
 from ogive.io.banks.parameter_columns import headed, rasch_parameters
 from ogive.io.banks.result_tables import (
@@ -90,6 +91,7 @@ def _read_values(
     table: NamedTable, coding: TableCoding, units: Units, metric: Metric
 ) -> tuple[Anchors, Units]:
     """The items, and the units that the table is in. units: those to report in."""
+    table = without_properties(table)
     if has_slopes(table, metric):
         return read_sloped_anchors(table, coding, metric), coding.units or Units()
     metric.refuse("a table of Rasch items")
@@ -111,7 +113,7 @@ def read_bank_table(
             "each. Give the calibration's bank.json or steps.csv in its place.",
             ratings,
         )
-    items = []
+    items, statuses, properties = [], read_statuses(table), read_properties(table)
     for name, anchor in anchors.items.items():
         steps = anchor.steps
         if not steps and anchor.measure is not None:
@@ -129,9 +131,11 @@ def read_bank_table(
             raise anchors.error(f"item {name} has more than {MOST_CATEGORIES} categories.", [name])
         values = tuple(step.value for step in steps.values())
         codes = (categories[0], categories[-1])
-        items.append(
-            BankItem(name, categories, values, codes, model=anchor.model, shapes=anchor.shapes)
-        )
+        item = BankItem(name, categories, values, codes, model=anchor.model, shapes=anchor.shapes)
+        known = {heading: text for heading, text in properties.get(name, {}).items() if text}
+        items.append(replace(item, status=statuses.get(name, "active"), properties=known))
+    if not any(item.counts_in_scores for item in items):
+        raise anchors.error("every item is in its field test, so none can measure. Activate some.")
     pivots = {name: pivot for name, pivot in coding.reversed.items() if name in anchors.items}
     bank = Bank(
         tuple(items),
@@ -140,6 +144,17 @@ def read_bank_table(
         rules=ScoringRules(reversed=pivots),
     )
     return _with_offsets(bank, table, stored)
+
+
+def table_as_bank(
+    source: SideSource | Table, mean: float | None, unit: float | None, metric: Metric
+) -> Bank | None:
+    """A table of anchors as a bank, unless it gives only some of its items' values."""
+    read_statuses(_item_rows(source, "the anchors"))  # a fault in these is no reason to go on
+    try:
+        return read_bank_table(source, mean, unit, metric)
+    except InputError:
+        return None
 
 
 def _with_offsets(bank: Bank, table: NamedTable, units: Units) -> Bank:

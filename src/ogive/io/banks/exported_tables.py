@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ogive.core.errors import listing
+from ogive.io.banks.item_content import property_columns
 from ogive.irt.bank import Bank, BankItem, Units
 from ogive.irt.calibration.item_tables import coding_columns
 from ogive.irt.models.table import MODELS
@@ -15,8 +16,8 @@ from ogive.irt.models.table import MODELS
 
 def exported_tables(bank: Bank) -> tuple[dict[str, pd.DataFrame], list[str]]:
     """Each table that can hold the bank, by name; and notes on what they leave out."""
-    items = [item for item in bank.items if not item.extrapolated]
-    tables, notes = {"items": _plain_table(bank, items)}, _losses(bank)
+    items = [item for item in bank.items if item.counts_in_scores]
+    tables, notes = {"items": plain_table(bank)}, _losses(bank)
     if gaps := [item.name for item in items if _has_gap(item)]:
         notes.append(
             f"There are no tables for mirt and catR, since {listing(gaps)} has an unused category "
@@ -42,6 +43,10 @@ def _losses(bank: Bank) -> list[str]:
     notes = []
     if extreme := [item.name for item in bank.items if item.extrapolated]:
         notes.append(f"The tables leave out {listing(extreme)}, which everyone answered alike.")
+    if on_trial := [item.name for item in bank.items if item.status == "field test"]:
+        notes.append(f"The tables for mirt and catR leave out the field test: {listing(on_trial)}.")
+    if retired := [item.name for item in bank.items if item.status == "retired"]:
+        notes.append(f"The tables for mirt and catR do not mark as retired {listing(retired)}.")
     if bank.units != Units():
         notes.append(
             f"The tables are in logits. The bank reports {bank.units.mean:g} + "
@@ -59,6 +64,9 @@ def _losses(bank: Bank) -> list[str]:
         "the scores of words": bank.rules.coding.scales,
         "the rules for blanks": bank.rules.blanks,
         "the repairs": bank.rules.repairs.codes,
+        "the lineage": bank.lineage,
+        "the reporting scale": bank.reporting,
+        "the items' drift": any(len(item.uses) > 1 for item in bank.items),
     }
     if lost := [what for what, value in kept.items() if value]:
         notes.append(f"Only bank.json keeps {listing(lost)}.")
@@ -76,7 +84,9 @@ def _with_context(bank: Bank, frame: pd.DataFrame) -> pd.DataFrame:
     return frame.assign(**columns)
 
 
-def _plain_table(bank: Bank, items: Sequence[BankItem]) -> pd.DataFrame:
+def plain_table(bank: Bank) -> pd.DataFrame:
+    """A row for each step, which Ogive reads back as a bank."""
+    items = [item for item in bank.items if not item.extrapolated]
     rows = []
     for item in items:
         steps = dict(zip(item.categories[1:], item.steps, strict=True))
@@ -85,9 +95,13 @@ def _plain_table(bank: Bank, items: Sequence[BankItem]) -> pd.DataFrame:
             row = {"item": item.name, "step": code, "difficulty": steps.get(code, np.nan)}
             rows.append(row if bank.is_rasch else row | shapes | {"scaling_constant": 1})
     frame = pd.DataFrame(rows)
-    if frame["difficulty"].isna().any():
-        frame["status"] = np.where(frame["difficulty"].isna(), "not estimable", "")
-    return _with_context(bank, frame)
+    if frame["difficulty"].isna().any() or any(item.status != "active" for item in items):
+        statuses = frame["item"].map({item.name: item.status for item in items})
+        frame["status"] = np.where(frame["difficulty"].isna(), "not estimable", statuses)
+    by_name = {item.name: item for item in items}
+    return _with_context(bank, frame).assign(
+        **property_columns([by_name[name] for name in frame["item"]])
+    )
 
 
 def _mirt_table(bank: Bank, items: Sequence[BankItem]) -> pd.DataFrame:

@@ -1,8 +1,9 @@
 """What a calibration found."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -38,6 +39,7 @@ _MOST_TABULATED_WITH_SLOPES = 2000
 _TABLES = (
     "items",
     "steps",
+    "field_test",
     "persons",
     "forms",
     "score_table",
@@ -62,7 +64,9 @@ class Estimates(WithPersons):
         reliability: By each estimate, with the separation.
         populations: Each group's mean and variance.
         link: With anchors, how far each has drifted.
-        bank: The calibrated items, for scoring others.
+        bank: The calibrated items, for scoring others. With a bank as anchors, all of its too.
+        field_test: The measure and fit of each field-test item. No other table has those.
+        scored_bank: See `form_bank`.
         data_used: What was read, and how it was used.
         estimation: The model and the method, and how the estimation went.
         control: Under `ogive.run`, the other program's file.
@@ -84,6 +88,8 @@ class Estimates(WithPersons):
     populations: pd.DataFrame
     link: pd.DataFrame | None
     bank: Bank
+    field_test: pd.DataFrame | None = None
+    scored_bank: Bank | None = None
     data_used: DataUsed
     estimation: Estimation
     control: ControlFile | None = None
@@ -110,6 +116,14 @@ class Estimates(WithPersons):
     @property
     def notes(self) -> list[str]:
         return list(self.estimation.notes)
+
+    @property
+    def form_bank(self) -> Bank:
+        """`bank`, with only the items that measured these persons, and only this run's rules."""
+        return self.scored_bank or self.bank
+
+    def with_notes(self, notes: Iterable[str]) -> Self:
+        return replace(self, estimation=replace(self.estimation, notes=[*self.notes, *notes]))
 
     @property
     def converged(self) -> bool:

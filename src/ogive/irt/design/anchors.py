@@ -24,6 +24,7 @@ class ItemAnchor:
 
     In logits, keyed by the code that a step leads into: steps, or a measure and taus.
     model: a name in `MODELS`. shapes: the values of its curves' shape parameters.
+    slope_error: as a share of the slope.
     """
 
     steps: Mapping[int, Step] = field(default_factory=dict)
@@ -32,6 +33,7 @@ class ItemAnchor:
     se: float | None = None
     model: str = DEFAULT_MODEL
     shapes: tuple[float, ...] = ()
+    slope_error: float | None = None
 
     @property
     def slope(self) -> float:
@@ -57,10 +59,14 @@ class ItemAnchor:
 
 @dataclass(frozen=True)
 class Anchors:
-    """Anchors by item name."""
+    """Anchors by item name.
+
+    is_bank: they are a whole bank's, of which a form is expected to have only some.
+    """
 
     items: Mapping[str, ItemAnchor]
     source: str = "the anchors"
+    is_bank: bool = False
 
     @classmethod
     def from_bank(cls, bank: Bank, source: str = "the bank") -> Self:
@@ -75,11 +81,16 @@ class Anchors:
                 se=item.se,
                 model=item.model,
                 shapes=item.shapes,
+                slope_error=item.slope_error,
             )
             for item in bank.items
             if not item.extrapolated
         }
         return cls(anchors, source)
+
+    def without(self, names: Iterable[str]) -> Self:
+        left_out = set(match_names(names, list(self.items)).values())
+        return replace(self, items={n: a for n, a in self.items.items() if n not in left_out})
 
     def error(self, message: str, items: Iterable[str] = ()) -> InputError:
         return InputError(f"{self.source}: {message}", items=items)

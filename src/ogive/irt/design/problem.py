@@ -278,7 +278,7 @@ def prepare(data: Responses, matrix: ScoreMatrix, settings: Settings) -> Problem
         ]
         anchors, unused, remarks = settings.anchors.match(data.items, codes)
         notes += remarks
-        if unused:
+        if unused and not settings.anchors.is_bank:
             notes.append(f"{counted(len(unused), 'anchor')} had no data: {listing(unused)}.")
     scales = assign_scales(data, model, settings.scales)
     removable = None

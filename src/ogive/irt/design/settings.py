@@ -57,6 +57,8 @@ class Settings:
     place_unused_ends: bool | None = None
     # Whether EAPs allow for the errors of a small calibration. ConQuest takes it as exact.
     allow_for_sample: bool = True
+    # Whether anchors are set against a second, free calibration.
+    check_drift: bool = True
     seed: int = 0
     repairs: Repairs = field(default_factory=Repairs)
     stopping: Stopping = field(default_factory=Stopping)

@@ -17,7 +17,7 @@ from ogive.irt.scoring.score_table import (
     summed_score_means,
     whole_test_groups,
 )
-from ogive.numerics.arrays import Ints
+from ogive.numerics.arrays import Flags, Ints
 
 
 def raw_score_table(bank: Bank, names: Names | None) -> pd.DataFrame:
@@ -44,21 +44,22 @@ def form_information(bank: Bank, names: Names | None) -> pd.DataFrame:
 
 
 def _form(bank: Bank, names: Names | None) -> Ints:
-    """The positions of the named items, rising."""
+    """The positions of the named items, rising, without those in their field test."""
+    is_scored: Flags = np.array([item.status != "field test" for item in bank.items])
     if names is None:
         if splits := bank.rules.repairs.splits:
             raise InputError(
                 f"The bank has a version of {listing(splits)} for each group, and nobody answers "
                 f"them all. Name one group's items in {option('items')}."
             )
-        return bank.model.every_item
+        return np.flatnonzero(is_scored)
     wanted = split_patterns(names, bank.names)
     found = match_names(wanted, bank.names)
     if unknown := [name for name in wanted if name not in found]:
         raise InputError(
             f"{option('items')} names {listing(unknown)}, but the bank has {listing(bank.names)}."
         )
-    form: Ints = np.flatnonzero(np.isin(bank.names, list(found.values())))
+    form: Ints = np.flatnonzero(np.isin(bank.names, list(found.values())) & is_scored)
     if not bank.model.categories.active[form].any():
         raise InputError(f"{option('items')} names no item that takes part in measuring.")
     return form

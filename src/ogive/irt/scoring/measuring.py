@@ -1,5 +1,7 @@
 """Measuring persons on a bank. A person's result never depends on who else is in the file."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -11,7 +13,7 @@ from ogive.data.notes import CountNote
 from ogive.data.repairs import Repairs
 from ogive.data.responses import Responses, data_overview
 from ogive.data.score_matrix import ScoreMatrix
-from ogive.data.scoring.blanks import Scored
+from ogive.data.scoring.blanks import BlankRules, Scored
 from ogive.irt.bank import Bank, as_populations
 from ogive.irt.design.score_groups import ScoreGroups
 from ogive.irt.population.normal import Priors
@@ -64,7 +66,7 @@ def on_bank(as_read: Responses, bank: Bank) -> tuple[Responses, Scored, Repairs,
     _check_codes(given, bank)
     repairs, before = (
         Repairs().with_stored(bank.rules.repairs, given.items),
-        given.scored(bank.rules.blanks),
+        given.scored(_blank_rules(given, bank)),
     )
     if before.by_judgment and max(high for _, high in bank.column_codes.values()) < 2:
         raise given.error(
@@ -81,6 +83,16 @@ def on_bank(as_read: Responses, bank: Bank) -> tuple[Responses, Scored, Repairs,
     )
 
 
+def _blank_rules(data: Responses, bank: Bank) -> BlankRules | None:
+    """The bank's rules. Its booklets are one form's, and say nothing of another's labels."""
+    rules = bank.rules.blanks
+    if not (rules and rules.booklets):
+        return rules
+    in_booklets = {name for items in rules.booklets.values() for name in items}
+    others = [name for name in bank.column_codes if name not in in_booklets]
+    return replace(rules, booklets={}) if match_names(data.items, others) else rules
+
+
 def score(
     as_read: Responses, bank: Bank, estimator: str | None, plausible_values: int | None, seed: int
 ) -> Scores:
@@ -89,6 +101,13 @@ def score(
     check_count(plausible_values, seed)
     data, scored, repairs, losses = on_bank(as_read, bank)
     positions, model = data.positions_in(bank.names), bank.model
+    on_trial = [i for i in positions.tolist() if i >= 0 and bank.items[i].status == "field test"]
+    positions = np.where(np.isin(positions, on_trial), -1, positions)
+    if (positions < 0).all():
+        raise data.error(
+            "all its items are in their field test, and so count in no score. Activate them with "
+            "`ogive bank edit`."
+        )
     coded = scored.scoring.renumber(positions, len(bank.items))
 
     groups, priors, notes = group_by_prior(data, model.categories.recode(coded), bank)
@@ -125,15 +144,18 @@ def score(
     if drawn:
         persons = pd.concat([persons, pd.DataFrame(drawn)], axis=1)
     if scored.by_judgment:
-        used = match_names(
-            as_read.items, [n for n in bank.column_codes if n not in repairs.dropped]
-        )
+        unscored = {
+            *repairs.dropped,
+            *(c for i in on_trial for c in repairs.sources(bank.names[i])),
+        }
+        used = match_names(as_read.items, [n for n in bank.column_codes if n not in unscored])
         persons = with_judgment_columns(
-            persons, as_read.scored(bank.rules.blanks), np.isin(as_read.items, list(used))
+            persons, as_read.scored(_blank_rules(as_read, bank)), np.isin(as_read.items, list(used))
         )
     answered = coded.answered_items
     notes += data.mismatch_notes(bank.names)
     lists = {
+        "In their field test, and so in no score": [bank.names[i] for i in on_trial],
         "Extreme when calibrated, so counted in the raw score only": [
             item.name
             for item, used in zip(bank.items, answered, strict=True)

@@ -64,7 +64,7 @@ def categories(review: Review) -> Iterator[Finding]:
 def _rating_categories(review: Review) -> pd.DataFrame:
     table = review["categories"]
     # A testlet's totals are not categories that anyone chose.
-    table = table[~table["scale"].isin(review.result.bank.rules.repairs.testlets)]
+    table = table[~table["scale"].isin(review.result.form_bank.rules.repairs.testlets)]
     return table[table.groupby("scale")["category"].transform("size") > 2]
 
 
@@ -133,7 +133,7 @@ def _until_frequent(counts: pd.Series) -> set[int]:
 
 def _merging(review: Review, merges: Merges) -> Advice:
     """The options for these merges, in the file's own codes."""
-    result, repairs = review.result, review.result.bank.rules.repairs
+    result, repairs = review.result, review.result.form_bank.rules.repairs
     # An anchor holds for the categories that it was calibrated with.
     anchored = set(result.items["item"][result.view.anchored_items])
     by_spec: dict[str, list[str]] = {}

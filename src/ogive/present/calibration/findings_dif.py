@@ -80,7 +80,7 @@ def _harder(review: Review, contrast: float, row: Mapping[Hashable, Any]) -> str
 
 def _with_slopes(review: Review) -> set[str]:
     """The items that would have a slope for each group, once split."""
-    return {item.name for item in review.result.bank.items if MODELS[item.model].has("slope")}
+    return {item.name for item in review.result.form_bank.items if MODELS[item.model].has("slope")}
 
 
 def _remedies(review: Review, field: str, items: Sequence[str], unsplittable: set[str]) -> Template:
@@ -96,7 +96,7 @@ def _remedies(review: Review, field: str, items: Sequence[str], unsplittable: se
 
 def _unsplittable(review: Review, rows: pd.DataFrame) -> set[str]:
     """The items whose DIF a split by the groups of one field would not mend."""
-    unsplit = review.result.bank.rules.repairs.unsplit
+    unsplit = review.result.form_bank.rules.repairs.unsplit
     beyond = (
         ((rows["nonuniform_class"] != "A") & ~rows["item"].isin(_with_slopes(review)))
         | rows["trend"]

@@ -34,7 +34,9 @@ def scoring_faults(review: Review) -> Iterator[Finding]:
         backward = backward[~keyed]
     if len(backward):
         items = tuple(backward)
-        columns = [column for item in items for column in result.bank.rules.repairs.sources(item)]
+        columns = [
+            column for item in items for column in result.form_bank.rules.repairs.sources(item)
+        ]
         yield Finding(
             PROBLEM,
             "item fit",
@@ -118,7 +120,7 @@ def _corrected_key(review: Review, likely: dict[str, str]) -> Advice:
     ]
     if (
         len(keys) > _LONGEST_INLINE_KEY
-        or result.bank.rules.repairs
+        or result.form_bank.rules.repairs
         or data.export
         or result.control
         or any(item.top > 1 for item in data.keyed.values())

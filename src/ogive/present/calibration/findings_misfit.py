@@ -1,10 +1,12 @@
 """Evidence against the model or the key that chance rarely gives."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator, Mapping
+from typing import Any
 
 import numpy as np
 
 from ogive.core.advice import Fix
+from ogive.irt.calibration.linking import has_tilted
 from ogive.irt.checks.review import Review
 from ogive.present.advice import name_list
 from ogive.present.calibration.repair_advice import dropping
@@ -28,6 +30,12 @@ def estimation(review: Review) -> Iterator[Finding]:
         )
 
 
+def _drift_words(row: Mapping[Hashable, Any]) -> str:
+    if "slope_ratio" in row and has_tilted(row["slope_ratio"], row["slope_ratio_se"]):
+        return f"{row['item']} to {row['slope_ratio']:.2f} times its slope"
+    return f"{row['item']} by {row['drift']:+.2f}"
+
+
 def drift(review: Review) -> Iterator[Finding]:
     result = review.result
     if result.link is not None and len(drifted := result.link[result.link["drifted"]]):
@@ -36,7 +44,7 @@ def drift(review: Review) -> Iterator[Finding]:
             PROBLEM,
             "link",
             subject(items, "has drifted from its anchor", "have drifted from their anchors"),
-            named(f"{row.item} by {row.drift:+.2f}" for row in drifted.itertuples()) + ".",
+            named(map(_drift_words, drifted.to_dict("records"))) + ".",
             t"A drifted anchor shifts everyone's measure. Release it with "
             t"{Fix(unanchor=name_list(items))}.",
             items,

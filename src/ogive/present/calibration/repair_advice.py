@@ -9,7 +9,7 @@ from ogive.present.advice import Advice, name_list, quoted
 
 def columns_of(review: Review, items: Iterable[str]) -> list[str]:
     """The file's columns behind these items. Most repairs name those, not what repairs made."""
-    repairs = review.result.bank.rules.repairs
+    repairs = review.result.form_bank.rules.repairs
     return list(dict.fromkeys(column for item in items for column in repairs.sources(item)))
 
 
@@ -36,7 +36,7 @@ def joining(review: Review, bundles: Sequence[Sequence[str]]) -> Advice:
 
 def _clashes(review: Review, name: str, columns: list[str]) -> str:
     """Words on the earlier repairs that could not stand beside this one."""
-    result, repairs = review.result, review.result.bank.rules.repairs
+    result, repairs = review.result, review.result.form_bank.rules.repairs
     earlier = {
         "testlet": {part for parts in repairs.testlets.values() for part in parts},
         "split": {source for item in repairs.splits for source in repairs.sources(item)},

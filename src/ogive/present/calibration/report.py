@@ -49,6 +49,7 @@ def calibration_report(review: Review, findings: pd.DataFrame) -> str:
         *CHECKS,
         _andersen,
         _link,
+        _field_test,
         _history,
         _run,
     )
@@ -196,6 +197,18 @@ def _link(review: Review) -> Iterator[Section]:
             "Link to the anchors",
             [words, Table.of(table, calibration.LINK, most=200, marked=link["drifted"])],
             ["link"],
+        )
+
+
+def _field_test(review: Review) -> Iterator[Section]:
+    if (table := review.result.field_test) is not None:
+        words = (
+            "These items were calibrated with all the others held still. They count in no score, "
+            "and in nothing else on this page. Those in doubt are marked."
+        )
+        yield Section(
+            "Field-test items",
+            [words, Table.of(table, calibration.FIELD_TEST, most=200, marked=table["doubtful"])],
         )
 
 

@@ -149,7 +149,7 @@ def _preparation(result: Estimates) -> Iterator[str]:
     data = fit.data
     if data.keyed:
         yield "Answers were scored with a key."
-    if codes := result.bank.rules.coding.missing:
+    if codes := result.form_bank.rules.coding.missing:
         yield f"These codes were read as no answer: {listing(codes, 20)}."
     # A report travels, and the folders on its author's machine should not travel with it.
     for note in data_used.reading_notes:
