@@ -210,3 +210,18 @@ def test_plain_tables_carry_status_and_properties_but_no_key(programme, tmp_path
     ]
     with pytest.raises(ogive.InputError, match="two statuses"):
         ogive.edit_bank(bank, retire="q1", activate="q1")
+
+
+def test_a_booklet_s_label_may_mean_other_items_on_another_form():
+    items = make_items(np.random.default_rng(1), ["pcm"] * 26)
+
+    def in_booklets(names, seed):
+        frame = sitting(items, names, seed, 200).replace({0: "B", 1: "A"})
+        frame.iloc[:100, -3:], frame.iloc[100:, :3], frame.iloc[:10, 4] = None, None, None
+        return frame.assign(booklet=np.repeat(["red", "blue"], 100))
+
+    first, key = in_booklets(FIRST, 2), dict.fromkeys(FIRST, "A")
+    old = ogive.calibrate(first, key=key)
+    new = ogive.calibrate(in_booklets(SECOND, 3), key=dict.fromkeys(SECOND, "A"), anchors=old.bank)
+    again = ogive.score(first, new.bank, key=key).persons
+    assert np.allclose(again[["max_score", "measure"]], old.persons[["max_score", "measure"]])

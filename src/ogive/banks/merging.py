@@ -36,6 +36,10 @@ def merge(banks: Sequence[Named], prefer: str | None, same_scale: bool) -> tuple
     if len({bank.population for _, bank in banks} - {None}) > 1:
         source = [name for name, bank in rising if bank.population][-1]
         notes.append(f"The population, which EAPs take as their prior, is that of {source}.")
+    # A merger that adds nothing is not its own parent.
+    if merged.fingerprint == lineage.parent:
+        twin = next(bank for _, bank in banks if bank.fingerprint == lineage.parent)
+        lineage = replace(lineage, parent=twin.known_lineage.parent)
     return replace(merged, lineage=lineage), notes
 
 

@@ -98,6 +98,6 @@ def read_content(
     columns = [name for name in names if name not in aside]
     if not (statuses or columns):
         raise table.table.error("it has no column of content beside item, such as topic.")
-    properties = {name: {} for name in table.texts("item")} | read_properties(table, columns)
+    properties = read_properties(table, columns) or {name: {} for name in statuses}
     notes = [f"Keys and remarks stay out of a bank, since banks get shared: {listing(aside)}."]
     return statuses, properties, notes if aside else []
