@@ -36,7 +36,8 @@ def test_the_bank_keeps_all_that_it_had_and_gains_the_new_items(programme, tmp_p
     result = ogive.calibrate(data, anchors=old, administration="two")
     ogive.save_bank(result.bank, tmp_path / "bank.json")
     bank = ogive.load_bank(tmp_path / "bank.json")
-    assert bank.items[:20] == old.items and bank.names[20:] == tuple(SECOND[12:])
+    assert bank.items[:20] == old.items
+    assert bank.names[20:] == tuple(SECOND[12:])
     assert bank.reporting == old.reporting
     assert bank.lineage == old.linked_lineage(result.estimation.linking_error)
     uses = by_name(bank)["q9"].uses
@@ -66,7 +67,9 @@ def test_a_leaked_anchor_is_found_and_released(programme):
     result = ogive.calibrate(data, anchors=old, unanchor="q12")
     item = by_name(result.bank)["q12"]
     use = item.uses[-1]
-    assert use.role == "released" and use.drifted and abs(use.drift + 1) < 3 * use.drift_se
+    assert use.role == "released"
+    assert use.drifted
+    assert abs(use.drift + 1) < 3 * use.drift_se
     assert item.measure == pytest.approx(by_name(old)["q12"].measure + use.drift)
     assert any(note.startswith("Released") and "q12" in note for note in result.notes)
 
@@ -96,7 +99,8 @@ def test_a_bad_field_test_item_changes_nothing_else(programme, stream, tmp_path)
     assert np.allclose(result.items["measure"], without.items["measure"], atol=1e-5)
     assert list(result.field_test["doubtful"]) == [False, True]
     assert [item.status for item in result.bank.items[-3:]] == ["active", *["field test"] * 2]
-    assert result.summary["repairs"] == [] and not result.bank.rules.repairs
+    assert result.summary["repairs"] == []
+    assert not result.bank.rules.repairs
     assert ogive.score_table(result.bank, items=SECOND)["raw_score"].max() == 16
 
 
@@ -133,7 +137,8 @@ def test_field_test_items_are_unbiased_on_adaptive_data(model):
     z = [*(found["measure"] - steps[40:]) / found["se"]]
     if model == "2pl":
         z += [*(found["slope"] - slopes[40:]) / found["slope_se"]]
-    assert np.abs(z).max() < 3.3 and abs(np.mean(z)) < 3 / np.sqrt(len(z))
+    assert np.abs(z).max() < 3.3
+    assert abs(np.mean(z)) < 3 / np.sqrt(len(z))
 
 
 def test_a_dropped_item_is_retired_and_reversals_off_the_form_are_kept(programme):
@@ -162,7 +167,8 @@ def test_the_rule_for_blanks_is_the_bank_s(programme):
     data = data.replace({0: "B", 1: "A"})
     data.iloc[:40, 3] = None
     result = ogive.calibrate(data, key=dict.fromkeys(SECOND, "A"), anchors=old)
-    assert result.items["responses"][3] == 1460 and result.bank.rules.blanks == old.rules.blanks
+    assert result.items["responses"][3] == 1460
+    assert result.bank.rules.blanks == old.rules.blanks
 
 
 def test_merging_joins_branches_and_settles_no_clash_unasked(programme):
@@ -171,7 +177,8 @@ def test_merging_joins_branches_and_settles_no_clash_unasked(programme):
     names = [*FIRST[:12], "q26"]
     two = ogive.calibrate(sitting(items, names, 8), anchors=old, administration="autumn").bank
     merged = ogive.merge_banks([one, two])
-    assert len(merged.bank.items) == 24 and merged.bank.lineage.scale == old.fingerprint
+    assert len(merged.bank.items) == 24
+    assert merged.bank.lineage.scale == old.fingerprint
     assert merged.contents.set_index("item").loc["q9", "responses"] == 4500
     moved = replace(two.items[0], steps=(3.0,))
     reversing = replace(two.rules, reversed={"q1": 1})
