@@ -114,7 +114,7 @@ def edit_bank(bank: BankSource, **options: Unpack[EditOptions]) -> BankContents:
         for name, (status, patterns) in asked.items()
         for item in select_names(patterns or (), edited.names, name, called)
     ]
-    notes = []
+    notes: list[str] = []
     if options["content"] is not None:
         listed, properties, notes = read_content(options["content"])
         edited, remarks = with_properties(edited, properties)

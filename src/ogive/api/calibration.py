@@ -70,10 +70,9 @@ def calibrate(data: Data, **options: Unpack[CalibrateOptions[BankSource]]) -> Ca
     responses, chunks = _read(data, bank, _has_slopes(anchors, options), options)
     comparisons(responses, dif or ())  # a wrong name is refused before any fitting
     responses = _as_when_anchored(bank, responses)
-    on_trial = field_test_columns(responses, options["field_test"], parent and parent.bank)
+    on_trial = field_test_columns(responses, options["field_test"], parent.bank if parent else None)
     if anchors and parent:
-        in_trial = [item.name for item in parent.bank.items if item.status == "field test"]
-        anchors = anchors.without(in_trial)
+        anchors = anchors.without(i.name for i in parent.bank.items if i.status == "field test")
     anchors = anchors and anchors.without(on_trial)
     repairs = _repairs(responses, bank, anchors, options)
     settings = _settings(responses, units, anchors, repairs, options)
@@ -257,7 +256,7 @@ def _anchors(options: _Options) -> tuple[Units, Anchors | None, Bank | None, Par
         stored = table_as_bank(table, mean, unit, metric)
         bank = Bank((), rules=ScoringRules(reversed=pivots)) if pivots else None
     released = select_names(unanchor or (), list(anchors.items), "unanchor", anchors.source)
-    parent = stored and Parent(stored, frozenset(released), is_whole=anchors.is_bank)
+    parent = Parent(stored, frozenset(released), is_whole=anchors.is_bank) if stored else None
     return units, anchors.without(released), bank, parent
 
 

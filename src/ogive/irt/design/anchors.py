@@ -89,7 +89,7 @@ class Anchors:
         return cls(anchors, source)
 
     def without(self, names: Iterable[str]) -> Self:
-        left_out = set(match_names(names, list(self.items)).values())
+        left_out = set(match_names(list(names), list(self.items)).values())
         return replace(self, items={n: a for n, a in self.items.items() if n not in left_out})
 
     def error(self, message: str, items: Iterable[str] = ()) -> InputError:
