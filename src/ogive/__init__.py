@@ -19,6 +19,7 @@ lazy from ogive.api.inspection import Inspection, inspect
 lazy from ogive.api.model_comparison import compare_models
 lazy from ogive.api.programs import run
 lazy from ogive.api.reliability import reliability
+lazy from ogive.api.repeating import repeat
 lazy from ogive.api.score_tables import information_table, score_table
 lazy from ogive.api.storage import copy_examples, load_bank, save, save_bank
 lazy from ogive.api.studies import study
@@ -34,6 +35,7 @@ lazy from ogive.results.change import Change
 lazy from ogive.results.comparison import Comparison, ModelComparison
 lazy from ogive.results.diagnosis import Diagnosis
 lazy from ogive.results.reliability import ReliabilityStudy
+lazy from ogive.results.repetition import Repetition
 lazy from ogive.results.simulation import Simulation
 lazy from ogive.results.study import Study
 lazy from ogive.server.serving import serve
@@ -52,6 +54,7 @@ __all__ = [
     "Inspection",
     "ModelComparison",
     "ReliabilityStudy",
+    "Repetition",
     "Responses",
     "Scores",
     "Simulation",
@@ -77,6 +80,7 @@ __all__ = [
     "load_bank",
     "read",
     "reliability",
+    "repeat",
     "run",
     "save",
     "save_bank",

@@ -58,6 +58,7 @@ class Design:
     progressive: bool | None = None
     cover_skills: bool | None = None
     skips: str | None = None
+    field_test_slots: int | None = None
 
     @property
     def has_stopping_rule(self) -> bool:
@@ -95,6 +96,7 @@ class Design:
             f"the standard error is {self.stop_se}": self.stop_se,
         }
         until = " or ".join(words for words, given in stops.items() if given)
+        slots = self.field_test_slots or 0
         parts = {
             counted(self.longest, "item"): self.length,
             f"{self.shortest} to {self.longest} items, until {until}": until,
@@ -102,6 +104,7 @@ class Design:
             f"exposure at most {self.max_exposure}": self.max_exposure,
             f"at random among the best {self.randomesque}": self.randomesque,
             "progressive": self.progressive,
+            f"and {counted(slots, 'unscored field-test item')}": slots,
         }
         return "; ".join(words for words, given in parts.items() if given)
 

@@ -12,6 +12,7 @@ from ogive.adaptive.blueprint import Blueprint, Requirements
 from ogive.adaptive.blueprint_solver import BlueprintSolver
 from ogive.adaptive.design import AnyBank, Design
 from ogive.adaptive.exposure import EVERY_ROW, Exposure, last_served
+from ogive.adaptive.field_test import FieldTest, ItemCodes
 from ogive.adaptive.paths import NO_ITEM, Paths, best_few, best_open
 from ogive.adaptive.rules import at_random, selection_index
 from ogive.adaptive.trait import Trait
@@ -54,11 +55,21 @@ class Step:
 
 
 class Engine:
-    """A bank's trait, a design and a blueprint. It keeps nothing about any examinee."""
+    """A bank's trait, a design and a blueprint. It keeps nothing about any examinee.
+
+    Attributes:
+        field_test: What fills the design's unscored slots. No step of the engine depends on it.
+        item_names: The bank's, and then those of any new items in the field test.
+    """
 
     def __init__(
-        self, trait: Trait[Any], design: Design, required: Requirements | None = None
+        self,
+        trait: Trait[Any],
+        design: Design,
+        required: Requirements | None = None,
+        on_trial: ItemCodes | None = None,
     ) -> None:
+        """on_trial: the items for field-test slots, if not just those that the bank marks so."""
         self.trait = trait
         self.bank: AnyBank = trait.bank
         self.design = design = design.checked(len(self.bank.items))
@@ -73,6 +84,9 @@ class Engine:
                 f"{shortest / self.n_usable:.3g} of the examinees, so {option('max_exposure')} "
                 f"{design.max_exposure:g} cannot hold. Raise it, shorten the test, or add items."
             )
+        on_trial = trait.field_test_codes() if on_trial is None else on_trial
+        self.field_test = FieldTest.of(design, on_trial, self.n_usable)
+        self.item_names = tuple(dict.fromkeys([*self.bank.names, *on_trial]))
         if design.cover_skills:
             cover = self.trait.cover_constraints()
             required = replace(required, constraints=[*required.constraints, *cover])

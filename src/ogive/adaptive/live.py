@@ -32,9 +32,11 @@ class AdaptiveTest:
 
     def __init__(self, engine: Engine) -> None:
         self.engine, self.bank, self.design = engine, engine.bank, engine.design
-        self.positions = {name: i for i, name in enumerate(engine.bank.names)}
+        self.names = engine.item_names
+        self.positions = {name: i for i, name in enumerate(self.names)}
+        self.on_trial = engine.field_test.codes if engine.field_test else {}
         self.exposure = (
-            Exposure(0, np.zeros(len(self.positions), int)) if self.design.max_exposure else None
+            Exposure(0, np.zeros(len(self.bank.names), int)) if self.design.max_exposure else None
         )
         self.lock, self.exposure_id = threading.Lock(), secrets.token_hex(4)
 
@@ -45,8 +47,9 @@ class AdaptiveTest:
         return TestContent(
             bank=self.engine.trait.content(),
             options=asdict(self.design),
-            skips_are_wrong=[self.skip_is_wrong(item) for item in range(len(self.positions))],
+            skips_are_wrong=[self.skip_is_wrong(item) for item in range(len(self.bank.names))],
             required=self.engine.required,
+            on_trial=list(self.on_trial.items()),
         )
 
     @cached_property
@@ -129,7 +132,7 @@ class AdaptiveTest:
     def named(self, items: Iterable[str]) -> list[str]:
         """These items' names in the bank's spelling."""
         names = list(dict.fromkeys(map(str, items)))
-        found = match_names(names, self.bank.names) if names else {}
+        found = match_names(names, self.names) if names else {}
         if unknown := [name for name in names if name not in found]:
             raise InputError(f"The bank has no item {listing(unknown)}.", items=unknown)
         return [found[name] for name in names]
@@ -139,6 +142,7 @@ class AdaptiveTest:
         sitting = self._restore(state, replaying=False)
         if self.exposure and state.get("counted_in") != self.exposure_id:  # it began elsewhere
             offered = [name for name, _ in sitting.answers] + [state["offered"]]
+            offered = [name for name in offered if name not in self.on_trial]
             with self.lock:
                 self.exposure.started += 1
                 self.exposure.counts[[self.positions[name] for name in offered if name]] += 1
@@ -166,7 +170,7 @@ class AdaptiveTest:
                     sitting.answer(code)
             if state["offered"] is not None:
                 sitting.restore_offer(state["offered"], replaying)
-            elif state.get("stopped_by_cap") and self.exposure:
+            if state.get("stopped_by_cap") and self.exposure:
                 sitting.restore_stop_by_cap()
         except InputError:
             raise
@@ -176,7 +180,10 @@ class AdaptiveTest:
 
 
 class Sitting:
-    """One examinee's test. `answers` lists each item with its score, or None if it was skipped."""
+    """One examinee's test. `answers` lists each item with its score, or None if it was skipped.
+
+    Field-test items are among them, in their turn.
+    """
 
     def __init__(
         self, test: AdaptiveTest, prior: dict[str, float] | None, seen: list[str], seed: int
@@ -194,6 +201,19 @@ class Sitting:
         self._engine = test.engine.for_priors(priors)
         barred = np.isin(test.bank.names, seen)[None] if seen else None
         self._paths = self._engine.start(np.array([seed], np.uint64), priors, barred)
+        self._slots = self._drawn_slots()
+
+    def _drawn_slots(self) -> list[tuple[int, int]]:
+        """Each field-test item still to come, and how many scored items come before it."""
+        if (field_test := self._engine.field_test) is None:
+            return []
+        barred = np.isin(field_test.names, self.seen)[None] if self.seen else None
+        (items,), (after,) = field_test.drawn(np.array([self.seed], np.uint64), barred)
+        return [
+            (self.test.positions[field_test.names[item]], scored)
+            for item, scored in zip(items.tolist(), after.tolist(), strict=True)
+            if item != NO_ITEM
+        ]
 
     def __repr__(self) -> str:
         return f"Sitting({counted(len(self.answers), 'answer')}; {self.stop_reason or 'under way'})"
@@ -207,22 +227,30 @@ class Sitting:
 
     def next_item(self) -> str | None:
         """The item to show, or None if the test is over. It stays the same until it is answered."""
-        if self._offered is None and not self._reason:
+        is_slot_due = bool(self._slots) and self._slots[0][1] <= self._paths.answered
+        if self._offered is None and not self._reason and not is_slot_due:
             self._paths, exposure = self._engine.planned(self._paths), self.test.exposure
             with self.test.lock if exposure else nullcontext():
                 step = self._engine.step(self._paths, exposure)
             self._reason = int(step.reasons[0])
             self._offered = None if step.items[0] == NO_ITEM else int(step.items[0])
             self.overexposed += [self.test.bank.names[i] for i in step.items[step.overexposed]]
-        return None if self._offered is None else self.test.bank.names[self._offered]
+        if self._offered is None and self._slots:
+            self._offered = self._slots[0][0]
+        return None if self._offered is None else self.test.names[self._offered]
 
     def restore_offer(self, name: str, choose_again: bool) -> None:
         paths, item = self._paths, self.test.positions[name]
         if choose_again and (chosen := self.next_item()) != name:
             raise InputError(
-                f"The record has {name} as item {paths.answered + 1}, but the test "
+                f"The record has {name} as item {len(self.answers) + 1}, but the test "
                 f"{'has ended' if chosen is None else f'chooses {chosen}'}."
             )
+        if name in self.test.on_trial:
+            if not self._slots or self._slots[0][0] != item:
+                raise InputError(f"The record has {name}, which is not the next field-test item.")
+            self._offered = item
+            return
         if item in paths.items or paths.answered >= self.test.design.longest:
             raise InputError(f"The record repeats {name}, or is longer than the test.")
         if not choose_again:
@@ -241,21 +269,31 @@ class Sitting:
             raise InputError(
                 f"A score is a whole number, not {score!r}. For no answer, call skip()."
             )
-        self._record(offered, self._engine.states.score_of(offered, int(score)), int(score))
+        name, code = self.test.names[offered], int(score)
+        if name in self.test.on_trial:
+            lowest, highest = self.test.on_trial[name]
+            if not lowest <= code <= highest:
+                raise InputError(f"Item {name} is scored {lowest} to {highest}, not {code}.")
+            self._fill_slot(name, code)
+        else:
+            self._record(offered, self._engine.states.score_of(offered, code), code)
 
     def skip(self, item: str | None = None) -> None:
         """Pass over the item. It counts towards the length, and is not offered again."""
         offered = self._awaiting(item)
-        self._record(offered, 0 if self.test.skip_is_wrong(offered) else NO_ANSWER, None)
+        if (name := self.test.names[offered]) in self.test.on_trial:
+            self._fill_slot(name, None)
+        else:
+            self._record(offered, 0 if self.test.skip_is_wrong(offered) else NO_ANSWER, None)
 
     def _awaiting(self, item: str | None) -> int:
         if self._offered is None:
             raise InputError(
                 "The test is over."
-                if self._reason
+                if self._reason and not self._slots
                 else "No item awaits an answer. Call next_item() first."
             )
-        if item is not None and item != (name := self.test.bank.names[self._offered]):
+        if item is not None and item != (name := self.test.names[self._offered]):
             raise InputError(f"The item that awaits an answer is {name}, not {item}.")
         return self._offered
 
@@ -266,9 +304,16 @@ class Sitting:
         self.answers.append((self.test.bank.names[item], code))
         self._offered = None
 
+    def _fill_slot(self, name: str, code: int | None) -> None:
+        self.answers.append((name, code))
+        del self._slots[0]
+        self._offered = None
+
     @property
     def stop_reason(self) -> str | None:
         """Why the test ended; None while it goes on."""
+        if self._slots:
+            return None
         if self._offered is None and not self._reason:  # without offering, or counting, an item
             self._paths = self._engine.planned(self._paths)
             self._reason = int(self._engine.step(self._paths.take(np.zeros(1, int))).reasons[0])
@@ -276,7 +321,7 @@ class Sitting:
 
     def state(self) -> dict[str, Any]:
         """All that `resume` and `replay` need, as plain values for JSON."""
-        offered = None if self._offered is None else self.test.bank.names[self._offered]
+        offered = None if self._offered is None else self.test.names[self._offered]
         given = {"prior": self.prior and dict(self.prior), "seen": list(self.seen)}
         return self.test.state_of(
             self.seed, self.answers, offered, STOP_REASONS[self._reason], **given
@@ -300,9 +345,11 @@ class Sitting:
                 f"{listing(self.overexposed)}."
             )
         summary = {
-            "length": len(self.answers),
+            "length": self._paths.answered,
             "stop_reason": self.stop_reason,
             **self.standing(),
             "notes": notes,
         }
+        if on_trial := self.test.on_trial:
+            summary["field_test_items"] = [name for name, _ in self.answers if name in on_trial]
         return SittingResult(summary, tuple(self.answers), self._engine.trait.skills)

@@ -46,6 +46,18 @@ class ScaleTrait(Trait[Bank]):
         offered = compress(self.bank.names, self.bank.for_everyone)
         return {name: self.bank.answered_codes(name) for name in offered}
 
+    def field_test_codes(self) -> dict[str, tuple[int, int]]:
+        splits = self.bank.rules.repairs.splits
+        by_group = {name for item, split in splits.items() for name in split.names(item)}
+        return {
+            item.name: self.bank.answered_codes(item.name)
+            for item in self.bank.items
+            if item.status == "field test" and item.name not in by_group
+        }
+
+    def known_names(self) -> set[str]:
+        return set(self.bank.column_codes)
+
     def may_be_rating(self, item: int) -> bool:
         return self.bank.may_be_rating(item)
 

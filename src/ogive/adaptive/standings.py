@@ -18,6 +18,8 @@ _ROWS_AT_ONCE = 128
 
 def standings(test: AdaptiveTest, sittings: Sequence[Answers]) -> list[dict[str, Any]]:
     """Each one's `Sitting.standing`, under the design's prior."""
+    if test.on_trial:
+        sittings = [[one for one in answers if one[0] not in test.on_trial] for answers in sittings]
     by_length = defaultdict(list)
     for row, answers in enumerate(sittings):
         by_length[len(answers)].append(row)

@@ -45,12 +45,14 @@ class TestContent:
         options: The design's, by name.
         skips_are_wrong: For each item, whether a skip scores 0.
         required: The blueprint.
+        on_trial: The items for field-test slots, in order, each with its ends.
     """
 
     bank: Mapping[str, Any]
     options: Mapping[str, Any]
     skips_are_wrong: Sequence[bool]
     required: Requirements
+    on_trial: Sequence[tuple[str, tuple[int, int]]] = ()
 
     def fingerprint(self) -> str:
         """The hash of the content as JSON. An option that is off is left out, as a new one is."""
@@ -65,6 +67,8 @@ class TestContent:
             ],
             "enemies": sorted(sorted(pair) for pair in self.required.enemies),
         }
+        if self.on_trial:
+            content["field_test"] = self.on_trial
         return _hashed(json.dumps(_canonical(content), sort_keys=True, separators=(",", ":")))
 
     def version_1_fingerprints(self) -> set[str]:

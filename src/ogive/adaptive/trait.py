@@ -46,6 +46,15 @@ class Trait[BankType](ABC):
     def offered_codes(self) -> dict[str, tuple[int, int]]:
         """The lowest and highest code, as answered, of each item that a test may offer."""
 
+    def field_test_codes(self) -> dict[str, tuple[int, int]]:
+        """The same, of each item that is in its field test."""
+        return {}
+
+    def known_names(self) -> set[str]:
+        """Every name that the bank has a use for, so that no new item can have it."""
+        bank: Any = self.bank
+        return set(bank.names)
+
     def cover_constraints(self) -> list[Constraint]:
         """What `cover_skills` adds to a blueprint."""
         return []

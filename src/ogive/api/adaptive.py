@@ -1,9 +1,9 @@
 """The verbs of adaptive testing: adaptive_test and simulate."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
-from numbers import Real
+from numbers import Integral, Real
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -28,7 +28,7 @@ from ogive.core.options.bank_tables import BankOptions
 from ogive.core.options.declaring import given
 from ogive.core.options.functions import with_options
 from ogive.core.options.values import SideSource
-from ogive.data.naming import listed_names
+from ogive.data.naming import listed_names, match_names
 from ogive.io.banks.for_reading import read_truth, scoring_by
 from ogive.io.reading import (
     Data,
@@ -59,7 +59,32 @@ def adaptive_test(bank: BankSource, **options: Unpack[AdaptiveTestOptions]) -> A
         options["cover_skills"] = True
     design = Design(**_design_settings(options), skips=options["skips"])
     constraints = read_constraints(bank, options["blueprint"], options["content"])
-    return AdaptiveTest(Engine(trait, design, constraints))
+    if not design.field_test_slots:
+        without = f"a test without {option('field_test_slots')}"
+        refuse_options(without, new_items=options["new_items"])
+    on_trial = trait.field_test_codes() | _new_items(options["new_items"], trait.known_names())
+    return AdaptiveTest(Engine(trait, design, constraints, on_trial))
+
+
+def _new_items(items: Any, known: Collection[str]) -> dict[str, tuple[int, int]]:
+    """The lowest and highest code of each item that the option `new_items` names."""
+    if items is None:
+        return {}
+    if not isinstance(items, Mapping):
+        items = dict.fromkeys(listed_names(items), (0, 1))
+    codes = {}
+    for name, ends in items.items():
+        match ends:
+            case (Integral() as lowest, Integral() as highest) if int(lowest) < int(highest):
+                codes[str(name)] = int(lowest), int(highest)
+            case _:
+                raise InputError(f"The new item {name} needs (lowest, highest), not {ends!r}.")
+    if taken := match_names(codes, list(known)):
+        raise InputError(
+            f"The bank has {listing(taken)} already. Leave it out of {option('new_items')}.",
+            items=list(taken),
+        )
+    return codes
 
 
 @takes_encoding

@@ -11,6 +11,7 @@ from ogive.adaptive.design import AnyBank
 from ogive.banks.kinds import is_loaded_bank, kind_of
 from ogive.core.advice import option
 from ogive.core.errors import InputError
+from ogive.core.invocations import invocation_of
 from ogive.core.options.bank_tables import LoadBankOptions
 from ogive.core.options.functions import with_options
 from ogive.core.options.values import FilePath, SideSource
@@ -25,6 +26,7 @@ from ogive.io.conquest import reading
 from ogive.io.files import split_part
 from ogive.io.output.csv_files import write_csv, write_pieces
 from ogive.io.output.folders import SUMMARY, text_writer, write_results
+from ogive.io.output.run_records import RECORD, RecordWriter, Saving
 from ogive.io.output.workbook import write_workbook
 from ogive.io.replacing import Writer, write_file, write_files
 from ogive.io.side_tables.skill_tables import is_skill_table, read_skill_bank_table
@@ -145,6 +147,8 @@ def save(
 ) -> list[str]:
     """Write into the folder `out` what the command of the same name writes; return the file names.
 
+    With them is `record.json`, from which `ogive.repeat` does the run again.
+
     Args:
         result: What any verb returned.
         out: The folder. Earlier results of the same kind there are replaced.
@@ -154,7 +158,10 @@ def save(
         overwrite: Replace other files of the same names too.
         inputs: Files that must never be replaced.
     """
-    tables, summary = result.tables(), result.summary
+    tables, summary, recording = result.tables(), result.summary, None
+    if invocation := invocation_of(result):
+        saving = Saving(report=bool(report), diagnostics=bool(diagnostics), xlsx=bool(xlsx))
+        recording = RecordWriter(invocation, saving, Path(out))
     files: dict[str, Writer] = {}
     if isinstance(result, Estimates | SkillEstimates):
         files["bank.json"] = text_writer(dump_bank(result.bank))
@@ -169,7 +176,7 @@ def save(
     files |= {f"{name}.csv": partial(write_csv, table) for name, table in tables.items()}
     if isinstance(result, Streamed):
         files["persons.csv"] = result.write_persons
-    taken = {name.casefold() for name in (*files, SUMMARY)}
+    taken = {name.casefold() for name in (*files, RECORD, SUMMARY)}
     files |= {
         f"own-{name}" if name.casefold() in taken else name: _foreign_writer(name, text)
         for name, text in result.texts().items()
@@ -177,7 +184,7 @@ def save(
     announce("Writing")
     sources = filter(None, (*inputs, summary.get("source"), *summary.get("inputs", ())))
     return write_results(
-        Path(out), result.command, files, summary, overwrite, list(map(Path, sources))
+        Path(out), result.command, files, summary, overwrite, list(map(Path, sources)), recording
     )
 
 

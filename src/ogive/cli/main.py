@@ -17,6 +17,7 @@ from ogive.cli import (
     inspection,
     programs,
     reliability,
+    repeating,
     server,
 )
 from ogive.cli.options import Command
@@ -36,6 +37,7 @@ for command in (
     adaptive.simulate,
     adaptive.study,
     programs.run,
+    repeating.repeat,
 ):
     app.command(cls=Command, no_args_is_help=True)(command)
 app.command(cls=Command)(server.serve)

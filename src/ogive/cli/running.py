@@ -20,14 +20,14 @@ lazy from ogive.io.output.folders import holding_default_folder, usual_folder
 
 def run[R: Result](call: Call, work: Callable[[], R], named_after: Path) -> R:
     """Do the work, save its result and print a summary. named_after: names the default folder."""
-    with _progress_bar():
+    with progress_bar():
         result = work()
         folder = (
             nullcontext(call.out)
             if call.out
             else holding_default_folder(named_after, result.command)
         )
-        with _tidy_if_terminated(), folder as out:
+        with tidy_if_terminated(), folder as out:
             written = ogive.save(result, out, inputs=[named_after, *call.inputs], **call.saving)
     lines = result.lines()
     if call.saving.get("diagnostics", True):
@@ -42,7 +42,7 @@ def run[R: Result](call: Call, work: Callable[[], R], named_after: Path) -> R:
 
 
 @contextmanager
-def _tidy_if_terminated() -> Iterator[None]:
+def tidy_if_terminated() -> Iterator[None]:
     """`kill` and a closed terminal act like Ctrl+C, so that half-written files are removed."""
     is_main = threading.current_thread() is threading.main_thread()
     # A signal that is ignored, as under nohup, stays so.
@@ -63,7 +63,7 @@ def _tidy_if_terminated() -> Iterator[None]:
 
 
 @contextmanager
-def _progress_bar() -> Iterator[None]:
+def progress_bar() -> Iterator[None]:
     """On a terminal only, and gone once the work is done."""
     if not sys.stderr.isatty():
         yield

@@ -1,12 +1,15 @@
-"""Reading a user's file, within a limit on its size."""
+"""Reading a user's file, within a limit on its size. The record of a run learns of it here."""
 
+import hashlib
 import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 from ogive.core.errors import InputError
+from ogive.core.invocations import Contents, note_input
 from ogive.core.options.values import FilePath
 from ogive.io.tables.decoding import decode, given_encoding
 
@@ -15,6 +18,36 @@ LARGEST_FILE = 4 * 2**30
 
 @contextmanager
 def reading(path: Path) -> Iterator[None]:
+    """Around the reading of an input: a file, or a folder of them."""
+    with explaining_errors(path):
+        _note(path)
+        yield
+
+
+def _note(path: Path) -> None:
+    members = _members(path) if os.path.isdir(path) else []
+    for source in (path, *members):
+        if os.path.isfile(source) or os.path.isdir(source):
+            note_input(source, partial(contents_of, source))
+        else:  # a pipe can be read only once
+            note_input(source, None)
+
+
+def _members(folder: Path) -> list[Path]:
+    return sorted(entry for entry in folder.iterdir() if not entry.name.startswith((".", "_")))
+
+
+def contents_of(path: Path) -> Contents:
+    with explaining_errors(path):
+        if path.is_dir():
+            names = b"/".join(os.fsencode(entry.name) for entry in _members(path))
+            return Contents(hashlib.sha256(names).hexdigest(), None)
+        with path.open("rb") as file:
+            return Contents(hashlib.file_digest(file, "sha256").hexdigest(), file.tell())
+
+
+@contextmanager
+def explaining_errors(path: Path) -> Iterator[None]:
     """Turn the system's errors in reading this file into an `InputError`."""
     try:
         yield
@@ -32,8 +65,12 @@ def check_size(path: Path, largest: int = LARGEST_FILE) -> None:
 
 def read_bytes(path: Path, largest: int = LARGEST_FILE) -> bytes:
     check_size(path, largest)
-    with reading(path):
-        return path.read_bytes()
+    with explaining_errors(path):
+        content = path.read_bytes()
+    note_input(
+        path, lambda: Contents(hashlib.sha256(content).hexdigest(), len(content)), at_once=True
+    )
+    return content
 
 
 def split_part(source: FilePath) -> tuple[Path, str | None]:

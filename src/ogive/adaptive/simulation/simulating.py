@@ -11,9 +11,10 @@ import pandas as pd
 from ogive.adaptive.blueprint import WITHOUT_COVER
 from ogive.adaptive.design import Design
 from ogive.adaptive.engine import Engine
-from ogive.adaptive.simulation import accuracy, usage
+from ogive.adaptive.simulation import accuracy, field_responses, usage
 from ogive.adaptive.simulation.batch import Record, administer
 from ogive.adaptive.simulation.examinees import Examinees
+from ogive.core.advice import option
 from ogive.core.errors import counted, listing
 from ogive.core.results import Result
 
@@ -139,6 +140,10 @@ class Simulated(Result):
             return None
         return self._for_each_rule(lambda record: usage.constraints(record, solver.blueprint))
 
+    @cached_property
+    def responses(self) -> pd.DataFrame | None:
+        return self._for_each_rule(field_responses.responses) if self.engine.field_test else None
+
     def tables(self) -> dict[str, pd.DataFrame]:
         tables = {
             "rules": self.rules,
@@ -150,6 +155,8 @@ class Simulated(Result):
         }
         if self.blueprint is not None:
             tables["blueprint"] = self.blueprint
+        if self.responses is not None:
+            tables["responses"] = self.responses
         return tables
 
     def overview(self) -> list[tuple[str, str]]:
@@ -185,15 +192,38 @@ def _notes(engine: Engine, examinees: Examinees) -> list[str]:
             "test with their estimate from all of them."
         )
     notes += engine.trait.simulation.notes()
-    if left_out := [engine.bank.names[i] for i in np.flatnonzero(~engine.states.usable)]:
-        notes.append(
-            f"Never offered, being extreme when calibrated or split by group: {listing(left_out)}."
-        )
+    notes += _notes_on_unscored_items(engine)
     if engine.design.shortest > engine.n_usable:
         notes.append(f"The bank runs out after {counted(engine.n_usable, 'item')}.")
     if engine.solver and engine.solver.tier == WITHOUT_COVER:
         notes.append(
             "No test of this design can ask about every skill, so each asks about as many as it "
             "can."
+        )
+    return notes
+
+
+def _notes_on_unscored_items(engine: Engine) -> list[str]:
+    names, on_trial = engine.bank.names, engine.trait.field_test_codes()
+    scale, notes = engine.trait.scale, []
+    retired = [item.name for item in scale.items if item.status == "retired"] if scale else []
+    explained = {*retired, *on_trial}
+    unusable = [names[i] for i in np.flatnonzero(~engine.states.usable)]
+    if left_out := [name for name in unusable if name not in explained]:
+        notes.append(
+            f"Never offered, being extreme when calibrated or split by group: {listing(left_out)}."
+        )
+    if retired:
+        notes.append(f"Never offered, being retired: {listing(retired)}.")
+    if on_trial and not engine.field_test:
+        notes.append(
+            f"In their field test, and offered only with {option('field_test_slots')}: "
+            f"{listing(on_trial)}."
+        )
+    with_enemies = {names[item] for pair in engine.required.enemies for item in pair}
+    if engine.field_test and (clashing := [n for n in on_trial if n in with_enemies]):
+        notes.append(
+            "Field-test items are drawn at random, so these may meet their enemies: "
+            f"{listing(clashing)}."
         )
     return notes

@@ -147,7 +147,7 @@ def examinees(record: Record) -> pd.DataFrame:
         record.reasons - 1, pd.Index(STOP_REASONS[1:])
     )
     columns |= _transcripts(record)
-    if engine.design.is_random:
+    if engine.design.is_random or engine.field_test:
         columns["sitting_seed"] = sitting_seeds(people.seed, np.arange(len(people))).astype(
             np.int64
         )

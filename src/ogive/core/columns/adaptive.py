@@ -79,7 +79,9 @@ EXAMINEES = ResultTable(
         Column("stop_reason"),
         Column("items"),
         Column("scores"),
-        Column("sitting_seed", "repeats a test of random selection live"),
+        Column(
+            "sitting_seed", "repeats a test of random selection, or with field-test slots, live"
+        ),
     ],
 )
 
@@ -171,6 +173,19 @@ BLUEPRINT = ResultTable(
     ],
 )
 
+RESPONSES = ResultTable(
+    "responses",
+    "With field-test slots: each answer, in the order given",
+    [
+        Column("rule"),
+        Column("person"),
+        Column("position"),
+        Column("item"),
+        Column("score", "blank for a new item, which has no values to answer by"),
+        Column("scored", "false in a field-test slot"),
+    ],
+)
+
 _OF_CONDITION = [
     Column("condition"),
     Column("{factor}", "each that varies"),
@@ -198,5 +213,15 @@ BY_NUMBER = ResultTable(
     [*_COUNTED, Column("with_{n}", label="{n}", format=".0f")],
 )
 
-SIMULATION_TABLES = (RULES, EXAMINEES, EXPOSURE, SKILLS, CONDITIONAL, BY_LENGTH, LENGTHS, BLUEPRINT)
+SIMULATION_TABLES = (
+    RULES,
+    EXAMINEES,
+    EXPOSURE,
+    SKILLS,
+    CONDITIONAL,
+    BY_LENGTH,
+    LENGTHS,
+    BLUEPRINT,
+    RESPONSES,
+)
 STUDY_TABLES = (RESULTS, CONDITIONS, BY_SKILL, BY_NUMBER)

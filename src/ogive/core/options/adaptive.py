@@ -5,6 +5,7 @@ a factor of study files too, unless it is a table. To act on it, the engine need
 that name in `Design`.
 """
 
+from collections.abc import Mapping
 from typing import Annotated, Literal, TypedDict
 
 from ogive.core.options.bank_tables import BankOptions
@@ -157,6 +158,15 @@ class ExposureOptions(TypedDict, total=False):
             "in the literature.",
         ),
     ]
+    field_test_slots: Annotated[
+        int | None,
+        Option(
+            "Add this many unscored field-test items to each test, at random.",
+            "N",
+            more="They are not counted in its length.",
+            bounds=Bounds(least=1, most=100, whole=True),
+        ),
+    ]
 
 
 class DesignOptions(SelectionOptions, StoppingOptions, ExposureOptions, total=False):
@@ -177,7 +187,22 @@ class SkipOptions(TypedDict, total=False):
     ]
 
 
-class AdaptiveTestOptions(DesignOptions, SkipOptions, BankOptions, EncodingOptions, total=False):
+class NewItemOptions(TypedDict, total=False):
+    """Items that a live test tries out, though its bank does not have them."""
+
+    new_items: Annotated[
+        Names | Mapping[str, tuple[int, int]] | None,
+        Option(
+            "Items without values yet, for the `field_test_slots`.",
+            "NAMES",
+            more="They are scored 0 or 1, unless they are given as {item: (lowest, highest)}.",
+        ),
+    ]
+
+
+class AdaptiveTestOptions(
+    DesignOptions, SkipOptions, NewItemOptions, BankOptions, EncodingOptions, total=False
+):
     """The options of `ogive.adaptive_test`."""
 
 

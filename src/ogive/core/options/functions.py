@@ -7,6 +7,7 @@ from functools import wraps
 from typing import Any, get_args
 
 from ogive.core.errors import listing
+from ogive.core.invocations import recorded
 from ogive.core.options.declaring import Declaration, check_values, declarations, defaults
 
 
@@ -17,7 +18,8 @@ def with_options[**Arguments, Outcome](
 
     A call is refused if a keyword is unknown, or a value is outside its choices or bounds.
     Within the function `options` has every option of the group, with its default if it was not
-    given. `help` and `inspect.signature` show each as a keyword.
+    given. `help` and `inspect.signature` show each as a keyword. A result carries the record of
+    its call.
     """
     signature = inspect.signature(verb)
     *named, keywords = signature.parameters.values()
@@ -37,7 +39,7 @@ def with_options[**Arguments, Outcome](
     shown: Any = checked_verb
     shown.__signature__ = signature.replace(parameters=[*named, *map(_keyword, declared.values())])
     shown.__doc__ = _documented(verb.__doc__ or "", declared.values())
-    return checked_verb
+    return recorded(checked_verb)
 
 
 def _keyword(declared: Declaration) -> inspect.Parameter:

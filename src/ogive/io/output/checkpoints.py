@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ogive.core.errors import InputError
-from ogive.io.files import reading
+from ogive.io.files import explaining_errors
 
 _HEADING = b"ogive checkpoint\n"
 
@@ -22,7 +22,7 @@ def resumed(
     if path is None:
         yield from work(range(count))
         return
-    with reading(path):
+    with explaining_errors(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         file = path.open("a+b")
     with file:

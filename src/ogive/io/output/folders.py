@@ -1,5 +1,6 @@
 """Folders of results: which one a run gets, and what it may replace there."""
 
+import hashlib
 import json
 import math
 import os
@@ -12,6 +13,7 @@ from typing import Any
 from ogive.core.advice import Fix, option
 from ogive.core.errors import InputError, listing
 from ogive.io.files import split_part
+from ogive.io.output.run_records import RECORD, RecordWriter, way_to
 from ogive.io.replacing import Writer, holding, write_files
 from ogive.version import __version__
 
@@ -61,16 +63,17 @@ def write_results(
     summary: Mapping[str, Any],
     overwrite: bool,
     inputs: Sequence[Path],
+    recording: RecordWriter | None = None,
 ) -> list[str]:
     """Replace the same command's earlier results, but nothing else unless told to.
 
     inputs: never replaced. The first is the one that the results are of.
     """
-    names = [*files, SUMMARY]
+    names = [*files, RECORD, SUMMARY] if recording else [*files, SUMMARY]
     record = {"command": command, "ogive_version": __version__, **summary, "files": names}
     if inputs and os.path.lexists(split_part(inputs[0])[0]):
-        record["input"] = _way_to(inputs[0], folder)
-    text = json.dumps(_without_nan(record), indent=1, ensure_ascii=False, allow_nan=False)
+        record["input"] = way_to(inputs[0].resolve(), folder)
+    text = _as_json(record)
     with holding(folder):
         earlier = _earlier_files(folder, command)
         _protect(folder, {*names, *earlier}, (split_part(source)[0] for source in inputs))
@@ -83,16 +86,37 @@ def write_results(
                 fixes=[fix],
             )
         # Files that only the earlier run wrote would pass for a part of these results.
-        write_files(folder, {**files, SUMMARY: text_writer(text + "\n")}, earlier.difference(names))
+        outdated = earlier.difference(names)
+        if recording:
+            files = {**files, RECORD: _record_writer(recording, names, outdated, text, summary)}
+        # As bytes, so that it has the recorded hash whatever ends a line on this system.
+        files = {**files, SUMMARY: lambda path: path.write_bytes(text)}
+        write_files(folder, files, outdated)
     return names
 
 
-def _way_to(source: Path, folder: Path) -> str:
-    """The path from folder to source: relative, so that it stays true when both move together."""
-    try:
-        return Path(os.path.relpath(source.resolve(), folder.resolve())).as_posix()
-    except ValueError:  # on another drive
-        return source.absolute().as_posix()
+def _as_json(summary: Mapping[str, Any]) -> bytes:
+    text = json.dumps(_without_nan(summary), indent=1, ensure_ascii=False, allow_nan=False)
+    return f"{text}\n".encode()
+
+
+def _record_writer(
+    recording: RecordWriter,
+    names: Sequence[str],
+    outdated: Collection[str],
+    summary_file: bytes,
+    summary: Mapping[str, Any],
+) -> Writer:
+    """The writer of the record, which finds the other new files beside it, but for the summary."""
+
+    def write(path: Path) -> None:
+        results = [name for name in names if name not in (RECORD, SUMMARY)]
+        outputs = {name: recording.output(path.parent / name, names) for name in results}
+        hashed = hashlib.sha256(summary_file).hexdigest()
+        outputs[SUMMARY] = recording.output_of(_as_json(summary), hashed, names)
+        path.write_text(recording.text(outputs, {*names, *outdated}), "utf-8")
+
+    return write
 
 
 def _earlier_input(folder: Path) -> Path | None:

@@ -20,6 +20,7 @@ from ogive.io.questions.sheets import item_sheet
 from ogive.io.questions.tables import MOST_QUESTIONS, left_out, read_questions
 from ogive.io.side_tables.adaptive_tables import lists_enemies, read_constraints
 from ogive.irt.bank import Bank
+from ogive.server.authoring.field_test import field_test_questions
 from ogive.server.authoring.pictures import Album
 from ogive.server.authoring.skills import MOST_SKILLS, untried_test, with_skills
 from ogive.skills.bank import SkillBank
@@ -50,6 +51,7 @@ class Material:
     Attributes:
         notes: What the teacher should know of how the upload was read.
         pictures: Those that are still to be stored, by name. They have a table of their own.
+        on_trial: The questions for field-test slots: those that the bank marks so, or lacks.
     """
 
     bank: AnyBank | None
@@ -58,6 +60,11 @@ class Material:
     left_out: Sequence[str] = ()
     notes: Sequence[str] = ()
     pictures: Mapping[str, bytes] = field(default_factory=dict)
+    on_trial: Sequence[Question] = ()
+
+    @property
+    def every_question(self) -> list[Question]:
+        return [*self.questions, *self.on_trial]
 
     @property
     def scale(self) -> Bank | None:
@@ -96,11 +103,13 @@ class Material:
         if loaded is not None:
             content = table if blueprint is not None or lists_enemies(table) else None
             required = read_constraints(loaded, blueprint, content)
+        on_trial = [] if loaded is None else field_test_questions(sheet, loaded)
         if sheet is None:
-            return cls(loaded, questions, required)
+            return cls(loaded, questions, required, on_trial=on_trial)
         album, notes = Album({**(pictures or {}), **sheet.pictures}), [*sheet.table.table.notes]
         if pictures is not None or sheet.pictures or "picture" in sheet.headings:
             questions = list(map(album.linked, questions))
+            on_trial = list(map(album.linked, on_trial))
         if loaded is None:
             questions = with_skills(questions, sheet.table)
             if sheet.table.has("skill") and not any(question.skills for question in questions):
@@ -114,6 +123,7 @@ class Material:
             left_out=left_out(sheet, questions),
             notes=notes,
             pictures=album.stored,
+            on_trial=on_trial,
         )
 
     def mended(self, questions: list[Question], dropped: Collection[str]) -> Self:
@@ -121,15 +131,19 @@ class Material:
 
         A bank keeps its dropped items, but offers none.
         """
+        unscored = {question.name: question for question in self.on_trial}
+        unscored |= {question.name: question for question in questions if question.name in unscored}
+        on_trial = [question for name, question in unscored.items() if name not in dropped]
+        questions = [question for question in questions if question.name not in unscored]
+        dropped = [name for name in dropped if name not in unscored]
         if not (kept := [question for question in questions if question.name not in dropped]):
             raise InputError("Every item has been dropped. Restore one first.")
         if self.bank is None or not dropped:
-            return replace(self, questions=kept)
+            return replace(self, questions=kept, on_trial=on_trial)
         amounts = np.isin(self.bank.names, list(dropped)).astype(float)
         constraints = [*self.required.constraints, Constraint("dropped", "dropped", amounts, 0, 0)]
-        return replace(
-            self, questions=questions, required=Requirements(constraints, self.required.enemies)
-        )
+        required = Requirements(constraints, self.required.enemies)
+        return replace(self, questions=questions, required=required, on_trial=on_trial)
 
     def to_json(self) -> str:
         constraints = [
@@ -152,6 +166,7 @@ class Material:
                 "left_out": list(self.left_out),
                 "notes": list(self.notes),
             }
+            | ({"on_trial": list(map(asdict, self.on_trial))} if self.on_trial else {})
         )
 
     @classmethod
@@ -168,6 +183,7 @@ class Material:
             required=Requirements(constraints, enemies),
             left_out=stored["left_out"],
             notes=stored.get("notes", ()),
+            on_trial=[_stored_question(fields) for fields in stored.get("on_trial", ())],
         )
         presumed = stored.get("presumed")
         # It fills the cache, so that a later release cannot change an opened test's bank.

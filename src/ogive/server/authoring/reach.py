@@ -46,9 +46,9 @@ def check_reach(delivery: Delivery) -> None:
         best, usual = (
             math.ceil(error * scale) / scale for error in (errors.min(), errors.median())
         )
-        can_grow = delivery.longest < len(delivery.questions)
+        can_grow = delivery.length < len(delivery.material.questions)
         raise InputError(
-            f"With at most {counted(delivery.longest, 'item')}, no learner reaches a standard "
+            f"With at most {counted(delivery.length, 'item')}, no learner reaches a standard "
             f"error of {wanted:g}. A few can reach {best:g}, and half reach {usual:g}. Raise it, "
             f"or {'allow more items' if can_grow else 'add items to the bank'}."
         )

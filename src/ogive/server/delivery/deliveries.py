@@ -73,6 +73,7 @@ class Delivery(ABC):
         has_opinions: Whether it has ratings that stay out of the score.
         decimal_mark: The one in force: the settings', or else the one that the items use.
         questions: With the keys that the test opened with; `Marking` has today's.
+        unscored: The names of the questions that are in their field test.
     """
 
     longest: int
@@ -81,6 +82,7 @@ class Delivery(ABC):
     has_opinions = False
     is_adaptive = False
     skills: tuple[str, ...] = ()
+    unscored: Collection[str] = ()
 
     def __init__(self, material: Material, settings: Settings) -> None:
         self.material, self.settings = material, settings
@@ -89,9 +91,10 @@ class Delivery(ABC):
             for question in material.questions
             for text in (question.text, *question.options, *question.key)
         )
+        on_trial = material.on_trial if settings.field_test_slots else ()
         self.questions = {
             question.name: replace(question, decimal_mark=self.decimal_mark)
-            for question in material.questions
+            for question in (*material.questions, *on_trial)
         }
         self.has_content = material.questions[0].type != EXTERNAL
 
@@ -231,14 +234,27 @@ class Adaptive(Delivery):
         if trait.skills:
             self.skills = trait.skills
             self.options = {"cover_skills": True} | self.options
-        self.test = AdaptiveTest(Engine(trait, Design(**self.options), material.required))
-        design, self._codes = self.test.design, trait.offered_codes()
-        self.longest = min(design.longest, len(self.questions))
+        on_trial = {
+            question.name: (question.lowest, question.highest) for question in material.on_trial
+        }
+        engine = Engine(trait, Design(**self.options), material.required, on_trial)
+        self.test = AdaptiveTest(engine)
+        design, self._codes = self.test.design, trait.offered_codes() | on_trial
+        self.unscored = self.test.on_trial.keys()
+        self.longest = self.length + (design.field_test_slots or 0)
         self.is_fixed_length = bool(design.length)
         self.capped, self._lock = bool(design.max_exposure), threading.Lock()
         # A class gives the same few runs of answers again and again.
         self._known_next = lru_cache(_REMEMBERED_ANSWERS // self.longest)(self._next)
         self._known_results: dict[Scores, dict[str, Any]] = {}
+
+    @property
+    def length(self) -> int:
+        return min(self.test.design.longest, len(self.material.questions))
+
+    def longest_for(self, course: Course) -> int:
+        left = sum(name not in course.barred for name in self.unscored)
+        return min(self.longest, self.length + left)
 
     def _calibrated(self, scores: Scores) -> Scores:
         """The scores, with a rating that the bank's sample never gave as the nearest it did."""
@@ -274,7 +290,7 @@ class Adaptive(Delivery):
             return Next(sitting.next_item(), sitting.stop_reason)
 
     def after(self, course: Course, scores: Scores, exposure: Exposure | None) -> Next:
-        if exposure or self.test.design.is_random:
+        if exposure or self.test.design.is_random or self.unscored:
             return self._next(course, scores, exposure)
         return self._known_next(Course(0, course.barred), scores)
 
@@ -313,7 +329,7 @@ class Adaptive(Delivery):
         return without_nan(figures) | {
             "skills": [without_nan(row) for row in skills],
             "notes": simulation.notes,
-            "left_out": list(self.material.left_out),
+            "left_out": [name for name in self.material.left_out if name not in self.unscored],
         }
 
     def in_words(self) -> str:

@@ -39,7 +39,9 @@ def expected_score(record: Record) -> ExpectedScore | None:
         return None
     questions = record.delivery.questions
     counting = [
-        question for name, question in questions.items() if name not in record.marking.dropped
+        question
+        for name, question in questions.items()
+        if name not in record.marking.dropped and name not in record.delivery.unscored
     ]
     keyed = [question for question in counting if question.type != RATING]
     items = np.isin(bank.names, [question.name for question in keyed or counting])

@@ -144,7 +144,8 @@ class Record:
         It is empty before any answer, since the prior says nothing of this learner.
         """
         scores_nothing = self.is_timed_out and not self.delivery.is_adaptive
-        if all(given.score is None for given in self.marked) and not scores_nothing:
+        counting = (given for given in self.marked if given.item not in self.delivery.unscored)
+        if all(given.score is None for given in counting) and not scores_nothing:
             return {}
         if self.result and not self.marking.amendments:
             return self.result

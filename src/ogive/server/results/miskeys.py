@@ -7,7 +7,7 @@ about as often as the bank, if there is one, expects.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -123,16 +123,25 @@ def likely_miskeys(records: Sequence[Record]) -> dict[str, str]:
         for record in records[:_MOST_LEARNERS]
     )
     sittings = [answers for answers in keyed if answers]
+    evidence: Iterable[_Evidence] = _from_class(sittings)
+    sds = dict.fromkeys(questions, _SD_WITHOUT_BANK)
     if isinstance(delivery, Adaptive):
-        evidence, sd = _from_bank(sittings, delivery), _SD_WITH_BANK
-    else:
-        evidence, sd = _from_class(sittings), _SD_WITHOUT_BANK
+        # A field-test item has no values to trust yet, so the class alone speaks for it.
+        unscored = delivery.unscored
+        scored = (
+            [given for given in answers if given.item not in unscored] for answers in sittings
+        )
+        on_trial = (
+            [answer for answer in evidence if answer.given.item in unscored] if unscored else []
+        )
+        evidence = [*_from_bank(list(filter(None, scored)), delivery), *on_trial]
+        sds |= {item: _SD_WITH_BANK for item in questions if item not in unscored}
     by_item = defaultdict(list)
     for answer in evidence:
         if answer.given.response is not None:
             by_item[answer.given.item].append(answer)
     likely_keys = {
-        item: _likely_key(questions[item], item_evidence, sd)
+        item: _likely_key(questions[item], item_evidence, sds[item])
         for item, item_evidence in by_item.items()
     }
     return {item: response for item, response in likely_keys.items() if response is not None}

@@ -156,7 +156,7 @@ def _settings(form: FormData, old: Settings) -> Settings:
     """The settings that the form gives. What it does not show stays as it was."""
     numbers = {
         name: str(form.get(name, "")).strip().replace(",", ".") or None
-        for name in ("length", "stop_se", "cut", "max_exposure", "minutes")
+        for name in ("length", "stop_se", "cut", "max_exposure", "minutes", "field_test_slots")
     }
     stop, length = form.get("stop", "length"), numbers["length"]
     if form.get("order"):  # the page says that these apply only if the test adapts
@@ -177,7 +177,8 @@ def _settings(form: FormData, old: Settings) -> Settings:
         "decimal_mark": form.get("decimal_mark") or None,
         "show_results": "show_results" in form,
     }
-    unshown = {"cut", "max_exposure", "minutes", "order", "decimal_mark"} - set(form)
+    optional = {"cut", "max_exposure", "minutes", "order", "decimal_mark", "field_test_slots"}
+    unshown = optional - set(form)
     return Settings.model_validate(
         old.model_dump() | {name: value for name, value in given.items() if name not in unshown}
     )

@@ -13,6 +13,7 @@ _FORM_LABELS = {
     "stop_se": "the standard error",
     "cut": "cut score",
     "max_exposure": "the largest share",
+    "field_test_slots": "the number of field-test items",
     "order": "the choice of items",
     "minutes": "the time limit",
     "decimal_mark": "the decimal mark",

@@ -127,7 +127,7 @@ class Catalogue:
                     material=material.to_json(),
                 )
             )
-            store_pictures(connection, test, material.questions, material.pictures)
+            store_pictures(connection, test, material.every_question, material.pictures)
 
     def copy(self, test: str, new: str | None = None) -> str:
         """A draft with the keys as they were mended, and without the dropped items."""
@@ -163,7 +163,7 @@ class Catalogue:
                     settings=settings.model_dump_json(exclude_none=True),
                 )
             )
-            store_pictures(connection, test, material.questions, pictures or {})
+            store_pictures(connection, test, material.every_question, pictures or {})
         if material.presumed or old.presumed:
             self._simulate_again(test, delivery_of(material, settings))
         return material
