@@ -76,7 +76,7 @@ def test_slots_are_even_over_items_and_positions_whatever_the_ability():
         assert stats.chi2_contingency(by_ability).pvalue > 0.01
 
 
-@pytest.mark.parametrize("model", ["rasch", "2pl"])
+@pytest.mark.parametrize("model", ["rasch", pytest.param("2pl", marks=pytest.mark.slow)])
 def test_the_responses_calibrate_without_bias(model):
     bank = pool(model)
     design = {"stop_se": 0.55, "max_length": 15, "field_test_slots": 2}
@@ -125,7 +125,7 @@ def test_new_items_seen_items_and_a_cap():
         ({"field_test_slots": 5}, "4 field-test items cannot fill 5"),
         ({"field_test_slots": 3, "max_exposure": 0.5}, "use --field-test-slots 2"),
         ({"new_items": "x"}, "without --field-test-slots"),
-        ({"field_test_slots": 1, "new_items": "OLD"}, "has OLD already"),
+        ({"field_test_slots": 1, "new_items": "OLD"}, "has old already"),
         ({"field_test_slots": 1, "new_items": {"x": 3}}, "needs .lowest, highest"),
     ],
 )
@@ -151,16 +151,17 @@ def test_a_served_class(tmp_path):
             pd.read_csv(io.BytesIO(teacher.get(f"{path}/{kind}.csv").content))
             for kind in ("answers", "responses", "results")
         )
-        assert teacher.get(f"/api/sittings/{sitting['id']}/replay").status_code == 200
+        assert teacher.get(f"/api/sittings/{sitting['id']}/record").status_code == 200
         home = server.anyone.post("/sign-in", data={"secret": server.secret}).text
         form = {"token": re.search(r'name="token" value="(.+?)"', home)[1]}
-        assert "field test" in server.anyone.get(f"/teacher/tests/{test['id']}").text
+        assert "new1" in server.anyone.get(f"/teacher/tests/{test['id']}").text
         assert "not scored" in server.anyone.get(f"/teacher/sittings/{sitting['id']}").text
         draft = server.anyone.post(f"/teacher/tests/{test['id']}/copy", data=form)
         assert 'name="field_test_slots"' in draft.text
         form |= {"length": 5, "field_test_slots": 3}
         saved = server.anyone.post(f"{draft.url.path}/settings", data=form)
         assert "3 unscored field-test items" in saved.text
+        assert saved.text.count("In its field test") == 6
     on_trial = [*ON_TRIAL, "new1", "new2"]
     assert (responses[on_trial].notna().sum(axis=1) == 2).all()
     assert "old" not in responses

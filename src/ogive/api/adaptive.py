@@ -79,7 +79,7 @@ def _new_items(items: Any, known: Collection[str]) -> dict[str, tuple[int, int]]
                 codes[str(name)] = int(lowest), int(highest)
             case _:
                 raise InputError(f"The new item {name} needs (lowest, highest), not {ends!r}.")
-    if taken := match_names(codes, list(known)):
+    if taken := match_names(codes, sorted(known)):
         raise InputError(
             f"The bank has {listing(taken)} already. Leave it out of {option('new_items')}.",
             items=list(taken),

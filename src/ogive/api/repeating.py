@@ -36,8 +36,8 @@ def repeat(
         inputs: A folder to search for inputs that are no longer in their places.
         given: The arguments that were in no file, such as {"data": frame}.
     """
-    path = Path(folder) if os.path.isfile(folder) else Path(folder, RECORD)
-    if not os.path.isfile(path):
+    path = Path(folder) if Path(folder).is_file() else Path(folder, RECORD)
+    if not path.is_file():
         raise InputError(f"{folder} has no {RECORD}. Give a folder of results that has one.")
     record, first_folder = read_record(path), path.parent
     verb = _analysis_for(record)
@@ -85,7 +85,7 @@ def _called(verb: Callable[..., Result], arguments: dict[str, Any]) -> Result:
     try:
         bound = inspect.BoundArguments(
             inspect.signature(verb),
-            {name: arguments[name] for name in parameters if name in arguments},  # type: ignore[arg-type]
+            {name: arguments[name] for name in parameters if name in arguments},
         )
         return verb(*bound.args, **bound.kwargs)
     except InputError:

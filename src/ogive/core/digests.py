@@ -55,11 +55,12 @@ def kept(value: Any, is_data: bool = False) -> Any:
     is_list = isinstance(value, list | tuple | range | Set) or (
         isinstance(value, pd.Index) and not is_data
     )
+    if is_list and is_data:
+        is_list = all(isinstance(part, str | os.PathLike) for part in value)
     if is_list and len(value) <= _LONGEST_LIST:
-        if not is_data or all(isinstance(part, str | os.PathLike) for part in value):
-            parts = [kept(part) for part in value]
-            if not any(isinstance(part, InMemory) for part in parts):
-                return parts
+        parts = [kept(part) for part in value]
+        if not any(isinstance(part, InMemory) for part in parts):
+            return parts
     if is_dataclass(value) and not isinstance(value, Result):
         return InMemory(type(value).__name__, frozen=value)
     return InMemory(type(value).__name__, digest(value))

@@ -34,6 +34,7 @@ class Invocation:
 
     Attributes:
         arguments: By name, as `digests.kept` gives them. Only those that were given are here.
+        words: The arguments that are only text, such as a column, even if a file is named so.
         in_shell: Whether advice was worded for the command line.
         contents: Of each file and folder that was read, by its absolute path.
         spellings: The absolute path for each name by which a file was opened.
@@ -42,6 +43,7 @@ class Invocation:
 
     verb: str
     arguments: dict[str, Any]
+    words: Collection[str]
     in_shell: bool
     contents: dict[Path, Contents] = field(default_factory=dict)
     spellings: dict[Path, Path] = field(default_factory=dict)
@@ -58,6 +60,7 @@ def recorded[**Arguments, Outcome](
 ) -> Callable[Arguments, Outcome]:
     """Have the verb's result carry its `Invocation`. `with_options` applies this."""
     signature = inspect.signature(verb)
+    words = [p.name for p in signature.parameters.values() if p.annotation in (str, str | None)]
 
     @wraps(verb)
     def recorded_verb(*arguments: Arguments.args, **options: Arguments.kwargs) -> Outcome:
@@ -67,6 +70,7 @@ def recorded[**Arguments, Outcome](
         invocation = Invocation(
             verb=verb.__name__,
             arguments=_to_record(given, signature),
+            words=words,
             in_shell=option("seed") == SHELL.option("seed"),
         )
         unhashed: _Unhashed = {}

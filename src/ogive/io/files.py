@@ -25,9 +25,9 @@ def reading(path: Path) -> Iterator[None]:
 
 
 def _note(path: Path) -> None:
-    members = _members(path) if os.path.isdir(path) else []
+    members = _members(path) if path.is_dir() else []
     for source in (path, *members):
-        if os.path.isfile(source) or os.path.isdir(source):
+        if source.is_file() or source.is_dir():
             note_input(source, partial(contents_of, source))
         else:  # a pipe can be read only once
             note_input(source, None)

@@ -49,9 +49,9 @@ def _short(path: Path) -> Path:
 
 def _holds(path: Path, entry: Input) -> bool:
     if entry.size is None:
-        is_alike = os.path.isdir(path)
+        is_alike = path.is_dir()
     else:
-        is_alike = os.path.isfile(path) and path.stat().st_size == entry.size
+        is_alike = path.is_file() and path.stat().st_size == entry.size
     # A system file may claim to be empty, and yet never end.
     return is_alike and (entry.size == 0 or contents_of(path) == entry.contents)
 
@@ -70,7 +70,7 @@ def _copies(entry: Input, folder: Path | None) -> Iterator[Path]:
 def _fault(place: Path, entry: Input) -> str:
     if entry.replaced:
         return "was replaced by this run's own results"
-    if not os.path.exists(place):
+    if not place.exists():
         return "is missing"
     return "holds other files than it did" if entry.size is None else "has changed"
 

@@ -152,7 +152,12 @@ class RecordWriter:
             format=1,
             verb=invocation.verb,
             started_from="command line" if invocation.in_shell else "Python",
-            arguments={name: self._stored(value) for name, value in invocation.arguments.items()},
+            arguments={
+                name: value
+                if isinstance(value, str) and name in invocation.words
+                else self._stored(value)
+                for name, value in invocation.arguments.items()
+            },
             drawn_seed=invocation.drawn_seed,
             saving=self.saving,
             versions=dict(versions()),
