@@ -134,6 +134,12 @@ def test_refusals(options, cause):
         ogive.adaptive_test(pool(), **options)
 
 
+def test_recorded_responses_take_no_slots():
+    responses = pd.DataFrame({"a0": [0, 1], "f0": [1, 0]})
+    with pytest.raises(ogive.InputError, match="field-test-slots"):
+        ogive.simulate(pool(), responses=responses, field_test_slots=1)
+
+
 def test_a_served_class(tmp_path):
     bank, rng = pool(), np.random.default_rng(4)
     names = [*bank.names, "new1", "new2"]
@@ -156,12 +162,17 @@ def test_a_served_class(tmp_path):
         form = {"token": re.search(r'name="token" value="(.+?)"', home)[1]}
         assert "new1" in server.anyone.get(f"/teacher/tests/{test['id']}").text
         assert "not scored" in server.anyone.get(f"/teacher/sittings/{sitting['id']}").text
+        amendment = {"action": "drop", "item": "new2"}
+        assert teacher.post(f"{path}/amendments", json=amendment).is_success
+        late = teacher.post(f"{path}/sittings", json={"name": "late"}).json()
+        assert sit(server.anyone, late, [True] * 7)["status"] == "finished"
+        assert teacher.get(f"/api/sittings/{late['id']}/record").is_success
         draft = server.anyone.post(f"/teacher/tests/{test['id']}/copy", data=form)
         assert 'name="field_test_slots"' in draft.text
         form |= {"length": 5, "field_test_slots": 3}
         saved = server.anyone.post(f"{draft.url.path}/settings", data=form)
-        assert "3 unscored field-test items" in saved.text
-        assert saved.text.count("In its field test") == 6
+        assert re.search(r'name="field_test_slots"[^>]*value="3"', saved.text)
+        assert saved.text.count("In its field test") == 5
     on_trial = [*ON_TRIAL, "new1", "new2"]
     assert (responses[on_trial].notna().sum(axis=1) == 2).all()
     assert "old" not in responses

@@ -156,6 +156,7 @@ def _examinees(engine: Engine, priors: SideSource | None, options: _Options) -> 
         refuse_options(
             "recorded responses",
             examinees=options["examinees"],
+            field_test_slots=engine.design.field_test_slots,
             weights=options["weights"],
             frequencies=options["frequencies"],
         )

@@ -1,5 +1,6 @@
 """`record.json`: what a run read, what it was asked to do, and what it wrote."""
 
+import codecs
 import hashlib
 import html
 import json
@@ -23,7 +24,7 @@ from ogive.version import __version__
 RECORD = "record.json"
 _LIBRARIES = ("numpy", "scipy", "pandas", "pyarrow")
 _LARGEST_RECORD = 64 * 2**20
-# A larger result is a table of persons, which names no file.
+# A larger result is a table of data, which names no file.
 _LARGEST_WITH_PATHS = 16 * 2**20
 # One option can name a part of a file, or several files.
 _JOINERS = "#+,"
@@ -191,34 +192,43 @@ class RecordWriter:
     def output(self, written: Path, names: Collection[str]) -> Output:
         """The entry of a file that was just written. names: those of all the run's files."""
         contents = contents_of(written)
-        if (contents.size or 0) > _LARGEST_WITH_PATHS:
+        if written.name == "persons.csv" or (contents.size or 0) > _LARGEST_WITH_PATHS:
             return Output(sha256=contents.sha256)
         return self.output_of(written.read_bytes(), contents.sha256, names)
 
     def output_of(self, content: bytes, sha256: str, names: Collection[str]) -> Output:
         """The entry of a file with this hash, of which `content` must be the same in a repeat."""
-        paths = {*self.invocation.spellings, *(self.folder / name for name in names)}
+        # A folder of responses may have thousands of files, and results name only the folder.
+        spellings = self.invocation.spellings
+        paths = {
+            *(path for path in spellings if path.parent not in spellings),
+            *(self.folder / name for name in names),
+        }
         short = {os.fspath(path): located(path).name for path in paths if path.parent != Path()}
         # What was typed may be written otherwise than `Path` writes it, as ./responses.csv is.
         for typed in self.invocation.arguments.values():
             if isinstance(typed, str) and Path(typed) in self.invocation.spellings:
                 short[typed] = located(Path(typed)).name
+        # Advice names the folder for the next run after this one's.
+        short |= dict.fromkeys([f"{self.folder}-revised", str(self.folder / "revised")], "revised")
+        content = content.removeprefix(codecs.BOM_UTF8)  # an accent in a path may be its cause
         for path in sorted(short, key=len, reverse=True):
-            if short[path].encode(errors="replace") in content or not path.isascii():
-                for long, plain in zip(_spellings(path), _spellings(short[path]), strict=True):
-                    content = content.replace(long, plain)
+            pairs = zip(_spellings(path), _spellings(short[path]), strict=True)
+            for long, plain in dict.fromkeys(pairs):
+                content = content.replace(long, plain)
         neutral = hashlib.sha256(content).hexdigest()
         return Output(sha256=sha256, without_paths=None if neutral == sha256 else neutral)
 
 
 def _spellings(path: str) -> list[bytes]:
-    """How a result may write a path: in advice or not, and in a page, JSON or plain text."""
+    """How a result may write a path: in advice or not, and in a page, JSON, CSV or plain text."""
     return [
         written.encode(errors="replace")
         for text in (shlex.quote(path), path)
         for written in (
             html.escape(text).replace("&#x27;", "&#39;").replace("&quot;", "&#34;"),
             json.dumps(text, ensure_ascii=False)[1:-1],
+            text.replace('"', '""'),
             text,
         )
     ]
