@@ -190,6 +190,7 @@ def test_a_route_is_told_what_can_be_set_where_its_request_came_from(shared, dra
     shared.api.post(f"{draft.replace('teacher', 'api')}/close")
     form = shared.send(f"{draft}/close").text
     on_form = {*re.findall(r'name="(\w+)"', form), "order", "max_length", "stop_decided"}
+    on_form.add("field_test_slots")  # shown where there are items to try out
     assert heard == [
         (set(Settings.model_fields), "stop_se", "max_exposure 0.5 and stop_decided true"),
         (
