@@ -15,6 +15,7 @@ lazy from ogive.api.calibration import calibrate
 lazy from ogive.api.change import change
 lazy from ogive.api.comparison import compare
 lazy from ogive.api.diagnosis import check_q, diagnose
+lazy from ogive.api.equating import equate
 lazy from ogive.api.inspection import Inspection, inspect
 lazy from ogive.api.model_comparison import compare_models
 lazy from ogive.api.programs import run
@@ -33,6 +34,7 @@ lazy from ogive.results.calibration import Calibration
 lazy from ogive.results.change import Change
 lazy from ogive.results.comparison import Comparison, ModelComparison
 lazy from ogive.results.diagnosis import Diagnosis
+lazy from ogive.results.equating import Equating
 lazy from ogive.results.reliability import ReliabilityStudy
 lazy from ogive.results.simulation import Simulation
 lazy from ogive.results.study import Study
@@ -46,6 +48,7 @@ __all__ = [
     "Change",
     "Comparison",
     "Diagnosis",
+    "Equating",
     "ExportedBank",
     "Generated",
     "InputError",
@@ -70,6 +73,7 @@ __all__ = [
     "copy_examples",
     "diagnose",
     "diagnostics",
+    "equate",
     "export_bank",
     "generate",
     "information_table",

@@ -13,6 +13,15 @@ from ogive.present.calibration.item_charts import category_curves, expected_scor
 from ogive.present.calibration.scale_charts import information, wright_map
 from ogive.present.charts.chart import Chart
 from ogive.present.comparison.charts import black_box, iteration_paths, method_differences, tally
+from ogive.present.equating.charts import (
+    anchor_curves,
+    anchor_difficulties,
+    anchor_slopes,
+    equating_impact,
+    form_curves,
+    form_information,
+    score_equivalents,
+)
 from ogive.present.reliability.charts import (
     measure_recovery,
     recovery_along_scale,
@@ -24,14 +33,20 @@ from ogive.present.skills.charts import common_profiles, item_success, mesa, pre
 
 __all__ = [
     "Chart",
+    "anchor_curves",
+    "anchor_difficulties",
+    "anchor_slopes",
     "black_box",
     "category_curves",
     "common_profiles",
     "conditional_error",
     "dif",
+    "equating_impact",
     "expected_scores",
     "exposure",
     "fit_map",
+    "form_curves",
+    "form_information",
     "information",
     "item_success",
     "iteration_paths",
@@ -45,6 +60,7 @@ __all__ = [
     "reliability_by_construct",
     "reliability_by_length",
     "residual_contrast",
+    "score_equivalents",
     "skill_errors",
     "skill_map",
     "standard_errors",

@@ -7,6 +7,7 @@ from ogive.core.columns import (
     change,
     checks,
     comparison,
+    equating,
     reliability,
     skills,
 )
@@ -22,6 +23,7 @@ TABLES_OF: dict[str, tuple[ResultTable, ...]] = {
     "check-q": (skills.Q_SKILLS,),
     "score": (calibration.PERSONS, skills.PERSONS, skills.GROUPS, FINDINGS),
     "change": (*change.TABLES, FINDINGS),
+    "equate": (*equating.TABLES, FINDINGS),
     "generate": (RESPONSES, TRUTH),
     "bank": banks.TABLES,
     "simulate": (*adaptive.SIMULATION_TABLES, FINDINGS),
