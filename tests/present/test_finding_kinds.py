@@ -48,6 +48,14 @@ FOLLOWED = {
     "calibration.findings_slopes.stray_curves": {
         "its curve": "test_a_fault_among_slopes_is_found_and_mended"
     },
+    "equating.findings._changed_anchors": {
+        "Too many anchors": "test_more_anchors_mend_a_link_with_too_many_changes",
+        "left the link": "test_leaked_anchors_leave_the_link_and_the_advice_records_that",
+    },
+    "equating.findings._precision": {
+        "already on one scale": "test_an_anchored_bank_is_calibrated_again_without_anchors",
+        "imprecise": "test_as_many_anchors_as_advised",
+    },
     "reliability.findings._failures": {
         "did not converge": "test_a_construct_that_does_not_converge_is_calibrated_alone",
         "against the rest": "test_backward_items",

@@ -8,6 +8,7 @@ import numpy as np
 
 from ogive.core.advice import option
 from ogive.core.errors import InputError, counted, listing
+from ogive.data.naming import match_names
 from ogive.irt.bank import Bank, BankItem
 from ogive.irt.models.item_model import ItemModel
 from ogive.irt.models.table import MODELS
@@ -49,8 +50,14 @@ class Anchors:
 
 
 def common_names(new: Bank, old: Bank) -> list[str]:
-    in_old = set(old.names)
-    return [name for name in new.names if name in in_old]
+    """In the new bank's order. A name that is nearly shared would lose an anchor unseen."""
+    found = match_names(new.names, old.names)
+    if respelt := [f"{mine} and {theirs}" for mine, theirs in found.items() if mine != theirs]:
+        raise InputError(
+            f"The banks spell items differently: {listing(respelt)}. Give an item one spelling, "
+            "or two items names that differ by more than letter case."
+        )
+    return [name for name in new.names if name in found]
 
 
 def items_named(bank: Bank, names: Sequence[str]) -> tuple[BankItem, ...]:

@@ -133,30 +133,33 @@ def link_banks(new: Bank, old: Bank, plan: Plan) -> Linking:
 
     anchors = find_anchors(new, old, plan.released)
     screening = screen(anchors, find_link, plan.grids.persons, plan.rule, plan.limits)
-    kept, by_testlet = screening.kept, None
+    sample, by_testlet = screening.plausible, None
     if plan.testlets:
-        units = units_of(kept, plan.testlets)
+        units = units_of(sample, plan.testlets)
         if not units.any():
             raise InputError(
-                f"All the anchors are in the testlet {plan.testlets[kept.names[0]]}, so the "
+                f"All the anchors are in the testlet {plan.testlets[sample.names[0]]}, so the "
                 "linking error by testlet is unknown. It needs anchors from two or more."
             )
-        by_testlet = jackknife(kept, find_link, units)
+        by_testlet = jackknife(sample, find_link, units)
     return Linking(
         new=new,
         old=old,
         plan=plan,
         anchors=anchors,
         screening=screening,
-        by_item=jackknife(kept, find_link, units_of(kept, {})),
+        by_item=jackknife(sample, find_link, units_of(sample, {})),
         by_testlet=by_testlet,
     )
 
 
 def scored_items(bank: Bank) -> tuple[str, ...]:
-    """The form that a bank stands for. Nobody sits every group's version of a split item."""
+    """The form that a bank stands for: the items that add to a raw score, even extreme ones.
+
+    Nobody sits every group's version of a split item, so those are left out.
+    """
     versions = {n for item, split in bank.rules.repairs.splits.items() for n in split.names(item)}
-    return tuple(i.name for i in bank.items if i.counts_in_scores and i.name not in versions)
+    return tuple(i.name for i in bank.items if i.status != "field test" and i.name not in versions)
 
 
 def property_values(banks: tuple[Bank, Bank], names: list[str], wanted: str) -> dict[str, str]:

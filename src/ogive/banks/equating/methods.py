@@ -50,7 +50,7 @@ def _matching(curves: Curves, anchors: Anchors, grids: Grids) -> Transformation:
     """The constants that bring the curves closest, by weighted least squares."""
     old, new = grids.old, grids.new
     on_old = curves(anchors.old, old.nodes)
-    on_new = curves(anchors.new, new.nodes) if new else None
+    on_new = curves(anchors.new, new.nodes) if new else np.empty(0)
 
     def link_at(values: Floats) -> Transformation:
         slope = 1.0 if anchors.shares_unit else float(np.exp(values[1]))

@@ -19,6 +19,8 @@ PUBLISHED_Z = 1.96
 STRICT_Z = 2.7
 LEAST_STANDARD_ERRORS = 2.5
 LARGE_SLOPE_RATIO = 1.5
+# In SDs of the kept anchors' displacements. Chance may have put a removed anchor within it.
+_REACH_OF_CHANCE = 4
 # So that values which agree to rounding have a z near 0.
 _LEAST_SPREAD = 1e-3
 _FARTHEST = 10.0
@@ -47,7 +49,8 @@ def parameter_z(anchors: Anchors) -> tuple[Floats, Floats]:
 
 
 def _mean_scores(model: ItemModel, items: Ints, measures: Floats, persons: Grid) -> Floats:
-    return central_moments(model.chances(items[:, None], measures), 1)[0] @ persons.weights
+    expected = central_moments(model.chances(items[:, None], measures), 1)[0]
+    return np.asarray(expected @ persons.weights)
 
 
 def displacements(anchors: Anchors, link: Transformation, persons: Grid) -> Floats:
@@ -164,12 +167,15 @@ class Screening:
 
     Attributes:
         kept: Those that carry the link.
+        plausible: Those, and the removed ones that may only be extremes of chance. Without
+            these the kept anchors would agree too well, and the linking error be too small.
         drift: Of all of them, under the last link.
         spared: Those at fault that stay, since too few would be left.
     """
 
     stages: tuple[Stage, ...]
     kept: Anchors
+    plausible: Anchors
     drift: Drift
     spared: tuple[str, ...]
 
@@ -194,10 +200,18 @@ def screen(
         faults = RULES[rule](drift, limits)
         worst = np.where(is_kept, np.max([np.zeros(len(anchors)), *faults.values()], axis=0), 0)
         if not worst.any() or len(kept) == fewest:
-            spared = tuple(anchors.names[place] for place in np.flatnonzero(worst))
-            return Screening(stages=tuple(stages), kept=kept, drift=drift, spared=spared)
+            break
         place = int(worst.argmax())
         is_kept[place] = False
         kept = anchors.take(np.flatnonzero(is_kept))
         reason = " and ".join(name for name, sizes in faults.items() if sizes[place])
         stages.append(Stage(find_link(kept), anchors.names[place], reason))
+    moves = drift.displacement
+    is_near = np.abs(moves - moves[is_kept].mean()) < _REACH_OF_CHANCE * moves[is_kept].std(ddof=1)
+    return Screening(
+        stages=tuple(stages),
+        kept=kept,
+        plausible=anchors.take(np.flatnonzero(is_kept | is_near)),
+        drift=drift,
+        spared=tuple(anchors.names[place] for place in np.flatnonzero(worst)),
+    )

@@ -104,6 +104,7 @@ def _series(table: pd.DataFrame, names: Sequence[str], x: Spec, y: Spec) -> list
             x=x,
             y=y,
             color=series("curve", names),
+            tooltip=tooltip(**{axis["field"]: axis["title"] for axis in (x, y)}),
         )
         for place, name in enumerate(names)
     ]
