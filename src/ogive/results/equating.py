@@ -12,7 +12,6 @@ from ogive.banks.equating.equated import Equated
 from ogive.banks.equating.equivalents import LONGEST_FORM
 from ogive.banks.equating.linking import Linking
 from ogive.banks.equating.methods import METHODS
-from ogive.banks.equating.transformation import persons_of
 from ogive.core.advice import option
 from ogive.core.errors import counted, listing
 from ogive.core.results import figure
@@ -116,11 +115,7 @@ def _notes(linking: Linking, has_conversion: bool) -> list[str]:
             f"forms with {option('new_form')} and {option('old_form')}."
         )
     if new.population is None:
-        uses = "Shares and observed-score" if persons_of(new) else "Observed-score"
-        notes.append(
-            f"The new bank has no population. {uses} equivalents take its persons as N(0, 1), "
-            f"unless {option('quadrature')} gives the weights for the equivalents."
-        )
+        notes.append("The new bank has no population, so N(0, 1) stands in where one is needed.")
     if linking.anchors.shares_unit and not (new.is_rasch and linking.old.is_rasch):
         notes.append("Rasch anchors give both banks one unit, so the link is a shift alone.")
     if linking.transformation.slope != 1 and not all(item.shapes for item in new.items):

@@ -19,6 +19,8 @@ PUBLISHED_Z = 1.96
 STRICT_Z = 2.7
 LEAST_STANDARD_ERRORS = 2.5
 LARGE_SLOPE_RATIO = 1.5
+# Near its guess a curve is so flat that a trifling change in the share right is a long shift.
+LEAST_CHANGE_WITH_GUESS = 0.05
 # In SDs of the kept anchors' displacements. Chance may have put a removed anchor within it.
 _REACH_OF_CHANCE = 4
 # So that values which agree to rounding have a z near 0.
@@ -81,6 +83,7 @@ class Drift:
         displacement: In old logits. It is negative if the item has become easier.
         error: Its standard error, from those of the difficulties. NaN if they do not give it.
         displacement_z: Its distance from the median, in SDs as the median deviation gives them.
+        is_trifling: The item has a guess, and the share who get it right has barely changed.
         slope_ratio: The new slope on the old scale, over the old slope.
         slope_z, difficulty_z: Huynh and Meyer's, which no link affects.
     """
@@ -88,6 +91,7 @@ class Drift:
     displacement: Floats
     error: Floats
     displacement_z: Floats
+    is_trifling: Flags
     slope_ratio: Floats
     slope_z: Floats
     difficulty_z: Floats
@@ -100,11 +104,15 @@ def drift_under(anchors: Anchors, link: Transformation, persons: Grid) -> Drift:
     spread = max(1.4826 * float(np.median(np.abs(deviations))), _LEAST_SPREAD)
     errors = np.hypot(link.slope * anchors.new_errors, anchors.old_errors)
     slope_z, difficulty_z = parameter_z(anchors)
+    has_guess, items = anchors.new.guesses + anchors.old.guesses > 0, anchors.old.every_item
+    now = _mean_scores(anchors.new, items, persons.nodes[None], persons)
+    before = _mean_scores(anchors.old, items, link.to_old(persons.nodes)[None], persons)
     return Drift(
         displacement=moves,
         # Beside a guess, most of a difficulty's error leaves the curve where it is.
-        error=np.where(anchors.new.guesses + anchors.old.guesses > 0, np.nan, errors),
+        error=np.where(has_guess, np.nan, errors),
         displacement_z=deviations / spread,
+        is_trifling=has_guess & (np.abs(now - before) < LEAST_CHANGE_WITH_GUESS),
         slope_ratio=anchors.new.slopes / link.slope / anchors.old.slopes,
         slope_z=slope_z,
         difficulty_z=difficulty_z,
@@ -129,6 +137,7 @@ def _large_and_sure(drift: Drift, limits: Limits) -> Faults:
     has_error, z = np.isfinite(drift.error), np.abs(drift.displacement_z)
     displaced = (
         (size >= limits.displacement)
+        & ~drift.is_trifling
         & (z > (limits.z or np.where(has_error, PUBLISHED_Z, STRICT_Z)))
         & (~has_error | (size >= LEAST_STANDARD_ERRORS * drift.error))
     )

@@ -82,7 +82,7 @@ def _precision(linking: Linking) -> Iterator[Finding]:
             "constants",
             "The link is imprecise",
             f"Its error, {linking.error:.2f} logits, is {share:.2f} of the persons' SD. It moves "
-            "every measure alike, so no number of persons averages it out.",
+            "every measure alike, so it does not average out over the persons who are scored.",
             f"Read no smaller change than {linking.replicates.margin_at(linking.centre):.2f} "
             f"logits as real. An error of {LARGE_ERROR} SD needs about {needed}, or anchors "
             "calibrated on more persons.",

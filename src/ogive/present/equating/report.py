@@ -51,8 +51,9 @@ def _rule(linking: Linking) -> str:
         "drift": f"An anchor is removed if its displacement is {limits.displacement:g} logits or "
         f"more from the median, and beyond chance: over {screening.LEAST_STANDARD_ERRORS} standard "
         f"errors with a robust z over {usual:g}, or without a standard error, a z over {strict:g}. "
-        f"So is one whose slope has changed by a factor of {screening.LARGE_SLOPE_RATIO}, with a z "
-        f"over {strict:g}. The worst goes first, and the link is then made again.",
+        f"With a guess, its share right must also move by {screening.LEAST_CHANGE_WITH_GUESS}. An "
+        f"anchor is also removed if its slope changes by a factor of {screening.LARGE_SLOPE_RATIO}"
+        f", with a z over {strict:g}. The worst goes first, and the link is then made again.",
         "robust-z": f"An anchor is removed if the robust z of its difficulty or its log slope is "
         f"beyond {usual:g}, the worst first.",
         "none": "The anchors were not screened.",
