@@ -156,6 +156,7 @@ def test_testlets_come_from_a_table_or_a_property():
 
 
 SLOPED = as_bank(items_of(MIXED))
+BLANK_POINT = pd.DataFrame({"point": [-1, 0, 1, None], "new": 1, "old": 1})
 
 
 @pytest.mark.parametrize(
@@ -173,6 +174,7 @@ SLOPED = as_bank(items_of(MIXED))
         (SLOPED, {"unanchor": "q99"}, "matches nothing"),
         (SLOPED, {"testlets": {"q99": "a"}}, "neither bank has"),
         (SLOPED, {"testlets": dict.fromkeys(SLOPED.names, "a")}, "two or more"),
+        (SLOPED, {"quadrature": BLANK_POINT}, "needs a point and both"),
         (SLOPED, {"testlet_property": "passage"}, "no common item has"),
         (SLOPED, {"screen": "none", "robust_z": 2}, "does not apply"),
         (SLOPED, {"scaling_constant": 1.7}, "does not apply"),
@@ -233,7 +235,7 @@ def test_an_anchored_bank_is_calibrated_again_without_anchors():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("kind", "runs"), [("rasch", 200), ("2pl", 60), ("mixed", 40)])
+@pytest.mark.parametrize(("kind", "runs"), [("rasch", 400), ("2pl", 100), ("mixed", 40)])
 def test_leaks_are_caught_sound_anchors_stay_and_the_error_covers(kind, runs):
     removed, misses, margins = zip(
         *(outcome(*two_years(seed, kind)) for seed in range(runs)), strict=True
