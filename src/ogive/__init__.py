@@ -19,6 +19,7 @@ lazy from ogive.api.inspection import Inspection, inspect
 lazy from ogive.api.model_comparison import compare_models
 lazy from ogive.api.programs import run
 lazy from ogive.api.reliability import reliability
+lazy from ogive.api.reporting import form_tables, impact, scale_bank, score_reports
 lazy from ogive.api.score_tables import information_table, score_table
 lazy from ogive.api.storage import copy_examples, load_bank, save, save_bank
 lazy from ogive.api.studies import study
@@ -34,6 +35,7 @@ lazy from ogive.results.change import Change
 lazy from ogive.results.comparison import Comparison, ModelComparison
 lazy from ogive.results.diagnosis import Diagnosis
 lazy from ogive.results.reliability import ReliabilityStudy
+lazy from ogive.results.reporting import FormTables, Impact, ScaledBank, ScoreReports
 lazy from ogive.results.simulation import Simulation
 lazy from ogive.results.study import Study
 lazy from ogive.server.serving import serve
@@ -47,12 +49,16 @@ __all__ = [
     "Comparison",
     "Diagnosis",
     "ExportedBank",
+    "FormTables",
     "Generated",
+    "Impact",
     "InputError",
     "Inspection",
     "ModelComparison",
     "ReliabilityStudy",
     "Responses",
+    "ScaledBank",
+    "ScoreReports",
     "Scores",
     "Simulation",
     "Sitting",
@@ -71,7 +77,9 @@ __all__ = [
     "diagnose",
     "diagnostics",
     "export_bank",
+    "form_tables",
     "generate",
+    "impact",
     "information_table",
     "inspect",
     "load_bank",
@@ -80,7 +88,9 @@ __all__ = [
     "run",
     "save",
     "save_bank",
+    "scale_bank",
     "score",
+    "score_reports",
     "score_table",
     "serve",
     "simulate",

@@ -9,6 +9,7 @@ import pandas as pd
 
 from ogive.api.storage import BankSource, load_bank
 from ogive.banks.kinds import kind_of
+from ogive.banks.reporting.scale_scores import scaled
 from ogive.core.advice import option
 from ogive.core.errors import refuse_options
 from ogive.core.options.bank_tables import BankOptions
@@ -23,6 +24,7 @@ from ogive.data.responses import Responses
 from ogive.io.banks.for_reading import read_truth, scoring_by
 from ogive.io.reading import Data, as_responses, reading_options, refuse_reading
 from ogive.io.tables.decoding import takes_encoding
+from ogive.irt.bank import Bank
 from ogive.numerics.arrays import Floats
 from ogive.results.learners import DiagnosedLearners
 from ogive.results.reviewed import Reviewed
@@ -57,6 +59,8 @@ def score(
     )
     kind.accepted(reverse=reading.get("reverse"), group=group)
     work: Callable[[Responses], PersonResult] = partial(kind.score, bank=bank, **accepted)
+    if isinstance(bank, Bank) and bank.reporting:
+        work = partial(_on_reporting_scale, work, bank)
     purpose = scoring_by(bank, group)
     sample, chunks = read_or_stream(data, reading, options["stream"], options["scheduler"], purpose)
     scores = work(sample)
@@ -64,6 +68,12 @@ def score(
         rows = chunks.rows if chunks else len(sample)
         scores = DiagnosedLearners(**vars(scores), group=sample.class_field(group), rows=rows)
     return scores if chunks is None else _streamed(scores, chunks, work)
+
+
+def _on_reporting_scale(
+    measure: Callable[[Responses], PersonResult], bank: Bank, data: Responses
+) -> PersonResult:
+    return scaled(measure(data), bank, data)
 
 
 def _streamed(

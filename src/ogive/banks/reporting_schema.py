@@ -1,8 +1,8 @@
 """The reporting scale in a `bank.json`."""
 
-from typing import Any
+from typing import Any, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from ogive.banks.schema import Entry
 from ogive.irt.reporting_scale import Level, ReportingScale
@@ -18,10 +18,16 @@ class ReportingEntry(Entry):
 
     intercept: float
     slope: float = Field(gt=0)
-    rounding: float = Field(1, gt=0)
+    rounding: float = Field(1, ge=1e-6)
     lowest: float | None = None
     highest: float | None = None
     levels: tuple[LevelEntry, ...] = ()
+    basis: Literal["raw-score", "pattern"] = "raw-score"
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        self.as_scale()
+        return self
 
     def as_scale(self) -> ReportingScale:
         fields: dict[str, Any] = dict(self)

@@ -17,6 +17,7 @@ from ogive.cli import (
     inspection,
     programs,
     reliability,
+    reporting,
     server,
 )
 from ogive.cli.options import Command
@@ -31,6 +32,8 @@ for command in (
     diagnosis.diagnose,
     diagnosis.check_q,
     banks.score,
+    reporting.impact,
+    reporting.reports,
     banks.change,
     banks.generate,
     adaptive.simulate,

@@ -8,6 +8,7 @@ from ogive.core.columns import (
     checks,
     comparison,
     reliability,
+    reporting,
     skills,
 )
 from ogive.core.columns.common import FINDINGS, INSPECTED, RESPONSES, TRUTH
@@ -21,9 +22,11 @@ TABLES_OF: dict[str, tuple[ResultTable, ...]] = {
     "diagnose": (*skills.TABLES, FINDINGS),
     "check-q": (skills.Q_SKILLS,),
     "score": (calibration.PERSONS, skills.PERSONS, skills.GROUPS, FINDINGS),
+    "impact": (reporting.IMPACT,),
+    "reports": (calibration.PERSONS, *reporting.OF_REPORTS),
     "change": (*change.TABLES, FINDINGS),
     "generate": (RESPONSES, TRUTH),
-    "bank": banks.TABLES,
+    "bank": (*banks.TABLES, *reporting.OF_BANKS),
     "simulate": (*adaptive.SIMULATION_TABLES, FINDINGS),
     "study": adaptive.STUDY_TABLES,
     "run": (*calibration.TABLES, FINDINGS, *checks.TABLES, RESPONSES, TRUTH),

@@ -1,0 +1,1 @@
+"""Score reports: a page for each candidate."""
