@@ -35,7 +35,7 @@ def run_workload(name, options, folder):
             ogive.save(reports, out)
             return reports
 
-        seconds, reports = best_of(write)
+        seconds, reports = best_of(write, repeat=2)
         in_time = seconds < TARGET_SECONDS
         met &= in_time
         show(

@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.optimize import brentq
+from sloped_pools import chances, graded, item, mixed, three_parameter
 
 import ogive
 from ogive.banks.reporting.scale_scores import with_scale_scores
 from ogive.core.columns.verbs import TABLES_OF
 from ogive.irt.bank import Bank, Population, Units
 from ogive.irt.reporting_scale import Level, ReportingScale
-from tests.sloped_pools import chances, graded, item, mixed, three_parameter
 
 USUAL = {"mean": 500, "sd": 100, "lowest": 200, "highest": 800, "levels": "Fail,Pass=500,Top=600"}
 SCALED = ["scale_score", "scale_sem", "scale_low", "scale_high", "level"]
@@ -46,7 +46,8 @@ def test_the_three_ways_to_set_a_scale_hold_in_any_units():
 def test_zero_to_100_spans_the_raw_scores(make):
     scaled = ogive.scale_bank(make(), zero_to_100=True)
     table = ogive.form_tables(scaled.bank).score_table
-    ends = scaled.scale.intercept + scaled.scale.slope * table["measure"].iloc[[0, -1]]
+    logits = scaled.bank.units.logit(table["measure"].iloc[[0, -1]])
+    ends = scaled.scale.intercept + scaled.scale.slope * logits
     assert ends.tolist() == pytest.approx([0, 100], abs=1e-8)
     assert table["scale_score"].is_monotonic_increasing
 
@@ -80,7 +81,7 @@ def test_scoring_agrees_with_the_table_whatever_the_units_estimator_or_populatio
 @pytest.mark.parametrize("make", [three_parameter, graded])
 def test_with_slopes_a_raw_score_gets_the_measure_that_expects_it(make):
     bank = ogive.scale_bank(make(), **USUAL).bank
-    table = ogive.form_tables(bank).score_table
+    table = ogive.form_tables(bank, scale_mean=0, scale_unit=1).score_table
 
     def moments(measure):
         each = [chances(one, np.array([measure])).ravel() for one in bank.items]
@@ -102,7 +103,7 @@ def test_with_slopes_a_raw_score_gets_the_measure_that_expects_it(make):
 def test_bands_hold_the_truth_as_often_as_they_say(make, basis):
     scaled = ogive.scale_bank(make(), mean=500, sd=100, basis=basis)
     tables = ogive.generate(scaled.bank, 4000, seed=2).tables()
-    truth = scaled.scale.scores(tables["truth"]["measure"].to_numpy())
+    truth = scaled.scale.scores(scaled.bank.units.logit(tables["truth"]["measure"].to_numpy()))
     persons = ogive.score(tables["responses"], scaled.bank).persons
     covered = ((persons["scale_low"] <= truth) & (truth <= persons["scale_high"])).mean()
     print(covered)
@@ -182,6 +183,13 @@ def test_the_commands_store_the_scale_and_a_stream_applies_it(run, make):
 def test_a_scale_that_would_mislead_is_refused(options, cause):
     with pytest.raises(ogive.InputError, match=cause):
         ogive.scale_bank(rasch(), **options)
+
+
+def test_a_table_names_the_items_that_have_no_calibration():
+    bank = rasch()
+    bank = replace(bank, items=(replace(bank.items[0], extrapolated=True), *bank.items[1:]))
+    assert "q0" in ogive.form_tables(bank).notes[-1]
+    assert "q0" not in ogive.form_tables(bank, items="q1,q2").notes[-1]
 
 
 def test_a_form_with_a_wrong_item_is_refused():

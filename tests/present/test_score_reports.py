@@ -9,12 +9,12 @@ import pandas as pd
 import pytest
 from scipy.special import expit
 from scipy.stats import binomtest
+from sloped_pools import item
 
 import ogive
 from ogive.banks.reporting.subscores import haberman
 from ogive.irt.bank import Bank, Population
 from ogive.present.scores.file_names import page_names
-from tests.sloped_pools import item
 
 STEPS = np.tile(np.linspace(-1.5, 1.5, 20), 2)
 TOPICS = np.repeat(["Algebra", "Reading"], 20)

@@ -8,7 +8,7 @@ from typing import Any, Unpack
 import pandas as pd
 
 from ogive.api.storage import BankSource, load_bank, load_scale_bank
-from ogive.banks.reporting.form_tables import form_table
+from ogive.banks.reporting.form_tables import form_table, item_positions
 from ogive.banks.reporting.impact import impact_table
 from ogive.banks.reporting.measures import counted_scores, uses_test_curve
 from ogive.banks.reporting.scale_scores import scaled
@@ -100,6 +100,12 @@ def form_tables(bank: BankSource, **options: Unpack[FormTableOptions]) -> FormTa
         notes.append(
             "This bank scores by pattern, so the table is only a guide: persons with one raw score "
             "get different scale scores."
+        )
+    used = (loaded.items[n] for items in forms.values() for n in item_positions(loaded, items))
+    if extreme := [item.name for item in used if item.extrapolated and item.status != "field test"]:
+        notes.append(
+            f"Everyone answered {listing(dict.fromkeys(extreme))} alike when calibrated, so no "
+            "measure rests on them. The table's raw scores take that same answer as given."
         )
     return FormTables(
         score_table=pd.concat(tables, names=["form"]).reset_index("form").reset_index(drop=True),

@@ -26,16 +26,16 @@ class ScoredSitting:
     name: str
     scores: Floats
     weights: Floats
-    groups: Mapping[str, pd.Categorical]
+    groups: Mapping[str, pd.Series]
     weights_are_counts: bool = False
 
 
 def impact_table(scale: ReportingScale, sittings: Sequence[ScoredSitting]) -> pd.DataFrame:
     rows = []
     for sitting in sittings:
-        everyone = pd.Categorical([EVERYONE] * len(sitting.scores))
+        everyone = pd.Series([EVERYONE] * len(sitting.scores))
         for field, groups in [(EVERYONE, everyone), *sitting.groups.items()]:
-            for group, members in pd.Series(groups).groupby(groups, observed=True).indices.items():
+            for group, members in groups.groupby(groups).indices.items():
                 scores, weights = sitting.scores[members], sitting.weights[members]
                 heads = weights if sitting.weights_are_counts else np.ones(len(weights))
                 place = {"sitting": sitting.name, "field": field, "group": group}
@@ -79,6 +79,5 @@ def _wilson(share: float, persons: float) -> tuple[float, float]:
     """An interval that still has a width where everyone in a small group passed."""
     pull = BAND_Z**2 / persons
     half = math.sqrt(pull * share * (1 - share) + pull**2 / 4)
-    return max((share + pull / 2 - half) / (1 + pull), 0), min(
-        (share + pull / 2 + half) / (1 + pull), 1
-    )
+    low, high = ((share + pull / 2 + reach) / (1 + pull) for reach in (-half, half))
+    return max(low, 0), min(high, 1)

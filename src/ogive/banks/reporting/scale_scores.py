@@ -72,7 +72,8 @@ def with_scale_scores(persons: pd.DataFrame, bank: Bank, data: Responses | None)
         values, errors = persons[names].to_numpy(float).T
         measures = Banded.symmetric(bank.units.logit(values), errors / abs(bank.units.unit))
     added = scale_columns(bank.reporting, measures).set_axis(persons.index)
-    persons = persons.rename(columns={n: f"{n} (field)" for n in persons if n.casefold() in added})
+    clashing = [name for name in persons.columns if name.casefold() in added]
+    persons = persons.rename(columns={name: f"{name} (field)" for name in clashing})
     place = list(persons.columns).index("se") + 1
     return pd.concat([persons.iloc[:, :place], added, persons.iloc[:, place:]], axis=1)
 

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterable
 from dataclasses import replace
-from numbers import Real
 
 import numpy as np
 import pandas as pd
@@ -119,7 +118,7 @@ def _levels(
 
 
 def _entries(given: Names | Cuts) -> list[str]:
-    if isinstance(given, Iterable) and not isinstance(given, str | Real | dict):
+    if isinstance(given, Iterable) and not isinstance(given, str | dict):
         return [str(entry) for entry in given]
     if isinstance(given, dict):
         return [str(key) if value is None else f"{key}={value}" for key, value in given.items()]

@@ -102,7 +102,7 @@ def read_sittings(
                 "table does. The bank's levels are counted, which is right only on the same scale."
             )
         groups = {
-            field: pd.Categorical(_labels(table, _column(table, field, "by")))
+            field: pd.Series(_labels(table, _column(table, field, "by")))
             for field in split_patterns(by, table.table.names)
         }
         years = np.array(_labels(table, _column(table, year, "year")) if year else [""] * len(kept))
@@ -113,7 +113,7 @@ def read_sittings(
                     name=label if year and len(sources) == 1 else f"{name} {label}".strip(),
                     scores=scores[rows],
                     weights=weighted[rows],
-                    groups={field: labels[rows] for field, labels in groups.items()},
+                    groups={field: labels.iloc[rows] for field, labels in groups.items()},
                     weights_are_counts=column == "frequency" and not weights,
                 )
             )
