@@ -16,7 +16,16 @@ from support import simulate
 import ogive
 from ogive.adaptive.design import RULE_NAMES, Design
 from ogive.core.advice import PYTHON, speaking
-from ogive.core.options import adaptive, bank_tables, banks, calibration, diagnosis, reading, server
+from ogive.core.options import (
+    adaptive,
+    bank_tables,
+    banks,
+    calibration,
+    diagnosis,
+    reading,
+    reporting,
+    server,
+)
 from ogive.core.options.declaring import declarations, defaults
 from ogive.data.layout import Layout
 from ogive.data.persons import REPEATS
@@ -38,6 +47,10 @@ OPTIONS = {
     "diagnose": diagnosis.DiagnoseOptions,
     "check_q": diagnosis.CheckQOptions,
     "score": banks.ScoreOptions,
+    "scale_bank": reporting.ScaleOptions,
+    "form_tables": reporting.FormTableOptions,
+    "impact": reporting.ImpactOptions,
+    "score_reports": reporting.ScoreReportOptions,
     "change": banks.ChangeOptions,
     "generate": banks.GenerateOptions,
     "adaptive_test": adaptive.AdaptiveTestOptions,

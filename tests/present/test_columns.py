@@ -31,6 +31,10 @@ RASCH = [
     "generate scale/bank.json --persons 50 --seed 1 --out drawn",
     "change drawn/responses.csv drawn/responses.csv --bank scale/bank.json",
     "compare drawn/responses.csv --transpose",
+    "bank scale scale/bank.json --mean 50 --sd 10 --levels Low,High=50 --out scaled",
+    "bank table scaled/bank.json",
+    "reports drawn/responses.csv --bank scaled/bank.json --out reported",
+    "impact reported --bank scaled/bank.json",
     "reliability drawn/responses.csv --replications 2",
     "simulate scale/bank.json --length 4 --cut 0 --rule mi,random --examinees 100",
     "simulate example/simulated-pool.csv --length 12 --content example/simulated-pool.content.csv "
@@ -67,7 +71,9 @@ def undeclared(folder):
     assert paths
     for path in paths:
         written = set(pd.read_csv(path, nrows=0))
-        tables = [table for table in TABLES_OF[summary["command"]] if table.file == path.name]
+        # Some commands of the group `bank` have a folder of their own.
+        declared = TABLES_OF.get(summary["command"], TABLES_OF["bank"])
+        tables = [table for table in declared if table.file == path.name]
         rests = [written - {column.name for column in table.expanded(**names)} for table in tables]
         if rest := min(rests, key=len, default=written):
             lacking[summary["command"], path.name] = rest

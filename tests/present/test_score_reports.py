@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import replace
-from pathlib import Path
+from zipfile import ZipFile
 
 import numpy as np
 import pandas as pd
@@ -72,7 +72,7 @@ def test_the_prmses_are_the_squared_correlations_with_the_true_subscore(correlat
 def test_subscores_are_shown_only_where_they_add(model, persons, correlation, shown):
     data, bank = simulated(persons, correlation)[0], scaled_bank(model)
     reports = ogive.score_reports(data, bank, subscores="Topic")
-    assert {"Algebra" in page for page in reports.texts().values()} == {shown}
+    assert {"Algebra" in page for page in dict(reports.each_page()).values()} == {shown}
     assert any("No subscores for 25" in note for note in reports.notes) == (persons == 25)
     if shown:
         alone = ogive.score(data.iloc[:, 20:], bank).persons
@@ -86,10 +86,10 @@ def test_a_page_is_the_same_whoever_else_sat_and_names_stay_text():
     data["name"] = ["<b>A & B</b> {{ 1 }}", *(f"Name {n}" for n in range(29))]
     data.iloc[1, :40] = np.nan
     reports = ogive.score_reports(data, bank, show="name", title="<i>Exam</i>")
-    pages = reports.texts()
+    pages = dict(reports.each_page())
     alone = ogive.score_reports(data[:1], bank, id="id", show="name", title="<i>Exam</i>")
     first = pages["report-c0000.html"]
-    assert alone.texts() == {"report-c0000.html": first}
+    assert dict(alone.each_page()) == {"report-c0000.html": first}
     assert "&lt;b&gt;A &amp; B&lt;/b&gt; {{ 1 }}" in first
     assert "<i>Exam" not in first
     assert "There is no score" in pages["report-c0001.html"]
@@ -115,9 +115,11 @@ def test_a_second_run_leaves_no_page_of_the_first(run):
         simulated(persons, 1)[0].to_csv("year.csv", index=False)
         status, printed, _ = run("reports", "year.csv", "--bank", "bank.json", "--out", "out")
         assert status == 0
-        assert f"{persons} pages" in printed
-    files = {path.name for path in Path("out").glob("*.html")}
-    assert files == set(pd.read_csv("out/pages.csv")["file"])
+        assert f"{persons}, one for each" in printed
+    with ZipFile("out/pages.zip") as pages:
+        assert pages.namelist() == pd.read_csv("out/pages.csv")["file"].tolist()
+        assert len(pages.namelist()) == 20
+        assert b"c0019" in pages.read("report-c0019.html")
 
 
 def scored():

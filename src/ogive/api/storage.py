@@ -17,6 +17,7 @@ from ogive.core.options.values import FilePath, SideSource
 from ogive.core.progress import announce
 from ogive.core.results import Result
 from ogive.data.table import Table
+from ogive.io.archives import write_archive
 from ogive.io.banks.bank_file import dump_bank, read_bank_file
 from ogive.io.banks.bank_tables import read_bank_table, table_units
 from ogive.io.banks.metric import UNSTATED, Metric
@@ -38,6 +39,7 @@ from ogive.io.winsteps.reading import (
 )
 from ogive.irt.bank import Bank, Units
 from ogive.irt.calibration.estimates import Estimates
+from ogive.results.reporting import ScoreReports
 from ogive.results.reviewed import Reported, Reviewed
 from ogive.skills.estimates import SkillEstimates
 from ogive.streaming.results import Streamed
@@ -167,6 +169,8 @@ def save(
     if xlsx:
         files["results.xlsx"] = partial(write_workbook, tables)
     files |= {f"{name}.csv": partial(write_csv, table) for name, table in tables.items()}
+    if isinstance(result, ScoreReports):
+        files["pages.zip"] = partial(write_archive, result.each_page())
     if isinstance(result, Streamed):
         files["persons.csv"] = result.write_persons
     taken = {name.casefold() for name in (*files, SUMMARY)}

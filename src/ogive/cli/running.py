@@ -35,8 +35,6 @@ def run[R: Result](call: Call, work: Callable[[], R], named_after: Path) -> R:
     if not call.out and out != (usual := usual_folder(named_after, result.command)):
         lines.append(("Note", f"The results of {named_after} are in {out}, and not in {usual}."))
     main = [name for name in written if not name.endswith(".csv")]
-    if len(pages := [name for name in main if name.startswith("report-")]) > 3:
-        main = [f"{len(pages):,} pages", *(name for name in main if not name.startswith("report-"))]
     tables = [name for name in written if name.endswith(".csv")]
     shown = tables if len(tables) < 4 else [*tables[:3], f"{len(tables) - 3} more tables"]
     typer.echo(result.format_lines([*lines, ("Wrote", f"{out}: {', '.join(main + shown)}")]))

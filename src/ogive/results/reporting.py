@@ -1,6 +1,6 @@
 """What the verbs of reporting return."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -122,7 +122,7 @@ class Impact(Result):
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class ScoreReports(Result):
-    """The result of `ogive.score_reports`. `ogive.save` writes a file for each page.
+    """The result of `ogive.score_reports`. `ogive.save` writes the pages as `pages.zip`.
 
     Attributes:
         persons: As `ogive.score` gives them.
@@ -145,12 +145,13 @@ class ScoreReports(Result):
         names = ("persons", "pages", "subscore_tests", "subscores")
         return {name: getattr(self, name) for name in names if getattr(self, name) is not None}
 
-    def texts(self) -> Mapping[str, str]:
-        """Each page's HTML, by the name of its file."""
-        return dict(zip(self.pages["file"], map(self.layout.page, self.candidates), strict=True))
+    def each_page(self) -> Iterator[tuple[str, str]]:
+        """The name of each page's file, and its HTML."""
+        return zip(self.pages["file"], map(self.layout.page, self.candidates), strict=True)
 
     def overview(self) -> list[tuple[str, str]]:
         lines = [*data_overview(self.summary), *scale_overview(self.persons)]
+        lines.append(("Pages", f"{len(self.pages):,}, one for each candidate"))
         if self.subscore_tests is not None and len(self.subscore_tests):
             passed = self.subscore_tests.groupby("subscore", sort=False)["reported"].any()
             if passed.any():

@@ -106,12 +106,15 @@ def _read_off(expected: Floats, variance: Floats, raw: Ints) -> Floats:
     """
     rising = np.maximum.accumulate(expected)
     inward = min(_INWARD, (rising[-1] - rising[0]) / 2)
-    targets = np.clip(raw, rising[0] + inward, rising[-1] - inward)
+    ends = rising[0] + inward, rising[-1] - inward
+    targets = np.append(ends, np.clip(raw, *ends))
     sds = np.sqrt(variance.clip(0))
     values = np.interp(targets, rising, _GRID)
     gradients = np.interp(values, _GRID, np.gradient(rising, _GRID))
     errors = np.interp(values, _GRID, sds) / np.where(gradients > 0, gradients, np.nan)
     low = np.interp(targets, np.maximum.accumulate(rising + BAND_Z * sds), _GRID)
     high = np.interp(targets, np.minimum.accumulate((rising - BAND_Z * sds)[::-1])[::-1], _GRID)
-    bottom, top = np.interp([rising[0] + inward, rising[-1] - inward], rising, _GRID)
-    return np.array([values, errors, low.clip(bottom, top), high.clip(bottom, top)])
+    # An extreme score is no surprise however far out, so its band ends as a symmetric one would.
+    low = np.fmax(low, values[0] - BAND_Z * errors[0])
+    high = np.fmin(high, values[1] + BAND_Z * errors[1])
+    return np.array([values, errors, low, high])[:, 2:]

@@ -54,7 +54,9 @@ IMPACT = ResultTable(
     ],
 )
 
-PAGES = ResultTable("pages", "Whose page each file is", [Column("person"), Column("file")])
+PAGES = ResultTable(
+    "pages", "Whose page each file in `pages.zip` is", [Column("person"), Column("file")]
+)
 
 SUBSCORE_TESTS = ResultTable(
     "subscore_tests",
