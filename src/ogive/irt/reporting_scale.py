@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from typing import Literal
 
@@ -80,7 +81,7 @@ class ReportingScale:
         """The same in logits: the least that rounds up to each."""
         return [(start - self.rounding / 2 - self.intercept) / self.slope for start in self.starts]
 
-    @property
+    @cached_property
     def decimals(self) -> int:
         """How many a printed score has."""
         return len(f"{self.rounding:.{_DECIMALS}f}".rstrip("0").partition(".")[2])

@@ -54,9 +54,7 @@ IMPACT = ResultTable(
     ],
 )
 
-PAGES = ResultTable(
-    "pages", "Whose page each file in `pages.zip` is", [Column("person"), Column("file")]
-)
+PAGES = ResultTable("pages", "Each file in `pages.zip`", [Column("person"), Column("file")])
 
 SUBSCORE_TESTS = ResultTable(
     "subscore_tests",

@@ -27,8 +27,9 @@ def candidates(
     """
     parts: dict[int, list[Band]] = {}
     if subscores is not None:
-        columns = subscores[["person", "subscore", "items", *_BAND]]
-        for row, *band in columns.itertuples(index=False):
+        # Python's own numbers are many times quicker to round and print than NumPy's.
+        columns = (subscores[name].tolist() for name in ("person", "subscore", "items", *_BAND))
+        for row, *band in zip(*columns, strict=True):
             parts.setdefault(row, []).append(Band(*band))
     texts = {name: read_labels(cells).tolist() for name, cells in details.items()}
     totals = persons[_BAND].astype(float).to_numpy().tolist()
