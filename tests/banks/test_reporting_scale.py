@@ -106,7 +106,6 @@ def test_bands_hold_the_truth_as_often_as_they_say(make, basis):
     truth = scaled.scale.scores(scaled.bank.units.logit(tables["truth"]["measure"].to_numpy()))
     persons = ogive.score(tables["responses"], scaled.bank).persons
     covered = ((persons["scale_low"] <= truth) & (truth <= persons["scale_high"])).mean()
-    print(covered)
     assert 0.935 < covered < 0.975
 
 
