@@ -21,6 +21,7 @@ lazy from ogive.api.model_comparison import compare_models
 lazy from ogive.api.programs import run
 lazy from ogive.api.reliability import reliability
 lazy from ogive.api.repeating import repeat
+lazy from ogive.api.reporting import form_tables, impact, scale_bank, score_reports
 lazy from ogive.api.score_tables import information_table, score_table
 lazy from ogive.api.storage import copy_examples, load_bank, save, save_bank
 lazy from ogive.api.studies import study
@@ -39,6 +40,7 @@ lazy from ogive.results.diagnosis import Diagnosis
 lazy from ogive.results.equating import Equating
 lazy from ogive.results.reliability import ReliabilityStudy
 lazy from ogive.results.repetition import Repetition
+lazy from ogive.results.reporting import FormTables, Impact, ScaledBank, ScoreReports
 lazy from ogive.results.simulation import Simulation
 lazy from ogive.results.study import Study
 lazy from ogive.server.serving import serve
@@ -54,13 +56,17 @@ __all__ = [
     "Diagnosis",
     "Equating",
     "ExportedBank",
+    "FormTables",
     "Generated",
+    "Impact",
     "InputError",
     "Inspection",
     "ModelComparison",
     "ReliabilityStudy",
     "Repetition",
     "Responses",
+    "ScaledBank",
+    "ScoreReports",
     "Scores",
     "Simulation",
     "Sitting",
@@ -81,7 +87,9 @@ __all__ = [
     "edit_bank",
     "equate",
     "export_bank",
+    "form_tables",
     "generate",
+    "impact",
     "information_table",
     "inspect",
     "load_bank",
@@ -92,7 +100,9 @@ __all__ = [
     "run",
     "save",
     "save_bank",
+    "scale_bank",
     "score",
+    "score_reports",
     "score_table",
     "serve",
     "show_bank",

@@ -19,6 +19,7 @@ from ogive.cli import (
     programs,
     reliability,
     repeating,
+    reporting,
     server,
 )
 from ogive.cli.options import Command
@@ -33,6 +34,8 @@ for command in (
     diagnosis.diagnose,
     diagnosis.check_q,
     banks.score,
+    reporting.impact,
+    reporting.reports,
     banks.change,
     banks.generate,
     equating.equate,
