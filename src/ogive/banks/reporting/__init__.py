@@ -1,0 +1,1 @@
+"""What a programme reports: scale scores, levels, tables of forms, impact and subscores."""
