@@ -8,6 +8,7 @@ from ogive.present.adaptive.charts import (
     skill_errors,
     study_results,
 )
+from ogive.present.assembly.charts import form_differences, form_expected_scores, form_information
 from ogive.present.calibration.check_charts import dif, fit_map, residual_contrast
 from ogive.present.calibration.item_charts import category_curves, expected_scores
 from ogive.present.calibration.scale_charts import information, wright_map
@@ -32,6 +33,9 @@ __all__ = [
     "expected_scores",
     "exposure",
     "fit_map",
+    "form_differences",
+    "form_expected_scores",
+    "form_information",
     "information",
     "item_success",
     "iteration_paths",

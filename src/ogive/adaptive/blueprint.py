@@ -28,6 +28,10 @@ class Constraint:
     least: float = 0
     most: float = np.inf
 
+    def __str__(self) -> str:
+        upper = "or more" if self.most == np.inf else f"to {self.most:g}"
+        return f"{self.name} ({self.least:g} {upper})"
+
 
 @dataclass(frozen=True, eq=False)
 class Requirements:

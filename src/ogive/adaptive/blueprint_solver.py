@@ -10,16 +10,15 @@ from functools import lru_cache, partial
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from scipy.optimize import Bounds, LinearConstraint, milp
 
 from ogive.adaptive.blueprint import EVERYTHING, WITHOUT_COVER, Blueprint
 from ogive.adaptive.paths import Paths
 from ogive.core.errors import InputError, listing
 from ogive.numerics.arrays import Flags, Floats, Ints
+from ogive.numerics.integer_programs import Program, minimal_conflict
 
 _MOST_SECONDS = 20
 _REMEMBERED_VALUES = 4_000_000
-_MOST_TO_SINGLE_OUT = 60
 _SWEEPS = 2
 
 
@@ -50,12 +49,9 @@ class BlueprintSolver:
             ) is not None:
                 self._form = form
                 return
-        conflict = self._conflict()
-        if len(self._pairs):
-            conflict.append("the enemies")
         raise InputError(
             f"No test of {self._lengths()} can meet the blueprint. These cannot hold together: "
-            f"{listing(conflict, 12)}. Loosen one, change the length, or add items."
+            f"{listing(self._conflict(), 12)}. Loosen one, change the length, or add items."
         )
 
     def _lengths(self) -> str:
@@ -65,26 +61,17 @@ class BlueprintSolver:
     def _conflict(self) -> list[str]:
         """Constraints that cannot hold together, and could if any one of them were dropped."""
         blueprint = self.blueprint
-        kept = np.ones(len(blueprint.constraints), bool)
+        stock = np.bincount(self.kinds[blueprint.usable], minlength=self._amounts.shape[1])
+        names = [*map(str, blueprint.constraints), "the enemies"]
 
-        def drop_if_idle(these: Flags) -> None:
-            rest = kept & ~these
-            least, most = (
-                blueprint.least[WITHOUT_COVER] * rest,
-                np.where(rest, blueprint.most, np.inf),
-            )
-            if self._solve(np.zeros(0, int), None, least, most) is None:
-                kept[these] = False
+        def is_impossible(rules: list[int]) -> bool:
+            kept = np.isin(np.arange(len(names)), rules)
+            least = np.where(kept[:-1], blueprint.least[WITHOUT_COVER], 0)
+            bounds = np.array([least, np.where(kept[:-1], blueprint.most, np.inf)])
+            pairs = self._pairs if kept[-1] else self._pairs[:0]
+            return _feasible_counts(self._amounts, pairs, stock.tobytes(), bounds.tobytes()) is None
 
-        for family in dict.fromkeys(blueprint.families):
-            drop_if_idle(blueprint.families == family)
-        for c in np.flatnonzero(kept) if kept.sum() <= _MOST_TO_SINGLE_OUT else ():
-            drop_if_idle(np.arange(len(kept)) == c)
-        return [
-            f"{c.name} ({c.least:g} to {c.most:g})".replace(" to inf", " or more")
-            for c, needed in zip(blueprint.constraints, kept, strict=True)
-            if needed
-        ]
+        return [names[rule] for rule in minimal_conflict(range(len(names)), is_impossible)]
 
     def first_forms(self, paths: Paths) -> tuple[Ints, Floats]:
         """A form for each row, and its minimums: the blueprint's, as far as its items allow."""
@@ -188,7 +175,6 @@ class BlueprintSolver:
         given: Ints,
         barred: Flags | None,
         least: Floats,
-        most: Floats | None = None,
         nearest: bool = False,
     ) -> Ints | None:
         """A form within the bounds; or, if `nearest`, one that misses the fewest minimums."""
@@ -197,7 +183,7 @@ class BlueprintSolver:
         available[given] = False
         if (clashes := blueprint.clashes(given[:, None])) is not None:
             available &= clashes[0, :-1] == 0
-        used, most = blueprint.amounts[given].sum(axis=0), blueprint.most if most is None else most
+        used, most = blueprint.amounts[given].sum(axis=0), blueprint.most
         stock = np.bincount(self.kinds[available], minlength=self._amounts.shape[1])
         solver = self._nearest if nearest else self._counts
         counts = solver(stock.tobytes(), np.array([least - used, most - used]).tobytes())
@@ -212,8 +198,10 @@ class BlueprintSolver:
 def _feasible_counts(amounts: Floats, enemies: Ints, stock: bytes, bounds: bytes) -> Ints | None:
     """How many of each kind bring every sum within its bounds. Bytes, so as to be remembered."""
     lower, upper = np.frombuffer(bounds).reshape(2, -1)
-    costs, most = np.zeros(amounts.shape[1]), np.frombuffer(stock, np.intp)
-    return _cheapest(costs, 1, most, LinearConstraint(amounts, lower, upper), enemies)
+    program = Program()
+    counts = program.variables(amounts.shape[1], 0, np.frombuffer(stock, np.intp), whole=True)
+    program.require((counts, amounts), least=lower, most=upper)
+    return _best_counts(program, counts, enemies)
 
 
 def _nearest_counts(amounts: Floats, enemies: Ints, stock: bytes, bounds: bytes) -> Ints | None:
@@ -224,40 +212,26 @@ def _nearest_counts(amounts: Floats, enemies: Ints, stock: bytes, bounds: bytes)
     """
     lower, upper = np.frombuffer(bounds).reshape(2, -1)
     count, kinds = amounts.shape
-    each = sparse.eye_array(count)
-    rows = sparse.block_array(
-        [[sparse.csr_array(amounts), sparse.diags_array(lower.clip(0)), None], [None, -each, each]]
-    )
-    limits = LinearConstraint(
-        rows, np.append(lower, np.zeros(count)), np.append(upper, np.ones(count))
-    )
-    missed = np.append(np.full(count - 1, count), count**2)
-    found = _cheapest(
-        np.concatenate([np.zeros(kinds), np.ones(count), missed]),
-        np.repeat([1, 0, 1], [kinds, count, count]),
-        np.append(np.frombuffer(stock, np.intp), np.ones(2 * count, int)),
-        limits,
-        enemies,
-    )
-    return None if found is None else found[:kinds]
+    program, each = Program(), sparse.eye_array(count)
+    counts = program.variables(kinds, 0, np.frombuffer(stock, np.intp), whole=True)
+    lacking = program.variables(count, 0, 1, gain=-1)
+    weights = np.append(np.full(count - 1, count), count**2)
+    missed = program.variables(count, 0, 1, whole=True, gain=-weights)
+    minimums = sparse.diags_array(lower.clip(0))
+    program.require((counts, amounts), (lacking, minimums), least=lower, most=upper)
+    program.require((lacking, -each), (missed, each), least=0, most=1)
+    return _best_counts(program, counts, enemies)
 
 
-def _cheapest(
-    costs: Floats, whole: Ints | int, most: Ints, limits: LinearConstraint, enemies: Ints
-) -> Ints | None:
-    """The integer program, whose first variables are the counts of the kinds."""
-    shape, starts = (len(enemies), len(costs)), np.arange(len(enemies) + 1) * 2
-    pairs = sparse.csr_array((np.ones(enemies.size), enemies.ravel(), starts), shape)
-    found = milp(
-        costs,
-        integrality=whole,
-        bounds=Bounds(0, most),
-        constraints=[limits, LinearConstraint(pairs, 0, 1)] if len(enemies) else limits,
-        options={"time_limit": _MOST_SECONDS},
-    )
-    if found.status == 1:
+def _best_counts(program: Program, counts: Ints, enemies: Ints) -> Ints | None:
+    """The counts of the kinds in the program's solution. An examinee may be waiting for it."""
+    program.keep_apart(counts, enemies)
+    outcome = program.solve(seconds=_MOST_SECONDS)
+    if outcome.is_impossible:
+        return None
+    if outcome.values is None or outcome.is_cut_short:
         raise InputError(
             f"The blueprint is so tight that {_MOST_SECONDS} seconds did not show whether it can "
             "be met. Widen its bounds."
         )
-    return None if found.x is None else np.asarray(found.x.round(), int)
+    return np.asarray(outcome.values[counts].round(), int)

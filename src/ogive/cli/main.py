@@ -10,6 +10,7 @@ import typer
 import ogive
 from ogive.cli import (
     adaptive,
+    assembly,
     bank_commands,
     banks,
     calibration,
@@ -33,6 +34,7 @@ for command in (
     banks.score,
     banks.change,
     banks.generate,
+    assembly.assemble,
     adaptive.simulate,
     adaptive.study,
     programs.run,

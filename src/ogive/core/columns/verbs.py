@@ -2,6 +2,7 @@
 
 from ogive.core.columns import (
     adaptive,
+    assembly,
     banks,
     calibration,
     change,
@@ -24,6 +25,7 @@ TABLES_OF: dict[str, tuple[ResultTable, ...]] = {
     "change": (*change.TABLES, FINDINGS),
     "generate": (RESPONSES, TRUTH),
     "bank": banks.TABLES,
+    "assemble": assembly.TABLES,
     "simulate": (*adaptive.SIMULATION_TABLES, FINDINGS),
     "study": adaptive.STUDY_TABLES,
     "run": (*calibration.TABLES, FINDINGS, *checks.TABLES, RESPONSES, TRUTH),

@@ -1,7 +1,8 @@
-"""The tables that constrain an adaptive test: item content and blueprints."""
+"""The tables that constrain an adaptive test or a form: item content and blueprints."""
 
 import re
 from collections.abc import Container, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from itertools import chain
 from typing import Any
 
@@ -26,6 +27,7 @@ from ogive.io.side_tables.spare_columns import (
     values_in,
 )
 from ogive.io.tables.sources import NamedTable
+from ogive.irt.bank import Bank
 from ogive.numerics.arrays import Floats
 from ogive.skills.bank import SkillBank
 
@@ -57,65 +59,34 @@ def lists_enemies(content: SideSource | Table | None) -> bool:
     )
 
 
-class Content:
-    """What is known of each of a bank's items, in the bank's order."""
+@dataclass(frozen=True, eq=False)
+class _Sheet:
+    """A table of items' properties.
 
-    def __init__(self, source: SideSource | Table | None, bank: AnyBank) -> None:
-        self.bank = bank
-        self.table: NamedTable | None = None
-        self.properties = ["item", "skill"] if trait_of(bank).skills else ["item"]
-        if source is None:
-            return
-        self.table = table = named_table(source, "the content", ("item", "area"), 1)
-        self.listed = table.texts("item")
-        if twice := repeats(self.listed):
-            raise table.table.error(f"{listing(twice)} has more than one row.", twice)
-        found = match_names(bank.names, self.listed)
-        row_of = {name: row for row, name in enumerate(self.listed)}
-        if absent := [name for name in bank.names if name not in found]:
-            raise table.table.error(
-                f"it has no row for the bank's items {listing(absent)}. Items are matched by name.",
-                absent,
-            )
-        self.rows = [row_of[found[name]] for name in bank.names]
-        self.properties = [*table.table.names, *(n for n in self.properties if not table.has(n))]
+    Attributes:
+        rows: That of each of the bank's items.
+        is_stored: It came with the bank, which may since have lost an item that it names.
+    """
+
+    table: NamedTable
+    rows: Sequence[int]
+    is_stored: bool = False
 
     def values(self, name: str) -> list[Sequence[str]]:
-        """Each item's values of a property: none, one, or several parted by | or ;."""
-        if name.casefold() == "item":
-            return [[item] for item in self.bank.names]
-        if self.table is None or not self.table.has(name):
-            assert isinstance(self.bank, SkillBank)
-            return [item.skills for item in self.bank.items]
         texts = self.table.texts(name, required=False)
         return [[v for v in _SEVERAL.split(texts[row]) if v not in _NOTHING] for row in self.rows]
 
-    def amounts(self, name: str) -> Floats:
-        """Each item's amount of a property that is added up, such as its minutes."""
-        if self.table is None or not self.table.has(name):
-            raise InputError(f"The blueprint asks for a total of {name}, which is not a number.")
-        amounts = self.table.numbers(name)[self.rows]
-        if (odd := ~(amounts >= 0)).any():
-            raise self.table.error(
-                self.rows[odd.argmax()], f"needs a number of 0 or more under {name}, to add up."
-            )
-        return amounts
-
-    def enemies(self) -> list[tuple[int, int]]:
-        """The pairs of items, by position, that may not be in one test."""
-        columns = _enemy_columns(self.properties)
-        if self.table is None or not columns:
-            return []
-        names = self.bank.names
+    def enemies(self, names: Sequence[str]) -> Iterator[tuple[int, int]]:
+        """The pairs of positions among the bank's `names`, the lower first."""
+        columns = _enemy_columns(self.table.table.names)
         # An item that is listed, but is not in the bank, has the position -1.
-        position = {name.casefold(): -1 for name in self.listed}
+        position = {name.casefold(): -1 for name in self.table.texts("item")}
         position |= {name.casefold(): item for item, name in enumerate(names)}
         position |= {name: item for item, name in enumerate(names)}
-        pairs = set()
         for item, cell in chain.from_iterable(enumerate(self.values(name)) for name in columns):
             for name in _enemy_names(cell, position):
                 if (other := position.get(name, position.get(name.casefold()))) is None:
-                    if parse_value(name) in BLANKS:
+                    if self.is_stored or parse_value(name) in BLANKS:
                         continue
                     raise self.table.error(
                         self.rows[item],
@@ -123,8 +94,77 @@ class Content:
                         "by |.",
                     )
                 if other not in (-1, item):
-                    pairs.add((min(item, other), max(item, other)))
-        return sorted(pairs)
+                    yield min(item, other), max(item, other)
+
+
+def _given_sheet(source: SideSource | Table, bank: AnyBank) -> _Sheet:
+    table = named_table(source, "the content", ("item", "area"), 1)
+    listed = table.texts("item")
+    if twice := repeats(listed):
+        raise table.table.error(f"{listing(twice)} has more than one row.", twice)
+    found = match_names(bank.names, listed)
+    row_of = {name: row for row, name in enumerate(listed)}
+    if absent := [name for name in bank.names if name not in found]:
+        raise table.table.error(
+            f"it has no row for the bank's items {listing(absent)}. Items are matched by name.",
+            absent,
+        )
+    return _Sheet(table, [row_of[found[name]] for name in bank.names])
+
+
+def _stored_sheet(bank: Bank) -> _Sheet:
+    frame = pd.DataFrame([{**item.properties, "item": item.name} for item in bank.items])
+    table = NamedTable(frame, "the bank's item properties", ("item",))
+    return _Sheet(table, range(len(frame)), is_stored=True)
+
+
+class Content:
+    """What is known of each of a bank's items, in the bank's order.
+
+    A property comes from the table that is given, or else from the bank. Enemies come from both.
+    """
+
+    def __init__(self, source: SideSource | Table | None, bank: AnyBank) -> None:
+        self.bank, self.is_given = bank, source is not None
+        self.sheets = [] if source is None else [_given_sheet(source, bank)]
+        if isinstance(bank, Bank) and any(item.properties for item in bank.items):
+            self.sheets.append(_stored_sheet(bank))
+        self.properties: list[str] = []
+        built_in = ["item", "skill"] if trait_of(bank).skills else ["item"]
+        for names in (*(sheet.table.table.names for sheet in self.sheets), built_in):
+            known = match_names(names, self.properties)
+            self.properties += [name for name in names if name not in known]
+
+    def _sheet_with(self, name: str) -> _Sheet | None:
+        return next((sheet for sheet in self.sheets if sheet.table.has(name)), None)
+
+    def values(self, name: str) -> list[Sequence[str]]:
+        """Each item's values of a property: none, one, or several parted by | or ;."""
+        if name.casefold() == "item":
+            return [[item] for item in self.bank.names]
+        if sheet := self._sheet_with(name):
+            return sheet.values(name)
+        assert isinstance(self.bank, SkillBank)
+        return [item.skills for item in self.bank.items]
+
+    def amounts(self, name: str) -> Floats:
+        """Each item's amount of a property that is added up, such as its minutes."""
+        if (sheet := self._sheet_with(name)) is None:
+            raise InputError(f"The blueprint asks for a total of {name}, which is not a number.")
+        amounts: Floats = sheet.table.numbers(name)[list(sheet.rows)]
+        if isinstance(self.bank, Bank):  # an item that goes on no test needs no amount
+            amounts[np.isnan(amounts) & ~self.bank.for_everyone] = 0
+        if len(odd := np.flatnonzero(~(amounts >= 0))):
+            raise sheet.table.error(
+                sheet.rows[odd[0]],
+                f"needs a number of 0 or more under {name}, to add up. It is the item "
+                f"{self.bank.names[odd[0]]}.",
+            )
+        return amounts
+
+    def enemies(self) -> list[tuple[int, int]]:
+        """The pairs of items, by position, that may not be in one test."""
+        return sorted({pair for sheet in self.sheets for pair in sheet.enemies(self.bank.names)})
 
 
 def read_constraints(
@@ -135,7 +175,7 @@ def read_constraints(
     required = Requirements(
         [] if blueprint is None else list(_read_blueprint(blueprint, known)), known.enemies()
     )
-    if content is not None and blueprint is None and not required:
+    if content is not None and blueprint is None and not any(known.sheets[0].enemies(bank.names)):
         raise InputError(
             f"{option('content')} has no effect without a {option('blueprint')}, or a column named "
             "enemies."
@@ -196,7 +236,7 @@ def _read_blueprint(source: SideSource, content: Content) -> Iterator[Constraint
     for row, (given, value, least, most) in enumerate(rows):
         name = match_names([given], content.properties).get(given)
         if name is None:
-            if content.table:
+            if content.is_given:
                 hint = "Check its spelling."
             elif is_offered("content"):
                 hint = f"Give the items' properties with {option('content')}."

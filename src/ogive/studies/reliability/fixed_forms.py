@@ -43,17 +43,23 @@ class Forms(ABC):
         """For each length in turn, the reliabilities of forms whose items are (forms, longest)."""
 
     @abstractmethod
-    def best(self) -> Iterator[tuple[int, float]]:
-        """The item that adds most, and the reliability with it; again and again."""
+    def best(self, first: Sequence[int] = ()) -> Iterator[tuple[int, float]]:
+        """The item that adds most, and the reliability with it; again and again.
+
+        Args:
+            first: Items that are all taken before any other.
+        """
 
     @abstractmethod
     def of_copies(self, form: Sequence[int], copies: int) -> float:
         """The reliability of a form in which each item has so many like it."""
 
 
-def _best_left(merits: Floats, form: list[int]) -> int:
-    """Add to the form the best item that it lacks."""
+def _best_left(merits: Floats, form: list[int], first: Sequence[int]) -> int:
+    """Add to the form the best item that it lacks: one of `first`, while any is left."""
     merits[form] = -np.inf
+    if len(form) < len(first):
+        merits[np.setdiff1d(np.arange(len(merits)), first)] = -np.inf
     form.append(int(first_best(merits[None])[0]))
     return form[-1]
 
@@ -81,7 +87,7 @@ class RawScoreForms(Forms):
             yield self._explained((distribution @ self._moments.T).T)
 
     @override
-    def best(self) -> Iterator[tuple[int, float]]:
+    def best(self, first: Sequence[int] = ()) -> Iterator[tuple[int, float]]:
         top, distribution = self.model.categories.top, np.ones((1, len(self.weights)))
         form: list[int] = []
         while len(form) < len(top):
@@ -90,7 +96,7 @@ class RawScoreForms(Forms):
             for score, chance in enumerate(self.chances):
                 sums[:, :, score : score + len(distribution)] += chance @ weighted
             with_each_item = self._explained(sums)
-            item = _best_left(with_each_item, form)
+            item = _best_left(with_each_item, form, first)
             yield item, with_each_item[item]
             distribution = with_item(distribution, self.chances[: top[item] + 1, item])
 
@@ -142,7 +148,7 @@ class PatternForms(Forms):
             yield np.array(list(map(self._answer, posteriors, items.tolist(), strict=True)))
 
     @override
-    def best(self) -> Iterator[tuple[int, float]]:
+    def best(self, first: Sequence[int] = ()) -> Iterator[tuple[int, float]]:
         posteriors, n_items = self._prior(), len(self.model.every_item)
         form: list[int] = []
         while len(form) < n_items:
@@ -151,7 +157,7 @@ class PatternForms(Forms):
             for chance in self.chances:
                 predicted = np.maximum(posteriors @ chance.T, _LEAST_CHANCE)
                 squares += ((weighted @ chance.T) ** 2 / predicted).mean(axis=0)
-            item = _best_left(squares, form)
+            item = _best_left(squares, form, first)
             yield item, self._answer(posteriors, item)
 
     @override

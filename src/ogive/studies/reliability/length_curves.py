@@ -14,6 +14,8 @@ from ogive.adaptive.paths import Paths
 from ogive.adaptive.scale_states import ScaleStates
 from ogive.adaptive.simulation.batch import administer
 from ogive.adaptive.simulation.examinees import Examinees
+from ogive.assembly.search import best_forms
+from ogive.assembly.specification import specify
 from ogive.banks.kinds import trait_of
 from ogive.irt.bank import Bank, Population
 from ogive.numerics.arrays import Floats, Ints
@@ -85,6 +87,27 @@ def _random_forms(forms: Forms, longest: int, enough: float, seed: int) -> list[
     return by_length
 
 
+def _best_form(bank: Bank, forms: Forms, longest: int, target: float) -> list[tuple[int, float]]:
+    """The best fixed form's items in order, each with the reliability of the form so far.
+
+    Taking the best item in turn shows about how many reach the target, but cannot undo an early
+    choice. So a form of that length is assembled too. Assembly goes by information, which stands
+    for reliability only roughly on a short test, so the more reliable of the two is kept.
+    """
+    in_turn = list(islice(forms.best(), longest))
+    length = next((n for n, (_, value) in enumerate(in_turn, 1) if value >= target), longest)
+    if length == len(bank.items) or (found := best_forms(specify(bank, length)).forms) is None:
+        return in_turn
+    first = np.flatnonzero(found[0]).tolist()
+    if set(first) == {item for item, _ in in_turn[:length]}:
+        return in_turn
+    growing = forms.best(first)
+    assembled = list(islice(growing, length))
+    if assembled[-1][1] <= in_turn[length - 1][1]:
+        return in_turn
+    return [*assembled, *islice(growing, longest - length)]
+
+
 def plan(bank: Bank, target: float, seed: int) -> Plan:
     """Each design's reliability by length, far enough to tell where it reaches the target."""
     model, n_items = bank.model, len(bank.items)
@@ -96,7 +119,7 @@ def plan(bank: Bank, target: float, seed: int) -> Plan:
     else:
         forms = PatternForms(ScaleStates(bank, Design(length=longest)), examinees)
     at_random = _random_forms(forms, longest, enough=max(target, _ENOUGH), seed=seed)
-    chosen = list(islice(forms.best(), len(at_random)))
+    chosen = _best_form(bank, forms, len(at_random), target)
     form, best = [item for item, _ in chosen], [reliability for _, reliability in chosen]
     low, high = np.quantile(at_random, [0.1, 0.9], axis=1, method="weibull")
     curves = {
