@@ -28,9 +28,13 @@ class Constraint:
     least: float = 0
     most: float = np.inf
 
-    def __str__(self) -> str:
+    @property
+    def bounds_in_words(self) -> str:
         upper = "or more" if self.most == np.inf else f"to {self.most:g}"
-        return f"{self.name} ({self.least:g} {upper})"
+        return f"{self.least:g} {upper}"
+
+    def __str__(self) -> str:
+        return f"{self.name} ({self.bounds_in_words})"
 
 
 @dataclass(frozen=True, eq=False)

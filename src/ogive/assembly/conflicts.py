@@ -1,15 +1,17 @@
 """Why a specification gave no forms, in the user's words."""
 
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
 
+from ogive.adaptive.blueprint import LENGTH
 from ogive.assembly.search import Found, best_forms, fractions_fail
-from ogive.assembly.specification import Rule, Specification
+from ogive.assembly.specification import LIMITS, Rule, Specification
 from ogive.core.advice import Fix, option
-from ogive.core.errors import InputError, counted
+from ogive.core.errors import InputError, counted, listing
 from ogive.numerics.integer_programs import minimal_conflict
 
-_MOST_NAMED = 12
 _WIDENINGS = (2, 4, 8, 16)
 
 
@@ -22,8 +24,8 @@ def refusal(wanted: Specification, found: Found) -> InputError:
         verdict = "are" if found.is_impossible else "were found"
         return InputError(
             f"No {forms} from the bank's {usable} {verdict} as parallel as "
-            f"{wanted.in_words(Rule('score_tolerance'))} and "
-            f"{wanted.in_words(Rule('information_tolerance'))} ask. Pass {fix}, allow more "
+            f"{_setting(wanted, 'score_tolerance')} and "
+            f"{_setting(wanted, 'information_tolerance')} ask. Pass {fix}, allow more "
             f"{option('overlap')}, or add items.",
             fixes=[fix],
         )
@@ -32,14 +34,37 @@ def refusal(wanted: Specification, found: Found) -> InputError:
             f"The search found no {forms} from the bank's {usable}, and no proof that there are "
             "none. Widen the blueprint, ask for less, or add items."
         )
-    named = list(map(wanted.in_words, conflict(wanted if found.is_impossible else wanted.alone())))
-    if rest := named[_MOST_NAMED:]:
-        named[_MOST_NAMED:] = [f"and {len(rest):,} more"]
-    cause = "These cannot hold together" if len(named) > 1 else "This cannot hold"
+    rules = conflict(wanted if found.is_impossible else wanted.alone())
+    cause = "These cannot hold together" if len(rules) > 1 else "This cannot hold"
     return InputError(
-        f"No {forms} can be made from the bank's {usable}. {cause}: {'; '.join(named)}. Loosen "
-        f"{'one' if len(named) > 1 else 'it'}, or add items."
+        f"No {forms} can be made from the bank's {usable}. {cause}: "
+        f"{'; '.join(_in_words(wanted, rules))}. Loosen {'one' if len(rules) > 1 else 'it'}, or "
+        "add items."
     )
+
+
+def _setting(wanted: Specification, name: str) -> str:
+    return str(Fix({name: getattr(wanted, name)}))
+
+
+def _in_words(wanted: Specification, rules: list[Rule]) -> Iterator[str]:
+    """The rules as they were asked for. Those of one property with the same bounds go together."""
+    names, alike = wanted.bank.names, defaultdict(list)
+    for constraint in (wanted.constraint_of(rule) for rule in rules if rule.kind == "constraint"):
+        alike[constraint.family, constraint.bounds_in_words].append(constraint)
+    for (family, bounds), constraints in alike.items():
+        if family == LENGTH:
+            yield _setting(wanted, "length")
+        elif len(constraints) > 1:
+            yield f"{listing(c.name for c in constraints)} ({bounds} each)"
+        else:
+            stock = constraints[0].amounts[wanted.blueprint.usable].sum()
+            yield f"{constraints[0]}, of which the bank has {stock:g}"
+    if anchors := [names[rule.number] for rule in rules if rule.kind == "anchor"]:
+        yield f"the anchor{'s' if len(anchors) > 1 else ''} {listing(anchors)}"
+    if pairs := [wanted.enemies[rule.number] for rule in rules if rule.kind == "enemies"]:
+        yield f"the enemies {listing(f'{names[one]} and {names[other]}' for one, other in pairs)}"
+    yield from (_setting(wanted, rule.kind) for rule in rules if rule.kind in LIMITS)
 
 
 def conflict(wanted: Specification) -> list[Rule]:

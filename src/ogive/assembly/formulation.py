@@ -56,9 +56,11 @@ class Formulation:
         if not any_will_do:
             self._aim()
         if wanted.n_forms > 1 and wanted.overlap is not None:
-            self._limit_use(wanted.overlap)
+            self._limit_use(self._blocks, wanted.overlap)
             if wanted.overlap:
                 self._limit_each_overlap(wanted.overlap)
+                if 1 < later < wanted.n_forms:
+                    self._limit_use(self._open[-1:], wanted.overlap)
         if len(self._blocks) > 1:
             self._hold_parallel()
 
@@ -96,16 +98,16 @@ class Formulation:
             )
             self.wanted.goal.limit(program, merit, information)
 
-    def _limit_use(self, overlap: int) -> None:
-        """Limit the overlaps of all pairs of forms together, which binds fractions too.
+    def _limit_use(self, blocks: Sequence[_Block], overlap: int) -> None:
+        """Limit the overlaps of all pairs of these forms together, which binds fractions too.
 
         An item's second use adds one overlap, its third two more, and so on.
         """
-        program, n_forms = self.program, self.wanted.n_forms
-        in_play = np.unique(np.concatenate([block.items for block in self._blocks]))
+        program, n_forms = self.program, sum(block.copies for block in blocks)
+        in_play = np.unique(np.concatenate([block.items for block in blocks]))
         items = in_play[~self.wanted.anchors[in_play]]
         each = sparse.eye_array(len(self.wanted.anchors), format="csr")[items]
-        uses = [(block.chosen, block.copies * each[:, block.items]) for block in self._blocks]
+        uses = [(block.chosen, block.copies * each[:, block.items]) for block in blocks]
         reuses = [program.variables(len(items), 0, 1) for _ in range(n_forms - 1) if overlap]
         program.require(*uses, *((again, -each[:, items]) for again in reuses), most=1)
         if reuses:

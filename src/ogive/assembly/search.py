@@ -17,6 +17,8 @@ GOOD_GAP, NO_GAP = 0.01, 1e-6
 # Sizes are forms times items. The smallest problems are searched to the end.
 _SMALL, _MOST_AT_ONCE = 60, 600
 _STEP_GAP, _STEP_NODES = 0.003, 200
+# An item is a larger share of a short form, which can less often come close to the fractions.
+_STEP_GAP_IN_ITEMS = 0.15
 _SMALL_NODES, _NODES_TIMES_SIZE = 20_000, 200_000
 _SPARE_ITEMS, _MOST_ROUNDS = 60, 10
 
@@ -89,6 +91,7 @@ def _one_at_a_time(wanted: Specification, shortlist: Flags, any_will_do: bool) -
     """Each form in turn. At a dead end every item is opened, and then the last form is redone."""
     forms: list[Flags] = []
     usable = wanted.blueprint.usable
+    gap = float(np.clip(_STEP_GAP_IN_ITEMS / wanted.length, _STEP_GAP, GOOD_GAP * 0.6))
     while len(forms) < wanted.n_forms:
         attempts = [(shortlist, 0)]
         if (usable & ~shortlist).any():
@@ -98,7 +101,7 @@ def _one_at_a_time(wanted: Specification, shortlist: Flags, any_will_do: bool) -
         for open_items, undone in attempts:
             settled = forms[: len(forms) - undone]
             step = Formulation(wanted, open_items, 1 + undone, settled, any_will_do=any_will_do)
-            values = step.program.solve(gap=_STEP_GAP, nodes=_STEP_NODES).values
+            values = step.program.solve(gap=gap, nodes=_STEP_NODES).values
             if values is not None:
                 forms = [*settled, *(step.by_item(values)[: 1 + undone] > 0.5)]
                 break

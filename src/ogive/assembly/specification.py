@@ -2,13 +2,12 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal, NamedTuple, Self
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 
-from ogive.adaptive.blueprint import EVERYTHING, Blueprint, Requirements
+from ogive.adaptive.blueprint import EVERYTHING, Blueprint, Constraint, Requirements
 from ogive.assembly.goals import AtCuts, Goal, OverPopulation
-from ogive.core.advice import Fix
 from ogive.core.errors import InputError
 from ogive.irt.bank import Bank
 from ogive.numerics.arrays import Flags, Floats, Ints
@@ -20,6 +19,8 @@ _MOST_CHOICES = 1_000_000
 type Kind = Literal[
     "constraint", "enemies", "anchor", "overlap", "score_tolerance", "information_tolerance"
 ]
+# The rules between forms. Each is a field of the specification, and an option.
+LIMITS: tuple[Kind, ...] = ("overlap", "score_tolerance", "information_tolerance")
 
 
 class Rule(NamedTuple):
@@ -84,7 +85,7 @@ class Specification:
         rules += [Rule("anchor", item) for item in np.flatnonzero(self.anchors).tolist()]
         rules += [Rule("enemies", pair) for pair in range(len(self.enemies))]
         if self.n_forms > 1:
-            rules += [Rule("overlap"), Rule("score_tolerance"), Rule("information_tolerance")]
+            rules += map(Rule, LIMITS)
         return rules
 
     def with_only(self, rules: Collection[Rule]) -> Self:
@@ -94,29 +95,18 @@ class Specification:
             return np.isin(np.arange(count), [rule.number for rule in rules if rule.kind == kind])
 
         constraints = kept("constraint", len(self.least))
-        limits = ("overlap", "score_tolerance", "information_tolerance")
+        dropped: dict[str, Any] = {kind: None for kind in LIMITS if Rule(kind) not in rules}
         return replace(
             self,
             least=np.where(constraints, self.least, 0),
             most=np.where(constraints, self.most, np.inf),
             enemies=self.enemies[kept("enemies", len(self.enemies))],
             anchors=kept("anchor", len(self.anchors)),
-            **dict.fromkeys(set(limits) - {rule.kind for rule in rules}),
+            **dropped,
         )
 
-    def in_words(self, rule: Rule) -> str:
-        names = self.bank.names
-        match rule:
-            case ("constraint", number) if number == len(self.least) - 1:
-                return str(Fix(length=self.length))
-            case ("constraint", number):
-                stock = self.blueprint.amounts[:, number].sum()
-                return f"{self.blueprint.constraints[number]}, of which the bank has {stock:g}"
-            case ("enemies", number):
-                return f"the enemies {' and '.join(names[item] for item in self.enemies[number])}"
-            case ("anchor", item):
-                return f"the anchor {names[item]}"
-        return str(Fix({rule.kind: getattr(self, rule.kind)}))
+    def constraint_of(self, rule: Rule) -> Constraint:
+        return self.blueprint.constraints[rule.number]
 
 
 def specify(

@@ -23,9 +23,7 @@ def assembly_report(result: AssembledForms) -> str:
         "Items on each": f"{summary['length']:,}",
         "Gap to the bound": f"{summary['gap']:.2%}",
     }
-    information = (
-        "Higher is more precise. The standard error, in logits, is 1 over its square root."
-    )
+    information = "Higher is more precise. The standard error in logits is 1 over its square root."
     scores: list[Part] = [
         Figure(form_expected_scores(result), "The raw score that a person at each measure expects.")
     ]
