@@ -3,6 +3,7 @@
 import json
 from dataclasses import replace
 from itertools import combinations, combinations_with_replacement
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -283,5 +284,5 @@ def test_the_command_writes_forms_and_their_score_tables(run):
         expected = sum(i.categories @ pools.chances(i, np.array([0.5])) for i in items)
         at_cut = targets[targets["cut"] & (targets["form"] == number)]
         assert at_cut["expected_score"].item() == pytest.approx(expected.item(), abs=1e-3)
-    with open("bank-assemble/summary.json") as file:
+    with Path("bank-assemble/summary.json").open() as file:
         assert json.load(file)["bank"] == ogive.load_bank("bank.json").fingerprint

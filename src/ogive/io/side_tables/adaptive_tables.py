@@ -154,7 +154,7 @@ class Content:
         amounts: Floats = sheet.table.numbers(name)[list(sheet.rows)]
         if isinstance(self.bank, Bank):  # an item that goes on no test needs no amount
             amounts[np.isnan(amounts) & ~self.bank.for_everyone] = 0
-        if len(odd := np.flatnonzero(~(amounts >= 0))):
+        if odd := np.flatnonzero(~(amounts >= 0)).tolist():
             raise sheet.table.error(
                 sheet.rows[odd[0]],
                 f"needs a number of 0 or more under {name}, to add up. It is the item "
