@@ -28,6 +28,14 @@ class Constraint:
     least: float = 0
     most: float = np.inf
 
+    @property
+    def bounds_in_words(self) -> str:
+        upper = "or more" if self.most == np.inf else f"to {self.most:g}"
+        return f"{self.least:g} {upper}"
+
+    def __str__(self) -> str:
+        return f"{self.name} ({self.bounds_in_words})"
+
 
 @dataclass(frozen=True, eq=False)
 class Requirements:

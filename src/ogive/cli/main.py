@@ -10,6 +10,7 @@ import typer
 import ogive
 from ogive.cli import (
     adaptive,
+    assembly,
     bank_commands,
     banks,
     calibration,
@@ -39,6 +40,7 @@ for command in (
     banks.change,
     banks.generate,
     equating.equate,
+    assembly.assemble,
     adaptive.simulate,
     adaptive.study,
     programs.run,

@@ -2,6 +2,7 @@
 
 from ogive.core.columns import (
     adaptive,
+    assembly,
     banks,
     calibration,
     change,
@@ -29,6 +30,7 @@ TABLES_OF: dict[str, tuple[ResultTable, ...]] = {
     "equate": (*equating.TABLES, FINDINGS),
     "generate": (RESPONSES, TRUTH),
     "bank": (*banks.TABLES, *reporting.OF_BANKS),
+    "assemble": assembly.TABLES,
     "simulate": (*adaptive.SIMULATION_TABLES, FINDINGS),
     "study": adaptive.STUDY_TABLES,
     "run": (*calibration.TABLES, FINDINGS, *checks.TABLES, RESPONSES, TRUTH),
