@@ -15,6 +15,7 @@ from scipy.sparse.linalg import splu
 
 from ogive.core.advice import Fix
 from ogive.core.errors import InputError
+from ogive.data.score_matrix import ScoreMatrix
 from ogive.irt.design.anchors import ItemAnchor, Step
 from ogive.irt.design.structure import Structure
 from ogive.irt.models.categories import Categories, score_axis
@@ -67,6 +68,18 @@ class StepIndex:
         by_step = np.full(self.categories.has_step.shape, fill, float)
         by_step[self.row, self.item] = flat
         return by_step
+
+    def by_group(self, cells: ScoreMatrix, by_cell: Floats) -> sparse.csr_array:
+        """(groups, steps) from values (categories - 1, cells), which are 0 where there is no step."""
+        n_rows = len(by_cell)
+        first: Ints = np.searchsorted(self.item, np.arange(cells.n_items)).astype(np.int32)
+        columns = first[cells.items, None] + np.arange(n_rows, dtype=np.int32)
+        entries = (
+            by_cell.T.ravel(),
+            columns.ravel().clip(max=len(self) - 1),
+            cells.starts * n_rows,
+        )
+        return sparse.csr_array(entries, (cells.n_persons, len(self)))
 
     def model(self, terms: Floats) -> ItemModel:
         """The items that these terms stand for."""
@@ -138,6 +151,7 @@ class Parameters:
     """The free parameters of a likelihood, with their starting values and bounds.
 
     terms = offset + design @ free. The terms are the steps, then any others.
+    is_narrow: the parameters are far fewer than the terms, so curvature is summed over them alone.
     """
 
     design: sparse.csr_array
@@ -145,6 +159,12 @@ class Parameters:
     start: Floats
     lower: Floats
     upper: Floats
+    is_narrow: bool = False
+
+    @property
+    def width(self) -> int:
+        """The order of the matrices in which the curvature is worked out."""
+        return len(self.start) if self.is_narrow else len(self.varying)
 
     @cached_property
     def transposed(self) -> sparse.csr_array:
@@ -191,11 +211,12 @@ class Parameters:
         starts = np.append(design.indptr, design.nnz + free.cumsum())
         shape = (len(starts) - 1, count + free.sum())
         return type(self)(
-            sparse.csr_array((np.ones(len(columns)), columns, starts), shape),
+            sparse.csr_array((np.append(design.data, np.ones(free.sum())), columns, starts), shape),
             np.append(self.offset, np.where(free, 0, values)),
             np.append(self.start, values[free]),
             np.append(self.lower, lower[free]),
             np.append(self.upper, upper[free]),
+            self.is_narrow,
         )
 
     def with_origin_at(self, term: int) -> Self:

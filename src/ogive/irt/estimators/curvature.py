@@ -22,6 +22,7 @@ MOST_DENSE_TERMS = 3000
 # The observed information counts as costly from this many evaluations of the likelihood.
 COSTLY = 3
 _SINGULAR = 1e-10
+_FULL_ROW = 100
 _SPARSE_PRODUCT_SHARE = 0.03
 
 
@@ -67,6 +68,12 @@ class Entries:
             np.append(self.values, block),
         )
 
+    def over(self, design: sparse.csr_array) -> sparse.csr_array:
+        """The matrix over a design's parameters."""
+        size = design.shape[0]
+        matrix = sparse.csr_array((self.values, (self.rows, self.columns)), (size, size))
+        return design.T @ matrix @ design
+
     def add_to(self, matrix: Floats, terms: Ints, n_terms: int) -> None:
         """Add the entries to a matrix over only these terms."""
         position = np.full(n_terms, -1)
@@ -81,12 +88,14 @@ class Evaluation:
     """A log-likelihood at one point.
 
     `missing(terms, exact)` covers the listed terms, and may err on the small side unless exact.
+    `narrow_missing(design, exact)` is the same over the parameters of a narrow design.
     """
 
     log_likelihood: float
     gradient: Floats
     complete: Callable[[], Entries]
     missing: Callable[[Ints, bool], Floats]
+    narrow_missing: Callable[[sparse.csr_array, bool], Floats] | None = None
 
 
 class Curvature(Protocol):
@@ -109,6 +118,13 @@ def cross_products(rows: Matrix, filled_share: float) -> Floats:
     return np.asarray(rows.T @ rows, float)
 
 
+def narrow_products(rows: sparse.csr_array) -> Floats:
+    """rows.T @ rows, where a few rows may be full: those of an element that centres a facet."""
+    is_full = np.diff(rows.indptr) > _FULL_ROW
+    thin, full = rows[np.flatnonzero(~is_full)], rows[np.flatnonzero(is_full)].toarray()
+    return np.asarray((thin.T @ thin).toarray() + full.T @ full)
+
+
 def curvature_cost(groups: ScoreGroups, n_steps: int, work_per_cell: float) -> float:
     """Roughly what the observed information costs, in evaluations of the likelihood."""
     products = len(groups) * n_steps * (n_steps + 200) + n_steps**3 / 3
@@ -126,13 +142,15 @@ class ObservedCurvature:
     def __init__(
         self, point: Evaluation, parameters: Parameters, moving: Flags, exact: bool
     ) -> None:
-        entries, missing = point.complete(), point.missing(parameters.varying, exact)
-        transposed = parameters.varying_transposed
+        complete = point.complete().over(parameters.design).toarray()
+        if parameters.is_narrow and point.narrow_missing:
+            missing = point.narrow_missing(parameters.design, exact)
+        else:
+            transposed = parameters.varying_transposed
+            missing = transposed @ (transposed @ point.missing(parameters.varying, exact)).T
         self._moving = moving
         for share in (1.0, 0.99, 0.9, 0.5, 0.0):
-            over_terms = -share * missing
-            entries.add_to(over_terms, parameters.varying, len(parameters.offset))
-            matrix = transposed @ (transposed @ over_terms).T
+            matrix = complete - share * missing
             matrix[~moving] = matrix[:, ~moving] = 0
             matrix[np.diag_indices_from(matrix)] += ~moving + (share < 1) * _SINGULAR
             try:
@@ -159,11 +177,7 @@ class CompleteCurvature:
     regular = True
 
     def __init__(self, point: Evaluation, parameters: Parameters, moving: Flags) -> None:
-        entries, size = point.complete(), len(parameters.offset)
-        over_terms = sparse.csr_array(
-            (entries.values, (entries.rows, entries.columns)), (size, size)
-        )
-        matrix = parameters.transposed @ over_terms @ parameters.design
+        matrix = point.complete().over(parameters.design)
         matrix += _SINGULAR * sparse.eye_array(len(moving))
         self._moving = moving
         # Offsets come before thresholds, so this order of elimination fills in nothing.

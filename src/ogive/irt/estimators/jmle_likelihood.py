@@ -4,6 +4,7 @@ from functools import partial, reduce
 from operator import iadd
 
 import numpy as np
+from scipy import sparse
 
 from ogive.irt.design.parameters import StepIndex
 from ogive.irt.design.score_groups import Block, ScoreGroups, item_sums
@@ -12,6 +13,7 @@ from ogive.irt.estimators.curvature import (
     Evaluation,
     cross_products,
     curvature_cost,
+    narrow_products,
     product_type,
 )
 from ogive.irt.models.categories import Categories, score_axis, tails
@@ -90,16 +92,28 @@ class JointLikelihood:
 
             return reduce(iadd, groups.each_block(part))
 
-        gradient = self.index.flatten(expected) - self.observed
-        return Evaluation(float(log_likelihood), gradient, complete, missing)
+        def narrow_missing(design: sparse.csr_array, _exact: bool) -> Floats:
+            def part(block: Block) -> sparse.csr_array:
+                by_cell = self._cell_couplings(block, probabilities(*cells(block)))
+                return self.index.by_group(block.cells, by_cell) @ design
 
-    def _couplings(self, block: Block, chances: Floats, wanted: Ints) -> Matrix:
-        """(groups, wanted steps): cross-information, over the root of the persons' own."""
+            return narrow_products(sparse.vstack(list(groups.each_block(part)), "csr"))
+
+        gradient = self.index.flatten(expected) - self.observed
+        return Evaluation(float(log_likelihood), gradient, complete, missing, narrow_missing)
+
+    def _cell_couplings(self, block: Block, chances: Floats) -> Floats:
+        """(steps of an item, cells): cross-information, over the root of the persons' own."""
         scores = score_axis(chances)
         slopes = tails(chances * (scores - (chances * scores).sum(axis=0)))
         information = np.maximum(block.group_sums(slopes.sum(axis=0)), TINY)
         weights = (self.weight * np.isnan(self.anchored))[block.groups]
         slopes *= block.spread(np.sqrt(weights / information))
+        return slopes
+
+    def _couplings(self, block: Block, chances: Floats, wanted: Ints) -> Matrix:
+        """The same as (groups, wanted steps)."""
+        slopes = self._cell_couplings(block, chances)
         rows = np.zeros((block.cells.n_persons, len(wanted) + 1), product_type(self.curvature_cost))
         column = np.full(self.index.categories.has_step.shape, -1)
         column[self.index.row[wanted], self.index.item[wanted]] = np.arange(len(wanted))

@@ -1,6 +1,7 @@
 """Marginal maximum likelihood. Its terms: the items', the means, any slopes, the log SDs."""
 
 import numpy as np
+from scipy import sparse
 
 from ogive.irt.bank import LEAST_VARIANCE
 from ogive.irt.design.everyone import Persons
@@ -26,6 +27,8 @@ from ogive.numerics.arrays import Floats, Ints
 _GREATEST_SD = 15.0
 _FARTHEST_MEAN = 25.0
 _PIECE_VALUES = 1 << 18
+# Under a narrow design the series ends here, which leaves errors good to about 4 digits.
+_NARROW_DEGREE = 4
 _MANY_PATTERNS = 8000
 # A thinned curvature is worth about so many evaluations, between which secants mend its errors.
 _THINNED_COST = 2.5
@@ -160,16 +163,27 @@ class MarginalLikelihood:
             total = self._score_covariance(trial, wanted, exact)
             # The complete information holds the expected curvatures; this is the rest.
             items.excess(sums.tallies).add_to(total, wanted, len(terms))
-            rest = np.zeros((2 * count + self.n_slopes,) * 2)
-            rest[:, -count:] = np.vstack([np.diag(for_means), by_slope, np.diag(for_sds / 2)])
             others = wanted[wanted >= first] - first
             start = len(wanted) - len(others)
-            total[start:, start:] -= 2 * (rest + rest.T)[others][:, others]
+            total[start:, start:] -= of_populations()[others][:, others]
             return total
+
+        def narrow_missing(design: sparse.csr_array, exact: bool) -> Floats:
+            degrees = range(1, (_NARROW_DEGREE if exact else 2) + 1)
+            total = self.sample.narrow_covariance(trial, design, degrees)
+            return np.asarray(total - design[first:].T @ of_populations() @ design[first:])
+
+        def of_populations() -> Floats:
+            """How far their expected curvature falls short of the one observed."""
+            rest = np.zeros((2 * count + self.n_slopes,) * 2)
+            rest[:, -count:] = np.vstack([np.diag(for_means), by_slope, np.diag(for_sds / 2)])
+            return 2 * (rest + rest.T)
 
         for_items = items.gradient(sums.tallies) + self.penalty.gradient(terms)
         gradient = [for_items, for_means, by_slope.sum(axis=1), for_sds]
-        return Evaluation(float(log_likelihood), np.concatenate(gradient), complete, missing)
+        return Evaluation(
+            float(log_likelihood), np.concatenate(gradient), complete, missing, narrow_missing
+        )
 
     def points(self, terms: Floats, measures: Floats | None = None) -> list[Points]:
         """Every response, spread over the nodes by its person's posterior in place of a measure."""

@@ -2,16 +2,18 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from functools import reduce
+from functools import partial, reduce
 from operator import iadd
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+from scipy import sparse
 
 from ogive.irt.design.score_groups import ScoreGroups
-from ogive.irt.estimators.curvature import COSTLY, cross_products, product_type
+from ogive.irt.estimators.curvature import COSTLY, cross_products, narrow_products, product_type
 from ogive.irt.estimators.mml_items import ItemTerms
 from ogive.irt.estimators.mml_pieces import Piece, ScorePiece, pattern_pieces
+from ogive.irt.models.categories import tails
 from ogive.irt.population.normal import Grid, Populations, Priors
 from ogive.numerics.arrays import Floats, Ints, add_up, totals
 from ogive.numerics.threads import in_threads
@@ -152,42 +154,79 @@ class Sample:
         Each posterior's orthonormal polynomials turn it into a fast-falling series of outer
         products. Two terms are exact for the populations, and near enough for a Newton step.
         """
-        priors, index = self.priors(trial.populations, trial.slopes), trial.items.index
-        precision = product_type(cost)
+        index, precision = trial.items.index, product_type(cost)
         end = _SERIES_END if cost < COSTLY else _COSTLY_SERIES_END
         of_items, others = np.split(terms, [np.searchsorted(terms, index.n_terms)])
         scores = trial.items.scores(of_items, len(others), precision)
+        priors = self.priors(trial.populations, trial.slopes)
 
         def covariance(piece: Piece) -> Floats:
-            total, piece_priors = np.zeros((len(terms), len(terms))), priors[piece.groups]
-            window, posterior, _ = piece.posterior(trial.grid, piece_priors)
-            nodes, project = trial.grid.nodes[window], scores.projector(piece, window)
-            members = piece_priors.labels[:, None] == np.arange(len(self.sizes))
-            locations = np.hstack([members, self.covariates[piece.groups]])
-            locations /= piece_priors.sds[:, None]
-            weighted = posterior * np.sqrt(self.weights[piece.groups])[:, None]
-            first = 0.0
-            for degree, polynomial in enumerate(_polynomials(posterior, nodes), 1):
-                if degree < degrees.start:
-                    continue
-                # Rounding off what cannot matter keeps slow subnormal numbers out.
-                measure = (weighted * polynomial).round(15)
+            total, first = np.zeros((len(terms), len(terms))), 0.0
+            window, series = self._series(piece, trial.grid, priors, degrees)
+            project = scores.projector(piece, window)
+            for degree, measure, of_populations in series:
                 rows = project(measure.astype(precision))
                 size = float(np.einsum("ij,ij->", rows, rows))
                 first = first or size
                 if degree > 2 and size <= end * first:
                     break
                 if degree <= 2 and len(others):
-                    z, square = _standardised(_powers(nodes) @ measure.T, nodes, piece_priors)
-                    rest = np.hstack([locations * z[:, None], members * square[:, None]])
-                    rows[:, len(of_items) :] = rest[:, others - index.n_terms].round(15)
+                    rows[:, len(of_items) :] = of_populations()[:, others - index.n_terms]
                 total += cross_products(rows, piece.filled_share)
-                if degree == degrees[-1]:
-                    break
             return total
 
         total: Floats = reduce(iadd, in_threads(covariance, self.pieces))
         return total
+
+    def narrow_covariance(self, trial: Trial, design: sparse.csr_array, degrees: range) -> Floats:
+        """The same over the parameters of a narrow design on Rasch steps, worked out cell by cell."""
+        index, priors = trial.items.index, self.priors(trial.populations, trial.slopes)
+        of_steps, of_others = design[: len(index)], design[len(index) :]
+        passing = np.ascontiguousarray(tails(trial.items.chances).transpose(1, 0, 2), np.float32)
+
+        def rows(piece: Any) -> sparse.csr_array:
+            cells, series = (
+                piece.block.cells,
+                [*self._series(piece, trial.grid, priors, degrees)[1]],
+            )
+            measures = np.stack([measure for _, measure, _ in series], axis=2, dtype=np.float32)
+            by_cell: Floats = passing[cells.items] @ np.repeat(measures, cells.lengths, axis=0)
+            parts = []
+            for n, (degree, _, of_populations) in enumerate(series):
+                parts.append(index.by_group(cells, by_cell[:, :, n].T.astype(float)) @ of_steps)
+                if degree <= 2:
+                    parts[-1] += sparse.csr_array(of_populations()) @ of_others
+            return sparse.vstack(parts, "csr")
+
+        return narrow_products(sparse.vstack(list(in_threads(rows, self.pieces)), "csr"))
+
+    def _series(
+        self, piece: Piece, grid: Grid, priors: Priors, degrees: range
+    ) -> tuple[slice, Iterator[tuple[int, Floats, Callable[[], Floats]]]]:
+        """A piece's window, and for each degree the weights (groups, nodes) of its scores.
+
+        With each comes a function that gives those of the means, slopes and log SDs.
+        """
+        priors = priors[piece.groups]
+        window, posterior, _ = piece.posterior(grid, priors)
+        nodes = grid.nodes[window]
+        weighted = posterior * np.sqrt(self.weights[piece.groups])[:, None]
+
+        def of_populations(measure: Floats) -> Floats:
+            members = priors.labels[:, None] == np.arange(len(self.sizes))
+            locations = np.hstack([members, self.covariates[piece.groups]]) / priors.sds[:, None]
+            z, square = _standardised(_powers(nodes) @ measure.T, nodes, priors)
+            return np.hstack([locations * z[:, None], members * square[:, None]]).round(15)
+
+        def series() -> Iterator[tuple[int, Floats, Callable[[], Floats]]]:
+            up_to_last = range(1, degrees.stop)
+            for degree, polynomial in zip(up_to_last, _polynomials(posterior, nodes), strict=False):
+                if degree in degrees:
+                    # Rounding off what cannot matter keeps slow subnormal numbers out.
+                    measure = (weighted * polynomial).round(15)
+                    yield degree, measure, partial(of_populations, measure)
+
+        return window, series()
 
     def counts(self, trial: Trial) -> Floats:
         """(categories, items, nodes): every response, spread over the nodes by its posterior."""

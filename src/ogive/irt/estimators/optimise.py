@@ -52,10 +52,12 @@ class Convergence:
 class Optimum:
     """The terms at which a search ended, and the curvature there.
 
+    free: the parameters there.
     path: the terms, their gradient and the log-likelihood, at the start and after each step.
     """
 
     terms: Floats
+    free: Floats
     curvature: Curvature
     convergence: Convergence
     path: Sequence[tuple[Floats, Floats, float]]
@@ -78,7 +80,7 @@ def maximise(
     out no more often than that. valid_at_lower: this many of the last parameters may rest at
     their lower bounds; any other that meets a bound has no finite solution.
     """
-    dense = len(parameters.varying) <= MOST_DENSE_TERMS
+    dense = parameters.width <= MOST_DENSE_TERMS
     patience = max(curvature_cost, 1) if dense else _REMEMBERED_STEPS
     free = parameters.start
     point = evaluate(parameters.terms(free))
@@ -133,7 +135,7 @@ def maximise(
     record = Convergence(
         not reason, reason or "converged", _size(step), tuple(visited[2] for visited in history)
     )
-    return Optimum(parameters.terms(free), curvature, record, history)
+    return Optimum(parameters.terms(free), free, curvature, record, history)
 
 
 def _size(step: Floats) -> float:

@@ -1,0 +1,1 @@
+"""Raters: the many-facet Rasch model, as a design matrix over the steps."""
