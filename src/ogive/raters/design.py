@@ -201,7 +201,8 @@ def _solve(constraints: list[Constraint], given: Floats) -> tuple[sparse.csr_arr
             other: -row[other] / row[pivot] for other in (-1, *open_places) if other != pivot
         }
         for earlier in solved.values():
-            if (share := earlier.pop(pivot, None)) is not None:
+            if pivot in earlier:
+                share = earlier.pop(pivot)
                 for other, weight in formula.items():
                     earlier[other] = earlier.get(other, 0) + share * weight
         solved[pivot] = formula

@@ -29,7 +29,7 @@ METHODS = ("mml", "jmle")
 # As in Facets, the score of an extreme element moves inward by this much.
 EXTREME_ADJUSTMENT = 0.3
 # In evaluations of the likelihood.
-_CURVATURE_COST = 8
+_CURVATURE_COST = 12
 _JOINT_CURVATURE_COST = 2.5
 
 
@@ -148,7 +148,7 @@ def fit_facets(ratings: Ratings, model: FacetModel) -> FacetFit:
     weights, design_effect = _weights(layout)
     matrix = layout.matrix(layout.taking_part)
     labels = None if np.isnan(anchored).all() else np.unique_inverse(anchored)[1]
-    groups = ScoreGroups(matrix, layout.categories, weights, labels)
+    groups = ScoreGroups(matrix, layout.categories, weights, labels, by_share=True)
     index, population = design.index, None
     counts = matrix.count_codes((0, len(layout.categories.used) - 1), weights)
     observed = index.flatten(tails(counts.T))

@@ -63,9 +63,9 @@ def lay_out(ratings: Ratings, model: FacetModel) -> Layout:
         )
     if len(member) > MOST_COMBINATIONS:
         raise ratings.error(
-            f"the facets {listing(facet.name for facet in ratings.facets)} occur in {len(member):,} "
-            f"combinations, and the limit is {MOST_COMBINATIONS:,}. Leave out one that has an "
-            "element for nearly every row."
+            f"the facets {listing(facet.name for facet in ratings.facets)} occur in "
+            f"{len(member):,} combinations, and the limit is {MOST_COMBINATIONS:,}. Leave out one "
+            "that has an element for nearly every row."
         )
     taking_part, extreme, seen = _without_extremes(ratings, model, scales)
     first_code = int(ratings.scores.min())

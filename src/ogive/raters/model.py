@@ -8,7 +8,7 @@ from ogive.irt.estimators.optimise import Stopping
 
 @dataclass(frozen=True)
 class GroupAnchor:
-    """Elements of a facet whose mean measure is given. This can join subsets that no rating does."""
+    """Elements of a facet whose mean measure is given. This can join separate subsets."""
 
     facet: str
     elements: tuple[str, ...]

@@ -65,7 +65,7 @@ def _person_weights(occasions: Responses, person: Ints, count: int) -> Floats | 
     weights = occasions.weights[one_of_each(person, count)]
     if (differs := weights[person] != occasions.weights).any():
         raise occasions.error(
-            f"a weight belongs to a person, but the one in {occasions.place(int(differs.argmax()))} "
+            f"a weight belongs to a person, but that in {occasions.place(int(differs.argmax()))} "
             "differs from that in the person's other rows."
         )
     return weights

@@ -70,7 +70,7 @@ class StepIndex:
         return by_step
 
     def by_group(self, cells: ScoreMatrix, by_cell: Floats) -> sparse.csr_array:
-        """(groups, steps) from values (categories - 1, cells), which are 0 where there is no step."""
+        """(groups, steps) from values (categories - 1, cells), 0 where there is no step."""
         n_rows = len(by_cell)
         first: Ints = np.searchsorted(self.item, np.arange(cells.n_items)).astype(np.int32)
         columns = first[cells.items, None] + np.arange(n_rows, dtype=np.int32)

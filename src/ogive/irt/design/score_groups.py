@@ -124,7 +124,8 @@ class ScoreGroups:
     """The groups of a score matrix whose scores start at 0.
 
     Persons with different `labels` (a population, say) never share a group. A person with no
-    responses is in group -1.
+    responses is in group -1. Groups are in the order of their forms; or of their shares of the
+    points, if they are patterns or `by_share` asks for that.
     """
 
     def __init__(
@@ -133,6 +134,7 @@ class ScoreGroups:
         categories: Categories,
         weights: Floats | None = None,
         labels: Ints | None = None,
+        by_share: bool = False,
     ) -> None:
         self.matrix = matrix
         self.n_categories, self.by_pattern = len(categories.used), categories.by_pattern
@@ -143,7 +145,8 @@ class ScoreGroups:
             keys = pd.factorize(keys)[0] * (int(labels.max()) + 2) + labels
         numbers: Ints
         distinct, numbers = np.unique_inverse(keys[answering])
-        if self.by_pattern:
+        self.by_share = by_share or self.by_pattern
+        if self.by_share:
             numbers = _by_share(matrix, categories, answering, numbers, len(distinct))
         self.of_person = np.full(matrix.n_persons, -1)
         self.of_person[answering] = numbers

@@ -27,8 +27,8 @@ from ogive.numerics.arrays import Floats, Ints
 _GREATEST_SD = 15.0
 _FARTHEST_MEAN = 25.0
 _PIECE_VALUES = 1 << 18
-# Under a narrow design the series ends here, which leaves errors good to about 4 digits.
-_NARROW_DEGREE = 4
+# Under a narrow design the series ends here, which leaves errors good to about 3 digits.
+_NARROW_DEGREE = 3
 _MANY_PATTERNS = 8000
 # A thinned curvature is worth about so many evaluations, between which secants mend its errors.
 _THINNED_COST = 2.5

@@ -4,7 +4,7 @@
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -44,11 +44,44 @@ class Mixture(NamedTuple):
         return means if self.shares is None else means @ self.shares.T
 
 
+class Window:
+    """The part of the scale in which a piece's posteriors lay last time.
+
+    Among groups with like raw scores it is a small part of the grid.
+    """
+
+    def __init__(self) -> None:
+        self._ends: tuple[float, float] | None = None
+
+    def posterior(
+        self, grid: Grid, work_out: Callable[[Grid], tuple[Floats, Floats]]
+    ) -> tuple[slice, Floats, Floats]:
+        """The posteriors within the window. If they have left it, it is found again."""
+        last = len(grid.nodes)
+        if self._ends:
+            low, high = np.searchsorted(grid.nodes, self._ends).tolist()
+            window = slice(max(low - 1, 0), min(high + 1, last))
+            posterior, marginals = work_out(grid.within(window))
+            inner_ends = posterior[:, [0, -1]][:, [window.start > 0, window.stop < last]]
+            if inner_ends.max(initial=0) < NEGLIGIBLE_AT_EDGE:
+                self._aim(grid.nodes[window], posterior)
+                return window, posterior, marginals
+        posterior, marginals = work_out(grid)
+        window = self._aim(grid.nodes, posterior)
+        return window, posterior[:, window], marginals
+
+    def _aim(self, nodes: Floats, posterior: Floats) -> slice:
+        worthy = np.flatnonzero(posterior.max(axis=0) > _WORTH_A_NODE)
+        self._ends = float(nodes[worthy[0]]), float(nodes[worthy[-1]])
+        return slice(int(worthy[0]), int(worthy[-1]) + 1)
+
+
 @dataclass(frozen=True, eq=False)
 class ScorePiece:
-    """A block of groups that share their items and raw score."""
+    """A block of groups that share their items and raw score. window: if they have like scores."""
 
     block: Block
+    window: Window | None = None
 
     @property
     def groups(self) -> slice:
@@ -64,7 +97,13 @@ class ScorePiece:
 
     def posterior(self, grid: Grid, priors: Priors) -> tuple[slice, Floats, Floats]:
         """The nodes that matter, the posteriors there, and the marginal log-likelihoods."""
-        return _EVERY_NODE, *grid.posterior(self.block.cells, self.block.incidence, priors)
+
+        def work_out(part: Grid) -> tuple[Floats, Floats]:
+            return part.posterior(self.block.cells, self.block.incidence, priors)
+
+        if self.window:
+            return self.window.posterior(grid, work_out)
+        return _EVERY_NODE, *work_out(grid)
 
     def mixture(self, grid: Grid, priors: Priors) -> Mixture:
         """The same in the form that is quickest to sum over."""
@@ -94,8 +133,7 @@ class PatternPiece:
     They are held as marks: a row for each item and score, with a bit for each pattern. Where every
     item was answered, the rows of score 0 follow from the others and are left out.
 
-    The patterns have like raw scores, so their posteriors lie within a window that is a small part
-    of the grid. Arrays run along the patterns, since the nodes are too few to vectorise over.
+    Arrays run along the patterns, since a window's nodes are too few to vectorise over.
     """
 
     def __init__(self, groups: slice, cells: ScoreMatrix, n_categories: int) -> None:
@@ -103,7 +141,7 @@ class PatternPiece:
         self.n_categories, self.n_items = n_categories, cells.n_items
         self.is_complete = cells.is_complete
         self.filled_share = len(cells.items) / (cells.n_persons * cells.n_items)
-        self._window: tuple[float, float] | None = None
+        self._window = Window()
         self._packed: Matrix
         if self.filled_share > DENSE_SHARE:
             scores = np.arange(int(self.is_complete), n_categories, dtype=np.int16)[:, None, None]
@@ -126,18 +164,8 @@ class PatternPiece:
         return float((self._marks(float).T @ np.tile(by_item, (self.n_categories, 1))).max())
 
     def posterior(self, grid: Grid, priors: Priors) -> tuple[slice, Floats, Floats]:
-        marks, last = self._marks(float), len(grid.nodes)
-        if self._window:
-            low, high = np.searchsorted(grid.nodes, self._window).tolist()
-            window = slice(max(low - 1, 0), min(high + 1, last))
-            posterior, marginals = self._posterior(marks, grid.within(window), priors)
-            inner_ends = posterior[:, [0, -1]][:, [window.start > 0, window.stop < last]]
-            if inner_ends.max(initial=0) < NEGLIGIBLE_AT_EDGE:
-                self._aim(grid.nodes[window], posterior)
-                return window, posterior, marginals
-        posterior, marginals = self._posterior(marks, grid, priors)
-        window = self._aim(grid.nodes, posterior)
-        return window, posterior[:, window], marginals
+        marks = self._marks(float)
+        return self._window.posterior(grid, lambda part: self._posterior(marks, part, priors))
 
     def mixture(self, grid: Grid, priors: Priors) -> Mixture:
         if self.is_complete and len(grid.log_weights) == 1 and has_weighted_score(grid.model):
@@ -150,11 +178,6 @@ class PatternPiece:
                 shares, posteriors, marginals = found
                 return Mixture(shares, _EVERY_NODE, posteriors, marginals + levels)
         return Mixture(None, *self.posterior(grid, priors))
-
-    def _aim(self, nodes: Floats, posterior: Floats) -> slice:
-        worthy = np.flatnonzero(posterior.max(axis=0) > _WORTH_A_NODE)
-        self._window = float(nodes[worthy[0]]), float(nodes[worthy[-1]])
-        return slice(int(worthy[0]), int(worthy[-1]) + 1)
 
     def _posterior(self, marks: Matrix, grid: Grid, priors: Priors) -> tuple[Floats, Floats]:
         table = grid.table.reshape(self.n_categories, self.n_items, -1)

@@ -12,7 +12,7 @@ from scipy import sparse
 from ogive.irt.design.score_groups import ScoreGroups
 from ogive.irt.estimators.curvature import COSTLY, cross_products, narrow_products, product_type
 from ogive.irt.estimators.mml_items import ItemTerms
-from ogive.irt.estimators.mml_pieces import Piece, ScorePiece, pattern_pieces
+from ogive.irt.estimators.mml_pieces import Piece, ScorePiece, Window, pattern_pieces
 from ogive.irt.models.categories import tails
 from ogive.irt.population.normal import Grid, Populations, Priors
 from ogive.numerics.arrays import Floats, Ints, add_up, totals
@@ -20,6 +20,8 @@ from ogive.numerics.threads import in_threads
 
 HIGHEST_DEGREE = 12
 _THINNED_PER_ITEM = 4000
+_SPANNING_ITEMS = 1000
+_SPAN_END = 1e-12
 _LARGE_GRID = 1 << 22
 # The series for the missing information ends at a term this small beside its first.
 _SERIES_END = 1e-8
@@ -81,7 +83,7 @@ class Sample:
         if groups.by_pattern:
             pieces = [*pattern_pieces(groups.design, groups.n_categories)]
         else:
-            pieces = [*map(ScorePiece, groups.blocks)]
+            pieces = [ScorePiece(b, Window() if groups.by_share else None) for b in groups.blocks]
         covariates = np.empty((len(groups), 0)) if covariates is None else covariates
         return cls(pieces, groups.weight, labels, n_populations, covariates)
 
@@ -179,18 +181,22 @@ class Sample:
         return total
 
     def narrow_covariance(self, trial: Trial, design: sparse.csr_array, degrees: range) -> Floats:
-        """The same over the parameters of a narrow design on Rasch steps, worked out cell by cell."""
+        """The same over the parameters of a narrow design on Rasch steps, cell by cell."""
         index, priors = trial.items.index, self.priors(trial.populations, trial.slopes)
         of_steps, of_others = design[: len(index)], design[len(index) :]
-        passing = np.ascontiguousarray(tails(trial.items.chances).transpose(1, 0, 2), np.float32)
+        passing = tails(trial.items.chances).transpose(1, 0, 2)
+        # The curves are smooth and much alike, so a few directions span them all.
+        some = passing[:: 1 + len(passing) // _SPANNING_ITEMS].reshape(-1, passing.shape[2])
+        strengths, directions = np.linalg.eigh(some.T @ some)
+        directions = directions[:, strengths > _SPAN_END * strengths[-1]]
+        passing = np.ascontiguousarray(passing @ directions, np.float32)
 
         def rows(piece: Any) -> sparse.csr_array:
-            cells, series = (
-                piece.block.cells,
-                [*self._series(piece, trial.grid, priors, degrees)[1]],
-            )
-            measures = np.stack([measure for _, measure, _ in series], axis=2, dtype=np.float32)
-            by_cell: Floats = passing[cells.items] @ np.repeat(measures, cells.lengths, axis=0)
+            window, terms = self._series(piece, trial.grid, priors, degrees)
+            cells, series = piece.block.cells, list(terms)
+            along = [measure @ directions[window] for _, measure, _ in series]
+            by_group = np.stack(along, axis=2, dtype=np.float32)
+            by_cell: Floats = passing[cells.items] @ np.repeat(by_group, cells.lengths, axis=0)
             parts = []
             for n, (degree, _, of_populations) in enumerate(series):
                 parts.append(index.by_group(cells, by_cell[:, :, n].T.astype(float)) @ of_steps)
