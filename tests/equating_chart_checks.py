@@ -41,7 +41,7 @@ def form_curves(chart, result):
     assert_close(height(chart, 1, 0.5), result.impact["raw_cut"][0], 0.01)
 
 
-def form_information(chart, result):
+def linked_information(chart, result):
     link, items = result.summary, result.linking.new.items
     slopes = np.array([item.slope for item in items]) / link["slope"]
     places = np.array([item.steps[0] for item in items]) * link["slope"] + link["intercept"]
@@ -67,7 +67,7 @@ CHECKS = {
         anchor_slopes,
         anchor_curves,
         form_curves,
-        form_information,
+        linked_information,
         equating_impact,
         score_equivalents,
     )

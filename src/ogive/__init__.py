@@ -9,9 +9,8 @@ lazy import ogive.charts as charts
 lazy import ogive.diagnostics as diagnostics
 lazy from ogive.adaptive.live import AdaptiveTest, Sitting
 lazy from ogive.api.adaptive import adaptive_test, simulate
-lazy from ogive.api.bank_commands import edit_bank, export_bank, merge_banks, show_bank
 lazy from ogive.api.assembly import assemble
-lazy from ogive.api.bank_commands import export_bank
+lazy from ogive.api.bank_commands import edit_bank, export_bank, merge_banks, show_bank
 lazy from ogive.api.banks import generate, score
 lazy from ogive.api.calibration import calibrate
 lazy from ogive.api.change import change
@@ -33,8 +32,8 @@ lazy from ogive.io.banks.bank_schema import bank_schema
 lazy from ogive.io.reading import read
 lazy from ogive.irt.bank import Bank
 lazy from ogive.irt.scoring.measuring import Scores
-lazy from ogive.results.bank_contents import BankContents
 lazy from ogive.results.assembly import Assembly
+lazy from ogive.results.bank_contents import BankContents
 lazy from ogive.results.bank_export import ExportedBank
 lazy from ogive.results.calibration import Calibration
 lazy from ogive.results.change import Change

@@ -20,7 +20,7 @@ from ogive.present.equating.charts import (
     anchor_slopes,
     equating_impact,
     form_curves,
-    form_information,
+    linked_information,
     score_equivalents,
 )
 from ogive.present.reliability.charts import (
@@ -54,6 +54,7 @@ __all__ = [
     "item_success",
     "iteration_paths",
     "length_distribution",
+    "linked_information",
     "measure_recovery",
     "mesa",
     "method_differences",

@@ -260,7 +260,10 @@ class Bank:
     @cached_property
     def fingerprint(self) -> str:
         """A short hash of the items' values."""
-        values = [(item.name, item.categories, item.steps, item.shapes) for item in self.items]
+        values = [
+            (item.name, item.categories, *map(float, (*item.steps, *item.shapes)))
+            for item in self.items
+        ]
         return hashlib.sha256(json.dumps(values).encode()).hexdigest()[:12]
 
     @property

@@ -32,7 +32,7 @@ def read_quadrature(source: SideSource) -> tuple[Grid, Grid]:
     table = named_table(source, "the quadrature", _QUADRATURE, 3)
     refuse_spare_columns(table, _QUADRATURE)
     points, new, old = (table.numbers(column) for column in _QUADRATURE)
-    if (has_blank := np.isnan([points, new, old]).any(axis=0)).any():
+    if (has_blank := np.isnan(points + new + old)).any():
         raise table.error(int(has_blank.argmax()), "needs a point and both weights.")
     if len(points) > _MOST_POINTS or (np.abs(points) > WIDEST_LOGIT).any():
         raise table.table.error(

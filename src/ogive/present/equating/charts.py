@@ -136,7 +136,7 @@ def form_curves(result: Equated) -> Chart:
     return _lines(result.linking, "Characteristic curves of the forms", "Expected score", curves)
 
 
-def form_information(result: Equated) -> Chart:
+def linked_information(result: Equated) -> Chart:
     """The information of the two forms, on the old scale."""
     linking = result.linking
     curves = _on_old_scale(

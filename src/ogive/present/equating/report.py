@@ -98,7 +98,9 @@ def _forms(result: Equated) -> Section:
         f"The new form has {counted(len(plan.new_form), 'item')}, and the old one "
         f"{len(plan.old_form):,}. Each keeps its own values of the common items.",
         Figure(charts.form_curves(result), "At equal length, the higher curve is the easier form."),
-        Figure(charts.form_information(result), "The higher curve measures more precisely there."),
+        Figure(
+            charts.linked_information(result), "The higher curve measures more precisely there."
+        ),
     ]
     if (conversion := result.conversion) is not None:
         caption = (
