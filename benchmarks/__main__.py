@@ -8,19 +8,34 @@ from pathlib import Path
 
 from benchmarks import (
     adaptive,
+    assembly,
     doors,
     national,
     paper,
     rasch,
     reading,
     reliability,
+    score_reports,
     server,
     skills,
     slopes,
 )
 from benchmarks.running import show
 
-FAMILIES = (rasch, slopes, reading, reliability, skills, adaptive, paper, server, national, doors)
+FAMILIES = (
+    rasch,
+    slopes,
+    assembly,
+    score_reports,
+    reading,
+    reliability,
+    skills,
+    adaptive,
+    paper,
+    server,
+    national,
+    doors,
+)
 WORKLOADS = [name for family in FAMILIES for name in family.WORKLOADS]
 
 

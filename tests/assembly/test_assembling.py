@@ -227,10 +227,10 @@ def test_targets_are_the_reporting_scales_cuts_unless_given():
     levels = (Level("fail"), Level("pass", 450), Level("merit", 600))
     scale = ReportingScale(intercept=500, slope=100, levels=levels)
     bank = replace(pool("rasch", 30), reporting=scale, units=Units(50, 10))
-    for target, cuts in {
-        None: [45, 60],
-        "Merit": [60],
-        "pass,52": [45, 52],
+    for target, cuts in {  # 449.5 is printed as 450, and passes
+        None: [44.95, 59.95],
+        "Merit": [59.95],
+        "pass,52": [44.95, 52],
         "population": [],
     }.items():
         assert ogive.assemble(bank, length=5, target=target).summary["cuts"] == pytest.approx(cuts)

@@ -420,7 +420,13 @@ def test_anchors_that_are_coded_otherwise_than_the_data(calibration):
 def test_an_export_reads_back(calibration, name):
     bank = calibration[1].bank
     exported = ogive.export_bank(bank)
-    assert ogive.save(exported, "out") == ["items.csv", "mirt.csv", "bank.json", "summary.json"]
+    assert ogive.save(exported, "out") == [
+        "items.csv",
+        "mirt.csv",
+        "bank.json",
+        "record.json",
+        "summary.json",
+    ]
     assert "no table for catR" in " ".join(exported.notes)
     assert ogive.load_bank("out/bank.json") == bank
     back = ogive.load_bank(f"out/{name}.csv")
@@ -456,11 +462,15 @@ def test_a_rasch_bank_with_an_unused_category_has_only_a_plain_table():
     text = "item,step,difficulty,status / q1,1,,not estimable / q1,2,0.5, / q1,3,1, / q2,1,0,"
     bank = ogive.load_bank(table(text))
     exported = ogive.export_bank(bank)
-    assert ogive.save(exported, "out") == ["items.csv", "bank.json", "summary.json"]
+    assert ogive.save(exported, "out") == ["items.csv", "bank.json", "record.json", "summary.json"]
     assert ogive.load_bank("out/items.csv") == bank
 
 
 def test_a_bank_of_skills_is_exported_as_json():
     source = table("item,guess,slip,skills / q1,.2,.1,add")
-    assert ogive.save(ogive.export_bank(source), "out") == ["bank.json", "summary.json"]
+    assert ogive.save(ogive.export_bank(source), "out") == [
+        "bank.json",
+        "record.json",
+        "summary.json",
+    ]
     assert ogive.load_bank("out/bank.json").items == ogive.load_bank(source).items

@@ -169,7 +169,7 @@ def test_anchors_keep_their_values_and_set_the_origin_and_the_unit(tmp_path):
     assert ogive.load_bank(tmp_path / "bank.json") == bank
     new = answer(rng, items, rng.normal(0.6, 1.4, 4000)).iloc[:, 6:]
     result = ogive.calibrate(new, anchors=bank, item_models={name: models[name] for name in new})
-    for kept, given in zip(result.bank.items[:6], bank.items[6:], strict=True):
+    for kept, given in zip(result.bank.items[6:12], bank.items[6:], strict=True):
         assert kept.model == given.model
         assert_close([*kept.steps, *kept.shapes], [*given.steps, *given.shapes], 1e-12)
     assert_close(result.populations[["mean", "sd"]], [[0.6, 1.4]], 0.1)

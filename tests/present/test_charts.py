@@ -6,6 +6,7 @@ from functools import cache
 from importlib.metadata import distribution
 from xml.etree import ElementTree
 
+import equating_chart_checks
 import jsonschema
 import numpy as np
 import pandas as pd
@@ -22,12 +23,13 @@ from hostile_results import (
 from scipy.special import expit, softmax
 from support import assert_close
 
+import ogive
 from ogive import InputError, charts, diagnostics
 from ogive.present.charts.chart import CHOSEN, VEGA_LITE
 
 ROUNDING = 5.1e-4  # a chart keeps three decimals
 NAMES = sorted(set(charts.__all__) - {"Chart"})
-CHECKS = {}
+CHECKS = dict(equating_chart_checks.CHECKS)
 
 
 @cache
@@ -348,6 +350,28 @@ def _(chart, result):
     persons = of_first_construct(result.persons).sample(400, random_state=0)
     points = drawn(chart, "circle").query("color == 'Original'")
     same(points, persons[["wle", "wle_se"]].drop_duplicates(), x="wle", y="wle_se")
+
+
+def two_forms():
+    bank = pd.DataFrame({"item": list("abcdefghijkl"), "difficulty": np.linspace(-1, 1.2, 12)})
+    return ogive.assemble(bank, length=4, forms=2)
+
+
+@checks("form_information", two_forms)
+def _(chart, result):
+    same(drawn(chart, "line"), result.curves, x="measure", y="information")
+
+
+@checks("form_expected_scores", two_forms)
+def _(chart, result):
+    same(drawn(chart, "line"), result.curves, x="measure", y="expected_score")
+
+
+@checks("form_differences", two_forms)
+def _(chart, result):
+    first, second = (curve for _, curve in result.curves.groupby("form"))
+    half = (first["expected_score"].to_numpy() - second["expected_score"].to_numpy()) / 2
+    same(drawn(chart, "line"), result.curves.assign(y=np.r_[half, -half]), x="measure", y="y")
 
 
 @pytest.mark.parametrize("name", NAMES)

@@ -33,6 +33,9 @@ RASCH = [
     "compare drawn/responses.csv --transpose",
     "bank scale scale/bank.json --mean 50 --sd 10 --levels Low,High=50 --out scaled",
     "bank table scaled/bank.json",
+    "bank show scaled/bank.json",
+    "equate scale/bank.json scaled/bank.json",
+    "assemble scaled/bank.json --length 5 --forms 2 --score-tolerance 5 --information-tolerance .5",
     "reports drawn/responses.csv --bank scaled/bank.json --out reported",
     "impact reported --bank scaled/bank.json",
     "reliability drawn/responses.csv --replications 2",
@@ -58,6 +61,7 @@ def undeclared(folder):
     summary = load_json(folder / "summary.json")
     names = {
         "n": range(10),
+        "form": range(10),
         "skill": ("borrow", "simplify", "convert", "separate", "reduce"),
         "item": [f"{letter}{n:02}" for letter in "qf" for n in range(1, 21)],
         "field": summary.get("person_fields", ()),

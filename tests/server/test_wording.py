@@ -58,7 +58,7 @@ REFUSED_FILES = {
     ),
     "one slope": (
         {"bank": bank(a=1.7)},
-        "are not in logits. Multiply them by the slope, and remove the column a.",
+        "which a only describes, remove the column, or rename it note_a.",
     ),
     "Winsteps' units": (
         {"bank": ifile(50, 2.5)},

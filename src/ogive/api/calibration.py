@@ -10,6 +10,7 @@ from ogive.api.storage import BankSource, is_bank, item_table, load_scale_bank
 from ogive.banks.growing import Parent, grow
 from ogive.banks.kinds import is_loaded_bank
 from ogive.banks.rasch import given_population
+from ogive.banks.reporting.scale_scores import with_scale_scores
 from ogive.core.advice import Fix, option
 from ogive.core.errors import InputError, listing, require_choice
 from ogive.core.options.calibration import CalibrateOptions
@@ -87,6 +88,8 @@ def calibrate(data: Data, **options: Unpack[CalibrateOptions[BankSource]]) -> Ca
     if operational is not settings:
         found = with_field_test(found, fit, settings, responses)
     grown = grow(found, responses.items, parent, options["administration"])
+    if not chunks:
+        grown = replace(grown, persons=with_scale_scores(grown.persons, grown.bank, responses))
     result = Calibration.of(grown, dif, cuts)
     return streamed_calibration(result, chunks, adjust, operational, cuts) if chunks else result
 

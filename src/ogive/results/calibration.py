@@ -21,7 +21,8 @@ def with_levels(persons: pd.DataFrame, cuts: Floats | None) -> pd.DataFrame:
     """The table, with each person's `level` if there are cut scores."""
     if cuts is None:
         return persons
-    persons = persons.copy(deep=False)
+    # Cuts that were asked for stand in place of the levels of a reporting scale.
+    persons = persons.drop(columns="level", errors="ignore")
     persons.insert(list(persons).index("se") + 1, "level", levels(persons["measure"], cuts))
     return persons
 

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ogive.banks.reporting.scale_scores import with_scale_scores
 from ogive.core.options.values import Names
 from ogive.core.progress import announce
 from ogive.core.records import Blanks, DataUsed
@@ -145,7 +146,7 @@ def _measured(
         names = np.array([*(spelling.get(label.casefold()) for label in labels), None])
         groups = pd.Series(names[numbers], dtype="str").where(persons["responses"] > 0)
         persons = _with_groups(persons, groups, chunk)
-    return with_levels(persons, cuts)
+    return with_levels(with_scale_scores(persons, bank, adjust(chunk)), cuts)
 
 
 def _on_pools(
@@ -235,7 +236,7 @@ def streamed_calibration(
         return Calibration.of(found, whole.dif_by, cuts)
 
     rules = replace(whole.form_bank.rules, repairs=settings.repairs)
-    bank = replace(whole.form_bank, rules=rules)
+    bank = replace(whole.form_bank, rules=rules, reporting=whole.bank.reporting)
     measure = partial(_measured, adjust, bank, whole.estimation.estimator, settings, cuts)
     return StreamedCalibration(whole, stream, measure, fit_sample=fit_sample)
 

@@ -2,6 +2,7 @@
 
 from ogive.core.columns.common import ITEM, MEASURE, SE
 from ogive.core.columns.declaring import Column, ResultTable
+from ogive.core.columns.reporting import SCALED
 
 FORM = Column("form", label="Form")
 
@@ -12,7 +13,9 @@ FORMS = ResultTable(
 )
 
 SCORE_TABLE = ResultTable(
-    "score_table", "Each raw score on each form", [FORM, Column("raw_score"), MEASURE, SE]
+    "score_table",
+    "Each raw score on each form",
+    [FORM, Column("raw_score"), MEASURE, SE, *SCALED, Column("level")],
 )
 
 TARGETS = ResultTable(

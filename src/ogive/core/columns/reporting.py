@@ -2,7 +2,7 @@
 
 from ogive.core.columns.declaring import Column, ResultTable
 
-_SCALED = [
+SCALED = [
     Column("scale_score"),
     Column("scale_sem", "its conditional standard error"),
     Column("scale_low"),
@@ -28,7 +28,7 @@ FORM_TABLE = ResultTable(
         Column("raw_score"),
         Column("measure"),
         Column("se"),
-        *_SCALED,
+        *SCALED,
         Column("level"),
     ],
 )
@@ -74,7 +74,7 @@ SUBSCORE_TESTS = ResultTable(
 SUBSCORES = ResultTable(
     "subscores",
     "Each subscore that is on a page",
-    [Column("person"), Column("subscore"), Column("items"), *_SCALED],
+    [Column("person"), Column("subscore"), Column("items"), *SCALED],
 )
 
 OF_BANKS = (LEVELS, FORM_TABLE)

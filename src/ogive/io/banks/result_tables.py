@@ -12,6 +12,7 @@ from ogive.banks.rasch_schema import PopulationEntry
 from ogive.core.errors import InputError, listing
 from ogive.data.scoring.codes import LARGEST_CODE
 from ogive.io.banks.bank_file import read_bank_file
+from ogive.io.files import read_bytes
 from ogive.io.output.folders import SUMMARY
 from ogive.io.tables.sources import NamedTable
 from ogive.irt.bank import Bank, Population, Units
@@ -184,7 +185,7 @@ def units_of_persons(table: NamedTable, default: Units) -> Units:
     if not is_own_person_table(table) or not path.is_file():
         return default
     try:
-        summary = json.loads(path.with_name(SUMMARY).read_bytes())
+        summary = json.loads(read_bytes(path.with_name(SUMMARY)))
         if path.name in summary["files"]:
             return Units(float(summary["scale_mean"]), float(summary["scale_unit"]))
     except OSError, ValueError, LookupError, TypeError, InputError:

@@ -266,6 +266,7 @@ def make_bank(problem: Problem, solution: Solution, blank_rules: BlankRules | No
         )
         if not MODELS[model := problem.item_models[i]].curves.is_rasch:
             item = replace(item, model=model, shapes=tuple(solution.model.shapes[:, i].tolist()))
+        if MODELS[model].has("slope"):
             share = float(solution.errors.shapes[0, i] / abs(item.slope))
             estimated = share if share > 0 else None
             item = replace(item, slope_error=anchor.slope_error if anchor else estimated)
