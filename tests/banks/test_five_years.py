@@ -39,7 +39,6 @@ def run_programme(run, seed):
 
 def test_leaks_are_caught_the_scale_holds_and_pass_rates_follow_the_truth(run):
     caught, drift, error, rates = run_programme(run, "")
-    print(caught, drift, error, rates)
     assert caught == 1
     assert abs(drift) < 1.96 * error < 0.15
     # Measurement error moves a rate towards one half, and a raw score is about 4 points of it.
@@ -55,9 +54,6 @@ def test_the_stated_linking_error_is_the_scales_real_drift(run, tmp_path, monkey
         monkeypatch.chdir(folder)
         outcomes.append(run_programme(run, seed)[:3])
     caught, drift, error = np.transpose(outcomes)
-    print(
-        caught.mean(), np.sqrt((drift**2).mean()), error.mean(), (abs(drift) < 1.96 * error).sum()
-    )
     assert caught.mean() >= 0.95
     # Of 20 intervals that each cover 95%, 16 or fewer do so under 2 times in 100.
     assert (np.abs(drift) < 1.96 * error).sum() >= 17
