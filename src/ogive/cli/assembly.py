@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 import ogive
 from ogive.cli.arguments import BankFile, TablesAndReport
@@ -18,7 +19,7 @@ def _solver_silenced() -> Iterator[None]:
     """SciPy's solver prints traces from C, which none of its options turns off."""
     kept = os.dup(_OUTPUT)
     try:
-        with open(os.devnull, "wb") as nowhere:
+        with Path(os.devnull).open("wb") as nowhere:
             os.dup2(nowhere.fileno(), _OUTPUT)
             yield
     finally:
