@@ -32,6 +32,7 @@ lazy from ogive.io.banks.bank_schema import bank_schema
 lazy from ogive.io.reading import read
 lazy from ogive.irt.bank import Bank
 lazy from ogive.irt.scoring.measuring import Scores
+lazy from ogive.raters.bank import RaterBank
 lazy from ogive.results.assembly import Assembly
 lazy from ogive.results.bank_contents import BankContents
 lazy from ogive.results.bank_export import ExportedBank
@@ -40,6 +41,7 @@ lazy from ogive.results.change import Change
 lazy from ogive.results.comparison import Comparison, ModelComparison
 lazy from ogive.results.diagnosis import Diagnosis
 lazy from ogive.results.equating import Equating
+lazy from ogive.results.raters import RaterCalibration
 lazy from ogive.results.reliability import ReliabilityStudy
 lazy from ogive.results.repetition import Repetition
 lazy from ogive.results.reporting import FormTables, Impact, ScaledBank, ScoreReports
@@ -65,6 +67,8 @@ __all__ = [
     "InputError",
     "Inspection",
     "ModelComparison",
+    "RaterBank",
+    "RaterCalibration",
     "ReliabilityStudy",
     "Repetition",
     "Responses",

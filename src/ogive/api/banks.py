@@ -7,8 +7,10 @@ from typing import Unpack
 
 import pandas as pd
 
+from ogive.api.raters import score_ratings
 from ogive.api.storage import BankSource, load_bank
 from ogive.banks.kinds import kind_of
+from ogive.banks.raters import RaterKind, only_for_scoring
 from ogive.banks.reporting.scale_scores import scaled
 from ogive.core.advice import option
 from ogive.core.errors import refuse_options
@@ -56,8 +58,11 @@ def score(
         plausible_values=options["plausible_values"],
         seed=options["seed"],
         certainty=options["certainty"],
+        unknown=options["unknown"],
     )
     kind.accepted(reverse=reading.get("reverse"), group=group)
+    if isinstance(kind, RaterKind):
+        return score_ratings(data, bank, options)
     work: Callable[[Responses], PersonResult] = partial(kind.score, bank=bank, **accepted)
     if isinstance(bank, Bank) and bank.reporting:
         work = partial(_on_reporting_scale, work, bank)
@@ -114,7 +119,8 @@ def generate(
     like = options["like"]
     if like is None:
         refuse_reading(reading, "like")
-    kind = kind_of(bank)
+    if isinstance(kind := kind_of(bank), RaterKind):
+        raise only_for_scoring("Generating responses")
     pattern = None if like is None else as_responses(like, reading, scoring_by(bank))
     population = kind.accepted(
         population_mean=options["population_mean"],

@@ -12,13 +12,14 @@ from ogive.banks.growing import Parent, grow
 from ogive.banks.kinds import is_loaded_bank
 from ogive.banks.rasch import given_population
 from ogive.core.advice import Fix, option
-from ogive.core.errors import InputError, listing, require_choice
-from ogive.core.options.calibration import CalibrateOptions
+from ogive.core.errors import InputError, listing, refuse_options, require_choice
+from ogive.core.options.calibration import CalibrateOptions, RaterOptions
+from ogive.core.options.declaring import given
 from ogive.core.options.functions import with_options
 from ogive.core.options.reading import ReadOptions
-from ogive.core.options.values import Names, SideSource
+from ogive.core.options.values import Names
 from ogive.core.progress import announce
-from ogive.data.naming import named_fields, repeats, select_names
+from ogive.data.naming import named_fields, select_names
 from ogive.data.repairs import Repairs, as_specs, plan_repairs
 from ogive.data.responses import Responses
 from ogive.data.scoring_rules import ScoringRules
@@ -26,7 +27,7 @@ from ogive.io.banks.bank_tables import read_anchor_table, table_as_bank
 from ogive.io.banks.metric import Metric
 from ogive.io.reading import Data, Purpose, as_responses, reading_options
 from ogive.io.side_tables.common import read_scales
-from ogive.io.side_tables.person_tables import read_measures
+from ogive.io.side_tables.person_anchors import read_person_anchors
 from ogive.io.side_tables.skill_tables import read_item_models
 from ogive.io.tables.decoding import takes_encoding
 from ogive.io.tables.glance import first_scores
@@ -63,11 +64,14 @@ def calibrate(
 ) -> Calibration | RaterCalibration:
     """Calibrate the items with a Rasch model or with slopes, and measure the persons.
 
+    With `facets`, calibrate the raters too. The result is then a `RaterCalibration`.
+
     Args:
         data: `Responses`, or anything that `ogive.read` takes.
     """
     if options["facets"] is not None:
         return calibrate_raters(data, options)
+    refuse_options(f"a calibration without {option('facets')}", **given(options, RaterOptions))
     units, anchors, bank, parent = _anchors(options)
     cuts = None if options["cuts"] is None else parse_cuts(options["cuts"], units)
     options["dif"], options["regress"] = _reusable(options["dif"]), _reusable(options["regress"])
@@ -122,6 +126,7 @@ def _read(
     purpose = Purpose(
         fields=[*predicting, *splitting, *dif_fields(options["dif"])],
         split=splits,
+        offers_facets=True,
         # A new form has missing codes, tries and versions of its own.
         coding=replace(bank.rules.coding, missing=(), repeats=None, versions=None)
         if bank
@@ -199,7 +204,9 @@ def _settings(
         plausible_values=options["plausible_values"],
         scales=None if scales is None else read_scales(scales),
         anchors=anchors,
-        person_anchors=None if person_anchors is None else _person_anchors(person_anchors, units),
+        person_anchors=None
+        if person_anchors is None
+        else read_person_anchors(person_anchors, units),
         population_mean=mean,
         population_variance=variance,
         origin=options["origin"],
@@ -264,13 +271,3 @@ def _anchors(options: _Options) -> tuple[Units, Anchors | None, Bank | None, Par
     released = select_names(unanchor or (), list(anchors.items), "unanchor", anchors.source)
     parent = Parent(stored, frozenset(released), is_whole=anchors.is_bank) if stored else None
     return units, anchors.without(released), bank, parent
-
-
-def _person_anchors(source: SideSource, units: Units) -> dict[str, float]:
-    measures = read_measures(source, units).dropna()
-    names = [str(name) for name in measures.index]
-    if measures.empty:
-        raise InputError(f"{option('person_anchors')} gives no measures.")
-    if twice := repeats(names):
-        raise InputError(f"{option('person_anchors')} lists {listing(twice)} more than once.")
-    return dict(zip(names, measures.tolist(), strict=True))

@@ -41,6 +41,8 @@ from ogive.io.winsteps.reading import (
 )
 from ogive.irt.bank import Bank, Units
 from ogive.irt.calibration.estimates import Estimates
+from ogive.raters.bank import RaterBank
+from ogive.results.raters import RaterCalibration
 from ogive.results.reporting import ScoreReports
 from ogive.results.reviewed import Reported, Reviewed
 from ogive.skills.estimates import SkillEstimates
@@ -132,7 +134,7 @@ def load_with_stored_units(
     return bank, table_units(table, metric) or bank.units
 
 
-def save_bank(bank: AnyBank, path: FilePath) -> None:
+def save_bank(bank: AnyBank | RaterBank, path: FilePath) -> None:
     """Write a bank as JSON. The file is replaced whole or not at all."""
     write_file(Path(path), text_writer(dump_bank(bank)))
 
@@ -165,7 +167,7 @@ def save(
         saving = Saving(report=bool(report), diagnostics=bool(diagnostics), xlsx=bool(xlsx))
         recording = RecordWriter(invocation, saving, Path(out))
     files: dict[str, Writer] = {}
-    if isinstance(result, Estimates | SkillEstimates):
+    if isinstance(result, Estimates | SkillEstimates | RaterCalibration) and result.bank:
         files["bank.json"] = text_writer(dump_bank(result.bank))
     if diagnostics and isinstance(result, Reviewed):
         result = result.saved_in(Path(out))

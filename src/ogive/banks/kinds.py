@@ -6,12 +6,14 @@ from ogive.adaptive.design import AnyBank
 from ogive.adaptive.trait import Trait
 from ogive.banks.kind import BankKind
 from ogive.banks.rasch import RaschKind
+from ogive.banks.raters import RaterKind, only_for_scoring
 from ogive.banks.skills import SkillKind
 from ogive.core.errors import InputError, listing
 
 KINDS: list[BankKind[Any]] = [
     RaschKind(),
     SkillKind(),
+    RaterKind(),
 ]
 
 
@@ -31,4 +33,6 @@ def kind_of(bank: object) -> BankKind[Any]:
 
 def trait_of(bank: object) -> Trait[Any]:
     """What a bank measures, for an adaptive test."""
-    return kind_of(bank).trait(bank)
+    if isinstance(kind := kind_of(bank), RaterKind):
+        raise only_for_scoring("An adaptive test")
+    return kind.trait(bank)

@@ -17,6 +17,7 @@ from ogive.data.responses import MOST_ITEMS
 from ogive.data.table import Listed, Table
 from ogive.numerics.arrays import Ints, starts_of
 
+NAMES_THE_ITEMS = "it names the items"
 # When a response was given, in what order, and in what words does not bear on its score.
 _HARMLESS = re.compile(
     r"(?i).*(time|date|stamp|duration|latency|elapsed|second|order|position|seq|answer|response"
@@ -119,7 +120,7 @@ def from_long(
         listed=listed,
         labels=dict(zip(clean, others.item_labels(), strict=False)),
         notes=notes,
-        absorbed={item: "it names the items", score: "it holds the responses"}
+        absorbed={item: NAMES_THE_ITEMS, score: "it holds the responses"}
         | dict.fromkeys(others.of_items, "it describes the items, so it is in their labels")
         | others.unused,
     )

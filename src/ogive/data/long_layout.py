@@ -76,12 +76,18 @@ def earlier_marks(table: Table) -> list[str]:
     return [name for name in table.names if _LIKE_A_SCORE[0].fullmatch(name) or name == "skipped"]
 
 
+def score_columns(table: Table) -> list[str]:
+    """The columns whose names speak of a score, the likelier first."""
+    names = (name for like in _LIKE_A_SCORE for name in table.names if like.fullmatch(name))
+    return list(dict.fromkeys(names))
+
+
 def _likely_columns(table: Table) -> list[str] | None:
     """The person, item and score columns of an event log, if the table seems to be one.
 
     There a person and an item both recur, and seldom together.
     """
-    scores = [name for like in _LIKE_A_SCORE for name in table.names if like.fullmatch(name)]
+    scores = score_columns(table)
     if not scores or len(table.names) > _MOST_COLUMNS:
         return None
     series = roles.families(table.names, table.labels)

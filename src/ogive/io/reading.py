@@ -19,6 +19,7 @@ from ogive.data.layout import Layout
 from ogive.data.long import from_long
 from ogive.data.long_layout import earlier_marks, long_columns, refuse_transposed
 from ogive.data.naming import matching_names, split_patterns
+from ogive.data.rated_rows import as_occasions, with_advice_on_raters
 from ogive.data.responses import Responses
 from ogive.data.table import Table, only_rows
 from ogive.io.side_tables.key_table import read_key
@@ -95,6 +96,8 @@ class Purpose:
         known_items: A bank's. No other column is then an item.
         coding: The rules by which a bank's responses were scored.
         wanted: Lists of names or globs that pick the items, unless the options do.
+        facets: The columns of a table of ratings, whose persons have a row for each occasion.
+        offers_facets: The verb has that option, but it was not given.
     """
 
     fields: Sequence[str | None] = ()
@@ -102,6 +105,8 @@ class Purpose:
     known_items: Sequence[str] | None = None
     coding: Coding | None = None
     wanted: Iterable[Names] | None = None
+    facets: Sequence[str] = ()
+    offers_facets: bool = False
 
     def completed(self, given: Mapping[str, Any]) -> dict[str, Any]:
         """The options, with a bank's rules for any that were not given."""
@@ -119,16 +124,22 @@ class Purpose:
         )
 
 
-def prepared_table(table: Table, given: dict[str, Any]) -> Table:
-    """The table with a row for each person and a column for each item.
-
-    The options that this uses up are removed from `given`.
-    """
+def _as_named(table: Table, given: dict[str, Any]) -> Table:
+    """The rows that were asked for, with any string of responses as columns."""
     table = table.with_distinct_names()
     if "rows" in given:
         table = only_rows(table, given.pop("rows"))
     if "string" in given:
         table = split_strings(table, given.pop("string"))
+    return table
+
+
+def prepared_table(table: Table, given: dict[str, Any]) -> Table:
+    """The table with a row for each person and a column for each item.
+
+    The options that this uses up are removed from `given`.
+    """
+    table = _as_named(table, given)
     has_key = bool(given.get("key"))
     if columns := columns_if_long(table, given.pop("long", None), given.get("items"), has_key):
         excluded = matching_names(given.get("exclude", ()), table.names)[0]
@@ -153,9 +164,12 @@ def as_responses(data: Data, options: ReadOptions, purpose: Purpose | None = Non
     try:
         return responses_of(table, given, purpose)
     except InputError as stop:
-        if not stop.fixes or table.frame.size > _MOST_CELLS_TO_TRY:
-            raise
-        raise with_further_stops(stop, options, partial(_read_again, table, purpose)) from None
+        whole = stop
+        if stop.fixes and table.frame.size <= _MOST_CELLS_TO_TRY:
+            whole = with_further_stops(stop, options, partial(_read_again, table, purpose))
+        if purpose.offers_facets and "repeats" not in given:
+            whole = with_advice_on_raters(whole, table, given.get("id"))
+        raise whole from None
 
 
 def _read_again(table: Table, purpose: Purpose, options: ReadOptions) -> Responses:
@@ -168,6 +182,9 @@ def responses_of(table: Table, given: dict[str, Any], purpose: Purpose) -> Respo
     given: the options that are not about the file, with any key read.
     """
     given = purpose.completed(given)
+    if purpose.facets:
+        table, long = _as_named(table, given), given.pop("long", None)
+        return build_responses(*as_occasions(table, purpose.layout(given), purpose.facets, long))
     table = prepared_table(table, given)
     if purpose.wanted is not None and "items" not in given:
         patterns = [

@@ -1,16 +1,23 @@
 """Each element's measure, fit and averages, and each facet's separation, as in Facets."""
 
+from dataclasses import fields
+
 import numpy as np
 import pandas as pd
 from scipy.special import chdtrc
 
 from ogive.irt.bank import Units
 from ogive.irt.models.categories import central_moments
+from ogive.irt.models.item_model import ItemModel
 from ogive.irt.models.partial_credit import PartialCredit
+from ogive.irt.population.normal import Populations
 from ogive.irt.scoring.fit_statistics import Expectations, FitSums
 from ogive.numerics.arrays import Flags, Floats, Ints, one_of_each, ratio
 from ogive.raters.fitting import FacetFit
 from ogive.raters.ratings import Facet
+
+_PIECE_RATINGS = 1 << 15
+_NO_VARIANCE = 1e-9
 
 
 def element_table(fit: FacetFit, facet: Facet, units: Units) -> pd.DataFrame:
@@ -41,16 +48,34 @@ def element_table(fit: FacetFit, facet: Facet, units: Units) -> pd.DataFrame:
 
 def person_fit_sums(fit: FacetFit) -> FitSums:
     """The sums behind each person's infit and outfit, at their MLE. Extreme persons have none."""
-    persons, layout = fit.ratings.persons, fit.layout
-    expect = Expectations(fit.items, layout.item, fit.persons, fit.chances)
-    top = layout.categories.top[layout.item]
-    gained, lost = (
-        persons.sums(layout.taking_part * s) for s in (layout.scores, top - layout.scores)
+    layout = fit.layout
+    return rating_fit_sums(
+        fit.ratings.persons, fit.persons, fit.items, layout.item, layout.scores, layout.taking_part
     )
-    counted: Flags = layout.taking_part & ((gained > 0) & (lost > 0))[persons.of_rating]
-    squares = (layout.scores - expect.mean) ** 2
-    terms = [np.ones(len(squares)), squares, squares / expect.variance, *expect.fit_terms()]
-    return FitSums(*(persons.sums(term * counted) for term in terms))
+
+
+def rating_fit_sums(
+    persons: Facet, measures: Floats, items: ItemModel, item: Ints, scores: Ints, chosen: Flags
+) -> FitSums:
+    """The same at these measures, over the chosen ratings. item, scores: each rating's."""
+    top = items.categories.top[item]
+    gained, lost = (persons.sums(chosen * side) for side in (scores, top - scores))
+    counted: Ints = np.flatnonzero(chosen & ((gained > 0) & (lost > 0))[persons.of_rating])
+    sums = np.zeros((len(fields(FitSums)), len(persons)))
+    for piece in np.array_split(counted, 1 + len(counted) // _PIECE_RATINGS):
+        whose = persons.take(piece)
+        expect = Expectations(items, item[piece], measures[whose.of_rating])
+        squares = (scores[piece] - expect.mean) ** 2
+        terms = [None, squares, squares / expect.variance, *expect.fit_terms()]
+        sums += [whose.sums(term) for term in terms]
+    return FitSums(*sums)
+
+
+def person_population(fit: FacetFit) -> Populations:
+    """The one that was fitted, or else that of the persons' measures."""
+    return fit.population or Populations(
+        np.nanmean(fit.persons, keepdims=True), np.nanstd(fit.persons, keepdims=True).clip(0.5)
+    )
 
 
 def mean_measure(fit: FacetFit, facet: Facet) -> float:
@@ -76,21 +101,32 @@ def fair_averages(fit: FacetFit, facet: Facet, measures: Floats) -> Floats:
     item: Ints = layout.item[one_of_each(layout.scales.of_rating, len(layout.scales))]
     categories = layout.categories.take(item)
     scales = PartialCredit(categories, fit.thresholds)
-
-    def expected(scale: Ints) -> Floats:
-        means = central_moments(scales.chances(scale, logits), 1)[0]
-        return np.asarray(means + categories.lowest[scale])
-
     one: Ints = np.zeros(len(facet), np.intp)
     one[facet.of_rating] = layout.scales.of_rating
     if facet is not ratings.persons and (one[facet.of_rating] == layout.scales.of_rating).all():
-        averages = expected(one)
+        averages = _expected(scales, one, logits)
     else:
-        shares = layout.scales.sums(layout.taking_part) / layout.taking_part.sum()
-        averages = np.zeros(len(facet))
-        for scale in np.flatnonzero(shares):
-            averages += shares[scale] * expected(np.array([scale]))
+        averages = average_rating(scales, scale_shares(fit), logits)
     return np.where(np.isnan(measures), np.nan, averages)
+
+
+def scale_shares(fit: FacetFit) -> Floats:
+    """Each scale's share of the ratings that take part."""
+    return np.asarray(fit.layout.scales.sums(fit.layout.taking_part) / fit.layout.taking_part.sum())
+
+
+def average_rating(scales: ItemModel, shares: Floats, logits: Floats) -> Floats:
+    """The rating to expect at each logit, over scales that count by these shares."""
+    distinct, numbers = np.unique_inverse(logits)
+    averages = np.zeros(len(distinct))
+    for scale in np.flatnonzero(shares):
+        averages += shares[scale] * _expected(scales, np.array([scale]), distinct)
+    return averages[numbers]
+
+
+def _expected(scales: ItemModel, scale: Ints, logits: Floats) -> Floats:
+    means = central_moments(scales.chances(scale, logits), 1)[0]
+    return np.asarray(means + scales.categories.lowest[scale])
 
 
 def separation(measures: Floats, errors: Floats, of_sample: bool = False) -> dict[str, float]:
@@ -119,6 +155,43 @@ def separation(measures: Floats, errors: Floats, of_sample: bool = False) -> dic
         "df": count - 1,
         "p": float(chdtrc(count - 1, chi_square)),
     }
+
+
+def facet_separation(fit: FacetFit, facet: Facet, units: Units) -> dict[str, float]:
+    """`separation` in the reported units. Under MML the test allows for correlated errors."""
+    span = fit.design.spans[facet.name]
+    measures, errors = fit.measures(facet), fit.errors[span]
+    found = separation(units.measure(measures), units.error(errors))
+    tested: Flags = np.isfinite(errors) & (fit.layout.extreme[facet.name] == 0)
+    if fit.population is None or "p" not in found or tested.sum() < 2:
+        return found
+    # Wald's test. Treating centred measures as independent would double it for two raters.
+    basis = fit.design.basis[span.start + np.flatnonzero(tested)].toarray()
+    contrasts = np.zeros((len(fit.optimum.free), len(basis)))
+    contrasts[: basis.shape[1]] = (basis - basis.mean(axis=0)).T
+    solved = np.array([fit.optimum.curvature.solve(contrast) for contrast in contrasts.T])
+    variances, directions = np.linalg.eigh(solved @ contrasts)
+    free: Flags = variances > _NO_VARIANCE * variances[-1]
+    along = (measures[tested] - measures[tested].mean()) @ directions[:, free]
+    chi_square, df = float((along**2 / variances[free]).sum()) / fit.design_effect, int(free.sum())
+    return found | {"chi_square": chi_square, "df": df, "p": float(chdtrc(df, chi_square))}
+
+
+def interaction_table(fit: FacetFit, units: Units) -> pd.DataFrame:
+    """A row for each combination that has a term in the model."""
+    tables = [
+        pd.DataFrame(
+            {
+                "facets": term.name,
+                "elements": term.elements,
+                "measure": units.unit * fit.measures(term),
+                "se": units.error(fit.errors[fit.design.spans[term.name]]),
+                "ratings": term.sums().astype(np.int64),
+            }
+        )
+        for term in fit.design.terms[len(fit.ratings.facets) :]
+    ]
+    return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()
 
 
 def threshold_table(fit: FacetFit, units: Units) -> pd.DataFrame:

@@ -9,6 +9,7 @@ from ogive.core.columns import (
     checks,
     comparison,
     equating,
+    raters,
     reliability,
     reporting,
     skills,
@@ -17,13 +18,13 @@ from ogive.core.columns.common import FINDINGS, INSPECTED, RESPONSES, TRUTH
 from ogive.core.columns.declaring import ResultTable
 
 TABLES_OF: dict[str, tuple[ResultTable, ...]] = {
-    "calibrate": (*calibration.TABLES, FINDINGS, *checks.TABLES),
+    "calibrate": (*calibration.TABLES, FINDINGS, *checks.TABLES, *raters.TABLES),
     "inspect": (INSPECTED,),
     "compare": comparison.TABLES,
     "reliability": (*reliability.TABLES, FINDINGS),
     "diagnose": (*skills.TABLES, FINDINGS),
     "check-q": (skills.Q_SKILLS,),
-    "score": (calibration.PERSONS, skills.PERSONS, skills.GROUPS, FINDINGS),
+    "score": (calibration.PERSONS, skills.PERSONS, skills.GROUPS, FINDINGS, raters.PERSONS),
     "impact": (reporting.IMPACT,),
     "reports": (calibration.PERSONS, *reporting.OF_REPORTS),
     "change": (*change.TABLES, FINDINGS),

@@ -1,6 +1,6 @@
 """The options of `ogive.score`, `ogive.change` and `ogive.generate`."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from ogive.core.options.bank_tables import BankOptions
 from ogive.core.options.calibration import PersonMeasure
@@ -34,6 +34,10 @@ class ScoreOptions(StreamOptions, BankOptions, ReadOptions, total=False):
     seed: Annotated[int | None, Option("For the plausible values. Default: 0.", "N")]
     certainty: _Certainty
     group: ReportGroup
+    unknown: Annotated[
+        Literal["omit", "average"] | None,
+        Option("For raters or tasks that a bank of raters lacks: omit or average.", "RULE"),
+    ]
 
 
 class ChangeOptions(BankOptions, ReadOptions, total=False):

@@ -15,6 +15,7 @@ _ID_NAME = re.compile(
     r"|(response|record|stu|subj|anon|worker)id"
 )
 _BOOKLET_NAME = re.compile(r"(id|test|exam|key)?(book|booklet|forma?|version)(id|no|nr|number)?")
+_RATER_NAME = re.compile(r"rater|judge(?!ment)|marker|examiner|assessor|reader|grader|scorer")
 _FIELD_NAME = re.compile(
     r"(it)?sex[eo]?|gender|g[eé]nero|geschlecht|finished|female|male|age(group|years)?|alter|edad|"
     r"(birth)?year|grade|wave|cohort|condition|treat(ment)?|term|semester|occasion|rater|attempt|"
@@ -71,6 +72,10 @@ def is_id_name(name: str) -> bool:
 
 def is_booklet_name(name: str) -> bool:
     return _BOOKLET_NAME.fullmatch(_letters(name)) is not None
+
+
+def is_rater_name(name: str) -> bool:
+    return _RATER_NAME.search(_letters(name)) is not None
 
 
 def is_class_name(name: str) -> bool:

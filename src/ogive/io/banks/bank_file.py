@@ -10,12 +10,13 @@ from ogive.banks.kinds import KINDS, kind_of
 from ogive.banks.schema import FORMAT_VERSION
 from ogive.core.errors import InputError, first_fault, listing
 from ogive.io.files import read_bytes
+from ogive.raters.bank import RaterBank
 from ogive.version import __version__
 
 _LARGEST_BANK = 200 * 2**20
 
 
-def dump_bank(bank: AnyBank) -> str:
+def dump_bank(bank: AnyBank | RaterBank) -> str:
     """The text of a bank's file."""
     kind = kind_of(bank)
     stamp = {

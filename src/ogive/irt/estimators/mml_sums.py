@@ -191,7 +191,7 @@ class Sample:
         directions = directions[:, strengths > _SPAN_END * strengths[-1]]
         passing = np.ascontiguousarray(passing @ directions, np.float32)
 
-        def rows(piece: Any) -> sparse.csr_array:
+        def covariance(piece: Any) -> Floats:
             window, terms = self._series(piece, trial.grid, priors, degrees)
             cells, series = piece.block.cells, list(terms)
             along = [measure @ directions[window] for _, measure, _ in series]
@@ -202,9 +202,10 @@ class Sample:
                 parts.append(index.by_group(cells, by_cell[:, :, n].T.astype(float)) @ of_steps)
                 if degree <= 2:
                     parts[-1] += sparse.csr_array(of_populations()) @ of_others
-            return sparse.vstack(parts, "csr")
+            return narrow_products(sparse.vstack(parts, "csr"))
 
-        return narrow_products(sparse.vstack(list(in_threads(rows, self.pieces)), "csr"))
+        total: Floats = reduce(iadd, in_threads(covariance, self.pieces))
+        return total
 
     def _series(
         self, piece: Piece, grid: Grid, priors: Priors, degrees: range
