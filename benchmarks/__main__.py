@@ -12,6 +12,7 @@ from benchmarks import (
     national,
     paper,
     rasch,
+    raters,
     reading,
     reliability,
     server,
@@ -20,7 +21,19 @@ from benchmarks import (
 )
 from benchmarks.running import show
 
-FAMILIES = (rasch, slopes, reading, reliability, skills, adaptive, paper, server, national, doors)
+FAMILIES = (
+    rasch,
+    slopes,
+    raters,
+    reading,
+    reliability,
+    skills,
+    adaptive,
+    paper,
+    server,
+    national,
+    doors,
+)
 WORKLOADS = [name for family in FAMILIES for name in family.WORKLOADS]
 
 

@@ -190,7 +190,18 @@ def test_the_command_writes_declared_tables(run, tmp_path):
     ogive.copy_examples("example")
     file = "example/simulated-essays.csv"
     pd.testing.assert_frame_equal(pd.read_csv(file), example())
-    options = "--facets rater --cuts 0 --interactions rater:item --method jmle --out o".split()
+    options = [
+        "--facets",
+        "rater",
+        "--cuts",
+        "0",
+        "--interactions",
+        "rater:item",
+        "--method",
+        "jmle",
+        "--out",
+        "o",
+    ]
     status, printed, _ = run("calibrate", file, *options)
     assert (status, "JMLE stretches" in printed) == (0, True)
     for table in TABLES:

@@ -21,7 +21,7 @@ class BankFacet:
 
     Attributes:
         mean: That of an average element, on which fair scores rest.
-        extreme: Elements that gave only lowest or only highest ratings. Theirs measure nobody.
+        extreme: Elements whose ratings did not vary, and so measure nobody.
     """
 
     measures: Mapping[str, float]
@@ -143,7 +143,9 @@ def _known(fit: FacetFit, term: Facet) -> dict[str, float]:
 
 
 def _facet(fit: FacetFit, facet: Facet) -> BankFacet:
-    extreme = [facet.elements[n] for n in np.flatnonzero(fit.layout.extreme[facet.name])]
+    unmeasured = np.isnan(fit.measures(facet)) & (facet.sums() > 0)
+    idle = np.flatnonzero(unmeasured | (fit.layout.extreme[facet.name] != 0))
+    extreme = [facet.elements[number] for number in idle]
     measures = {name: value for name, value in _known(fit, facet).items() if name not in extreme}
     return BankFacet(measures=measures, mean=mean_measure(fit, facet), extreme=tuple(extreme))
 

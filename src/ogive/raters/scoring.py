@@ -93,16 +93,17 @@ def score_occasions(
     scale = scale[scales.of_rating]
     location, is_extreme, is_unknown, strangers = _locations(ratings, bank)
     # A known rater may have thresholds for some criteria and not for others.
-    unscaled: Flags = (scale < 0) & ~is_extreme
-    strangers += _named(scales, unscaled & ~is_unknown)
-    is_unknown = (is_unknown | unscaled) & ~is_extreme
+    is_extreme |= (scale < 0) & ~is_unknown
+    is_unknown &= ~is_extreme
     notes = [*ratings.notes, *occasions.mismatch_notes(list(bank.items))]
     if is_unknown.any():
-        notes.append(_on_unknown(ratings, bank, is_unknown, strangers, unknown, unscaled.any()))
+        lack_thresholds = bool((scale[is_unknown] < 0).any())
+        notes.append(_on_unknown(ratings, is_unknown, strangers, unknown, lack_thresholds))
     if is_extreme.any():
+        raters = _named(ratings.facet(str(ratings.rater)), is_extreme)
         notes.append(
-            f"Not used: {counted(is_extreme.sum(), 'rating')} under elements that had only lowest "
-            "or only highest ratings when the bank was made."
+            f"Not used: {counted(is_extreme.sum(), 'rating')} of {listing(raters)}. When the bank "
+            "was made, such ratings were too few or too alike to be calibrated."
         )
     chosen: Flags = ~is_extreme if unknown == "average" else ~(is_extreme | is_unknown)
     if not chosen.any():
@@ -149,7 +150,6 @@ def _locations(ratings: Ratings, bank: RaterBank) -> tuple[Floats, Flags, Flags,
 
 def _on_unknown(
     ratings: Ratings,
-    bank: RaterBank,
     is_unknown: Flags,
     strangers: Sequence[str],
     rule: str | None,
@@ -165,6 +165,7 @@ def _on_unknown(
             f"Taken as average, since the bank lacks them: {finding}. Where unknown_ratings is "
             "above 0, a measure is not adjusted for their severity, and its error is too small."
         )
+    facets = ",".join(facet.name for facet in ratings.facets if facet.name != ratings.criterion)
     omit, average = Fix(unknown="omit"), Fix(unknown="average")
     advice = f"{omit} to leave those ratings out"
     if lack_thresholds:
@@ -173,7 +174,7 @@ def _on_unknown(
         advice += f", or {average} to take them as average and have those persons marked"
     raise InputError(
         f"{ratings.source}: the bank lacks {finding}. To measure them, calibrate this file with "
-        f"{Fix(facets=','.join(bank.columns))} and the bank as {option('anchors')}. Or pass "
+        f"{Fix(facets=facets)} and the bank as {option('anchors')}. Or pass "
         f"{advice}.",
         fixes=[omit] if lack_thresholds else [omit, average],
     )
@@ -195,7 +196,7 @@ def _scale_model(bank: RaterBank) -> PartialCredit:
 def _measuring(
     ratings: Ratings, bank: RaterBank, scale: Ints, location: Floats, chosen: Flags
 ) -> Measuring:
-    scales, (item, member) = _scale_model(bank), items_of(ratings)
+    scales, (item, member) = _scale_model(bank), _items(ratings)
     categories = scales.categories.take(scale[member])
     steps = (scales.steps[:, scale[member]] + location[member]) * categories.has_step
     shares = np.array([entry.share for entry in bank.scales.values()])
@@ -219,7 +220,7 @@ def _measuring(
     )
 
 
-def items_of(ratings: Ratings) -> tuple[Ints, Ints]:
+def _items(ratings: Ratings) -> tuple[Ints, Ints]:
     """Each rating's item, and a rating of each item. A repeated rating needs an item of its own."""
     again = crossed([ratings.persons, *ratings.facets])[0]
     copy = pd.Series(again).groupby(again).cumcount().to_numpy()
