@@ -56,7 +56,7 @@ def test_the_fits_match_tam(name, options):
 def test_long_and_words_equal_wide(usual):
     in_words = WIDE.assign(**{n: np.array(WORDS)[WIDE[n] - 1] for n in CRITERIA})
     for result in (
-        calibrate(LONG),
+        calibrate(LONG.assign(max_score=5, essays_marked=LONG["person"] % 7)),
         calibrate(LONG, facets="Rater,criterion"),
         calibrate(LONG.set_axis(["a", "rater", "b", "c"], axis=1), long="a,b,c"),
         calibrate(in_words, order=",".join(WORDS)),
@@ -173,6 +173,10 @@ def test_an_unknown_rater_stops_and_each_fix_works(usual):
     assert len(linked.bank.facets["rater"].measures) == 7
     assert_close(ogive.score(new, linked.bank).persons["measure"], linked.persons["measure"], 1e-6)
     stop(ogive.score, WIDE.assign(style=7), usual.bank, match="7")
+
+
+def test_an_unknown_criterion_is_named(usual):
+    assert "voice" in ogive.score(LONG.replace({"style": "voice"}), usual.bank).notes[0]
 
 
 def test_other_verbs_refuse_the_bank(usual):

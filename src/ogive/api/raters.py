@@ -88,9 +88,9 @@ def _refuse_unused(options: _Options) -> None:
             f"{option('dif')} does not apply to {what}. Name the column in a bias term, as in "
             f"{Fix(bias='item:gender')}."
         )
-    refuse_options(
-        what, **{n: v for n, v in options.items() if n not in used and v is not usual.get(n)}
-    )
+    # Switching off what is off already asks for nothing.
+    asked = {n: v for n, v in options.items() if v is not False and v is not usual.get(n)}
+    refuse_options(what, **{name: value for name, value in asked.items() if name not in used})
     for name, choices in (("method", METHODS), ("model", ("rsm", "pcm"))):
         try:
             require_choice(name, options[name], choices)

@@ -28,6 +28,7 @@ _LIKE_A_CRITERION = re.compile(
 _LIKE_AN_OCCASION = re.compile(
     rf"(?i)(task|prompt|topic|essay|script|station|case|day|week|session|round|batch){_NUMBER}"
 )
+_LIKE_A_MAXIMUM = re.compile(r"(?i)(^|[\W_])(max|maximum|possible)($|[\W_])")
 _OCCASION = "\0occasion"
 _JUDGED_ROWS = 5000
 
@@ -66,7 +67,7 @@ def _require_facets(table: Table, facets: Sequence[str]) -> None:
                 "it was, and not whether they marked first or second."
             )
         raise table.error(
-            f"{option('facets')} names {facet}, but the columns are {listing(table.names, 12)}."
+            f"the facet {facet} needs a column, but the columns are {listing(table.names, 12)}."
         )
     for facet in filter(roles.is_rater_name, facets):
         stem = re.sub(r"\d+", "1", facet.casefold())
@@ -94,14 +95,29 @@ def _long_by_name(table: Table, layout: Layout, named: Sequence[str]) -> list[st
         return []
     person = id_column(table, replace(layout, fields=named))
     taken = {person, layout.weights, layout.frequencies, *excluded}
+    taken.update(filter(_LIKE_A_MAXIMUM.search, table.names))
     scores = [name for name in score_columns(table) if name not in {*taken, *named}]
     others = [name for name in table.names if name not in {*taken, *scores}]
-    criteria = list(filter(_LIKE_A_CRITERION.fullmatch, others))
-    unnamed = [name for name in others if name not in {*named, *criteria}]
-    if len(scores) != 1 or any(_may_hold_ratings(table, layout, name) for name in unnamed):
-        return []
     # Of two, the one that is no facet by name is the criterion.
-    criteria.sort(key=lambda name: name in named)
+    criteria = sorted(filter(_LIKE_A_CRITERION.fullmatch, others), key=lambda name: name in named)
+    unnamed = [name for name in others if name not in {*named, *criteria}]
+    is_long = False
+    if person and criteria and scores:
+        occasions, ratings = (
+            _numbers(table, [person, *named, *more]).max(initial=0) for more in ([], criteria[:1])
+        )
+        is_long = ratings > occasions
+    if is_long and len(scores) > 1:
+        fixes = [Fix(long=f"{person},{criteria[0]},{score}") for score in scores]
+        raise table.error(
+            f"it has a row for each rating, but that may be any of {listing(scores)}. Name it, as "
+            f"in {fixes[0]}; or name the criteria's columns with {option('items')}.",
+            fixes=fixes,
+        )
+    if not is_long and (
+        len(scores) != 1 or any(_may_hold_ratings(table, layout, name) for name in unnamed)
+    ):
+        return []
     if criteria and person is None:
         raise _without_id(table, [name for name in unnamed if _LIKE_AN_OCCASION.fullmatch(name)])
     return [person, criteria[0], *scores] if criteria and person else scores
@@ -155,9 +171,15 @@ def _with_criteria_as_columns(
     frame = wide.frame.drop(columns=_OCCASION)
     frame = frame.assign(**{name: table.columns[name].array[rows] for name in keys})
     assert wide.listed
+    notes, criteria = list(wide.notes), list(wide.listed.items)
+    if layout.known_items is not None:
+        known = match_names(criteria, layout.known_items)
+        if unknown := [name for name in criteria if name not in known]:
+            notes.append(f"Not in the bank, and so not used: {listing(unknown)}.")
     return replace(
         wide,
         frame=frame,
+        notes=notes,
         listed=Listed(wide.listed.items, wide.listed.values, person),
         place=lambda row: table.place(int(rows[row])),
         value_labels={name: table.value_labels[name] for name in table.value_labels.keys() & keys},

@@ -44,7 +44,7 @@ def with_anchors(
         if (facet := ratings.facet(name)) is ratings.persons:
             raise ratings.error(f"persons are anchored with {option('person_anchors')}.")
         listed = [anchor for anchor in anchors if anchor.facet == name]
-        found = match_names([anchor.element for anchor in listed], _rated(facet))
+        found = match_names([anchor.element for anchor in listed], facet.named(facet.sums() > 0))
         if not found:
             raise ratings.error(
                 f"no {name} of the anchors ({listing(anchor.element for anchor in listed)}) is in "
@@ -64,10 +64,6 @@ def with_anchors(
     ]
     notes = [f"Among the anchors, but without ratings: {listing(absent)}."] if absent else []
     return replace(model, anchors=fixed, group_anchors=means), notes
-
-
-def _rated(facet: Facet) -> list[str]:
-    return [facet.elements[number] for number in np.flatnonzero(facet.sums())]
 
 
 def with_thresholds_of(bank: RaterBank, model: FacetModel, ratings: Ratings) -> FacetModel:

@@ -144,8 +144,7 @@ def _known(fit: FacetFit, term: Facet) -> dict[str, float]:
 
 def _facet(fit: FacetFit, facet: Facet) -> BankFacet:
     unmeasured = np.isnan(fit.measures(facet)) & (facet.sums() > 0)
-    idle = np.flatnonzero(unmeasured | (fit.layout.extreme[facet.name] != 0))
-    extreme = [facet.elements[number] for number in idle]
+    extreme = facet.named(unmeasured | (fit.layout.extreme[facet.name] != 0))
     measures = {name: value for name, value in _known(fit, facet).items() if name not in extreme}
     return BankFacet(measures=measures, mean=mean_measure(fit, facet), extreme=tuple(extreme))
 

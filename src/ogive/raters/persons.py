@@ -126,7 +126,8 @@ def with_levels(
     as_average = replace(measuring, items=PartialCredit(categories, steps))
     measures = pd.Series(as_average.measures(estimator, units)["measure"])
     measures = measures.where(persons["status"] != "anchored", persons["measure"])
-    drawn = ratio(*map(fit.ratings.persons.sums, (severity * measuring.chosen, measuring.chosen)))
+    sums = fit.ratings.persons.sums
+    drawn = ratio(sums(np.where(measuring.chosen, severity, 0)), sums(measuring.chosen))
     return persons.assign(
         rater_severity=units.unit * drawn,
         unadjusted_measure=measures,

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from itertools import compress
 from typing import Self
 
 import numpy as np
@@ -27,6 +28,10 @@ class Facet:
     def sums(self, by_rating: Floats | Ints | Flags | None = None) -> Floats:
         """For each element, the sum of a value over its ratings, or else their number."""
         return np.bincount(self.of_rating, by_rating, len(self)).astype(float)
+
+    def named(self, chosen: Flags) -> list[str]:
+        """The elements that are flagged."""
+        return list(compress(self.elements, chosen))
 
     def take(self, ratings: Ints | Flags) -> Self:
         return replace(self, of_rating=self.of_rating[ratings])

@@ -124,7 +124,7 @@ def score_occasions(
 
 
 def _named(facet: Facet, chosen: Flags) -> list[str]:
-    return [f"{facet.name} {facet.elements[n]}" for n in np.flatnonzero(facet.sums(chosen))]
+    return [f"{facet.name} {element}" for element in facet.named(facet.sums(chosen) > 0)]
 
 
 def _locations(ratings: Ratings, bank: RaterBank) -> tuple[Floats, Flags, Flags, list[str]]:
