@@ -95,7 +95,7 @@ def _long_by_name(table: Table, layout: Layout, named: Sequence[str]) -> list[st
         return []
     person = id_column(table, replace(layout, fields=named))
     taken = {person, layout.weights, layout.frequencies, *excluded}
-    taken.update(filter(_LIKE_A_MAXIMUM.search, table.names))
+    taken.update(name for name in table.names if _LIKE_A_MAXIMUM.search(name))
     scores = [name for name in score_columns(table) if name not in {*taken, *named}]
     others = [name for name in table.names if name not in {*taken, *scores}]
     # Of two, the one that is no facet by name is the criterion.
@@ -106,7 +106,7 @@ def _long_by_name(table: Table, layout: Layout, named: Sequence[str]) -> list[st
         occasions, ratings = (
             _numbers(table, [person, *named, *more]).max(initial=0) for more in ([], criteria[:1])
         )
-        is_long = ratings > occasions
+        is_long = bool(ratings > occasions)
     if is_long and len(scores) > 1:
         fixes = [Fix(long=f"{person},{criteria[0]},{score}") for score in scores]
         raise table.error(

@@ -12,7 +12,7 @@ from ogive.core.options.values import Names
 from ogive.data.naming import match_names, select_names
 from ogive.raters.bank import RaterBank
 from ogive.raters.model import FacetModel, GroupAnchor
-from ogive.raters.ratings import Facet, Ratings, combined
+from ogive.raters.ratings import Ratings, combined
 
 
 class Anchor(NamedTuple):
