@@ -93,6 +93,7 @@ def test_a_file_with_raters_is_pointed_to_facets(data):
         (pd.DataFrame({"id": [1, 2], "rater1_score": 1, "rater2_score": 2}), {}, "side by side"),
         (WIDE.assign(rater=WIDE["rater"].mask(WIDE.index == 3)), {}, "rater is blank"),
         (WIDE.assign(person=WIDE["person"].mask(WIDE.index % 2 == 1)), {}, "person is blank"),
+        (WIDE.replace({"R2": "#REF!"}), {}, "or an error"),
         (WIDE, {"plausible_values": 2}, "plausible.values.* does not apply"),
         (WIDE, {"history": True}, "history.* does not apply"),
         (WIDE, {"model": "2pl"}, "rsm, pcm"),
@@ -102,6 +103,12 @@ def test_a_file_with_raters_is_pointed_to_facets(data):
 )
 def test_what_cannot_be_used_is_named(data, options, cause):
     stop(calibrate, data, match=cause, **options)
+
+
+def test_a_misspelt_rater_is_named():
+    assert (
+        "'R3.'" in calibrate(WIDE.assign(rater=WIDE["rater"].mask(WIDE.index == 0, "R3."))).notes[0]
+    )
 
 
 def test_frequencies_equal_copies():

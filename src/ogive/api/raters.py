@@ -28,7 +28,13 @@ from ogive.raters.anchors import anchors_of_bank, with_anchors, with_thresholds_
 from ogive.raters.bank import RaterBank
 from ogive.raters.fitting import METHODS, fit_facets
 from ogive.raters.model import FacetModel
-from ogive.raters.occasions import criterion_column, once_each, ratings_of, with_note_on_unused
+from ogive.raters.occasions import (
+    criterion_column,
+    once_each,
+    ratings_of,
+    with_note_on_slips,
+    with_note_on_unused,
+)
 from ogive.raters.ratings import Ratings
 from ogive.raters.scoring import as_in_bank
 from ogive.results.raters import RaterCalibration
@@ -53,7 +59,7 @@ def calibrate_raters(data: Data, options: _Options) -> RaterCalibration:
     ratings = _read(data, bank, [name for term in terms for name in term], options)
     time = options["time"] and _field(ratings, options["time"], "time")
     bias_by = tuple(dict.fromkeys(_bias_term(ratings, term) for term in terms))
-    ratings = once_each(ratings, options["repeats"], time)
+    ratings = with_note_on_slips(once_each(ratings, options["repeats"], time))
     ratings = with_note_on_unused(ratings, [time, *(name for term in bias_by for name in term)])
     model, notes = _anchored(_model(ratings, bank, options), ratings, bank, units, options)
     announce("Estimating")

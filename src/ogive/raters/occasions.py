@@ -12,13 +12,16 @@ from ogive.data.choosing.roles import is_rater_name
 from ogive.data.long import NAMES_THE_ITEMS
 from ogive.data.persons import REPEATS, has_id
 from ogive.data.responses import Responses
-from ogive.numerics.arrays import Floats, Ints, one_of_each
+from ogive.numerics.arrays import Flags, Floats, Ints, one_of_each
 from ogive.raters.ratings import Facet, Ratings, crossed
 
 CRITERION = "item"
 PERSON = "person"
 # A column with more values than this is no facet that was forgotten.
 _MOST_ELEMENTS = 50
+# Where an element usually has this many persons, one with a single person may be a slip.
+_USUAL_PERSONS = 5
+_NO_NAME = r"(?i)nan|#(n/a|div/0!|ref!|value!|name\?|num!|null!)"
 
 
 def ratings_of(occasions: Responses, facets: Sequence[str]) -> Ratings:
@@ -75,9 +78,9 @@ def _persons(occasions: Responses) -> tuple[Ints, pd.Index, list[str]]:
     person, ids = pd.factorize(occasions.persons, use_na_sentinel=False)
     if ids.dtype.kind in "iu" and not ids.hasnans:
         return person, ids, []
-    if (blank := (ids.isna() | ~has_id(ids))[person]).any():
+    if (blank := _names_nothing(ids)[person]).any():
         raise occasions.error(
-            f"{occasions.id_field} is blank in {counted(blank.sum(), 'row')}, first in "
+            f"{occasions.id_field} is blank or an error in {counted(blank.sum(), 'row')}, first in "
             f"{occasions.place(int(blank.argmax()))}. Fill it in on every row, also where cells "
             "were merged."
         )
@@ -86,11 +89,18 @@ def _persons(occasions: Responses) -> tuple[Ints, pd.Index, list[str]]:
     return person, ids, [note] if len(alike) else []
 
 
+def _names_nothing(labels: pd.Index) -> Flags:
+    """Blanks, and what a spreadsheet shows where a lookup failed."""
+    is_error = labels.astype("str").str.fullmatch(_NO_NAME)
+    return np.asarray(labels.isna() | ~has_id(labels) | is_error)
+
+
 def _of_field(occasions: Responses, name: str) -> Facet:
     numbers, labels = occasions.classes(name)
-    if (blank := (numbers < 0) & (occasions.answers.lengths > 0)).any():
+    unnamed: Flags = np.append(_names_nothing(pd.Index(labels, dtype="str")), True)[numbers]
+    if (blank := unnamed & (occasions.answers.lengths > 0)).any():
         raise occasions.error(
-            f"{name} is blank in {counted(blank.sum(), 'row')} with ratings, first in "
+            f"{name} is blank, NA or an error in {counted(blank.sum(), 'row')} with ratings, first in "
             f"{occasions.place(int(blank.argmax()))}. Fill it in, or remove the row."
         )
     return Facet(name, labels, numbers)
@@ -138,6 +148,17 @@ def with_note_on_unused(ratings: Ratings, used: Collection[str | None]) -> Ratin
     if fixes:
         text += f" If that bears on the ratings, pass {fixes[0]}."
     return replace(ratings, notes=(*ratings.notes, Note(text, *fixes)))
+
+
+def with_note_on_slips(ratings: Ratings) -> Ratings:
+    """With a note on elements that stand out for meeting one person only, as a misspelling does."""
+    rare = []
+    for facet in ratings.facets:
+        persons = facet.take(crossed([facet, ratings.persons])[1]).sums()
+        if np.median(persons) >= _USUAL_PERSONS:
+            rare += [f"{facet.name} {name!r}" for name in facet.named(persons == 1)]
+    note = f"With one person only, so check the spelling: {listing(rare)}."
+    return replace(ratings, notes=(*ratings.notes, note)) if rare else ratings
 
 
 def _as_further_facets(ratings: Ratings, columns: Sequence[str]) -> list[Fix]:
