@@ -100,8 +100,8 @@ def _of_field(occasions: Responses, name: str) -> Facet:
     unnamed: Flags = np.append(_names_nothing(pd.Index(labels, dtype="str")), True)[numbers]
     if (blank := unnamed & (occasions.answers.lengths > 0)).any():
         raise occasions.error(
-            f"{name} is blank, NA or an error in {counted(blank.sum(), 'row')} with ratings, first in "
-            f"{occasions.place(int(blank.argmax()))}. Fill it in, or remove the row."
+            f"{name} is blank, NA or an error in {counted(blank.sum(), 'row')} with ratings, "
+            f"first in {occasions.place(int(blank.argmax()))}. Fill it in, or remove the row."
         )
     return Facet(name, labels, numbers)
 
