@@ -2,28 +2,43 @@
 
 import os
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 from shlex import quote
 from typing import Any, ClassVar, Unpack
 
+import numpy as np
 import pandas as pd
 
-from ogive.core.advice import SHELL, option, speaking
-from ogive.core.errors import counted
+from ogive.core.advice import SHELL, Fix, option, speaking
+from ogive.core.errors import counted, refuse_options
 from ogive.core.names import short_names
 from ogive.core.options.functions import with_options
-from ogive.core.options.reading import ReadOptions
+from ogive.core.options.reading import InspectOptions, ReadOptions
 from ogive.core.results import Result
 from ogive.data.build import build_responses
 from ogive.data.choosing.census import column_census
+from ogive.data.columns import read_numbers
+from ogive.data.naming import matching_names, split_patterns
+from ogive.data.persons import id_by_name
 from ogive.data.responses import Responses, data_overview
 from ogive.data.table import Table
-from ogive.io.reading import Purpose, prepared_table, split_options
+from ogive.io.reading import Purpose, prepared_table, reading_options, split_options
 from ogive.io.stops import follow_suggestions
 from ogive.io.tables.decoding import takes_encoding
 from ogive.io.tables.outline import Dialect
 from ogive.io.tables.sources import TableSource, load_table
+from ogive.present.raters.plans import plan_lines
+from ogive.raters.connectivity import Network, linking_ratings
+from ogive.raters.layout import lay_out
+from ogive.raters.model import FacetModel
+from ogive.raters.occasions import ratings_of
+from ogive.raters.plan import Plan
+
+# The column that stands in for the scores of a plan.
+_PLANNED = "planned marking"
+# Any other reading option is about scores.
+_FOR_PLANS = {"id", "rows", "exclude", "repeats"}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -34,6 +49,7 @@ class Inspection(Result):
         columns: Each column's role with the reason, its codes and its blanks.
         options: Those that were given, and the first suggestion for each of `stops`.
         stops: What would stop a run, in order.
+        plan: With `facets`, who marks what.
     """
 
     command: ClassVar[str] = "inspect"
@@ -42,11 +58,15 @@ class Inspection(Result):
     options: Mapping[str, Any]
     stops: list[str]
     summary: dict[str, Any]
+    plan: Plan | None = None
 
     def tables(self) -> dict[str, pd.DataFrame]:
-        return {"columns": self.columns}
+        return {"columns": self.columns, **(self.plan.tables() if self.plan else {})}
 
     def overview(self) -> list[tuple[str, str]]:
+        return [*self._data_lines(), *(plan_lines(self.plan) if self.plan else ())]
+
+    def _data_lines(self) -> list[tuple[str, str]]:
         if "item_names" in self.summary:
             return data_overview(self.summary)
         return [("Data", f"{self.summary['source']}: {counted(len(self.columns), 'column')}")]
@@ -71,10 +91,15 @@ class Inspection(Result):
         """The stops, and the command to run next."""
         paragraphs = [f"A run would stop: {message}" for message in self.stops]
         if command := self.summary["next_command"]:
-            lead = "Next"
+            lead = "Next, once it is marked" if self.summary.get("scored") is False else "Next"
             if self.stops:
                 lead += ", which takes the first suggestion of each stop; check them"
             paragraphs.append(f"{lead}:\n  {command}")
+        if self.plan and self.plan.connections.count > 1:
+            paragraphs.append(
+                "Next, add the rows of additions.csv to the plan, and check it again. They are the "
+                "bare minimum: about ten essays for each make a firm link."
+            )
         return "\n\n".join(paragraphs)
 
     def __str__(self) -> str:
@@ -96,38 +121,105 @@ def _described(columns: Sequence[Mapping[Hashable, Any]]) -> str:
 
 @takes_encoding
 @with_options
-def inspect(data: TableSource, **reading: Unpack[ReadOptions]) -> Inspection:
+def inspect(data: TableSource, **options: Unpack[InspectOptions]) -> Inspection:
     """Show how a table is read: each column's role, codes and blanks, and what to run next.
 
     Where reading would stop, the first suggestion is tried, so that every stop shows at once.
+    With `facets`, it also checks who marks what: subsets, weak links, loads and precision.
 
     Args:
         data: Anything that `ogive.read` takes.
     """
     tables: dict[Dialect, Table] = {}
     shown: list[Table] = []
+    facets = split_patterns(options.get("facets") or [], [])
 
-    def read(options: ReadOptions) -> tuple[Responses, dict[str, Any]]:
-        dialect, given = split_options(options)
+    def read(reading: ReadOptions) -> tuple[Responses, dict[str, Any], Plan | None]:
+        dialect, given = split_options(reading)
         if dialect not in tables:
             tables[dialect] = load_table(data, dialect)
         shown[:] = [tables[dialect].with_distinct_names()]
+        if facets:
+            given["repeats"] = "all"
+            if _lacks_scores(shown[0], facets, given):
+                return _read_plan(shown[0], facets, given)
         shown[:] = [prepared_table(tables[dialect], given)]
-        responses = build_responses(shown[0], Purpose().layout(given))
-        return responses, responses.describe(responses.scored(), [])
+        responses = build_responses(shown[0], Purpose(fields=facets).layout(given))
+        if facets:
+            return _read_marked(responses, facets)
+        return responses, responses.describe(responses.scored(), []), None
 
-    attempt = follow_suggestions(read, reading)
+    if facets and options.get("repeats") != "all":
+        refuse_options(f"a run with {option('facets')}", repeats=options.get("repeats"))
+    attempt = follow_suggestions(read, reading_options(options))
     if not shown:
         raise attempt.stops[0]
-    responses, summary = attempt.outcome or (None, {"source": shown[0].source})
+    responses, summary, plan = attempt.outcome or (None, {"source": shown[0].source}, None)
     stops, command = list(map(str, attempt.stops)), None
-    if responses is not None and isinstance(data, str | os.PathLike):
+    settings = Fix(attempt.options | ({"facets": ",".join(facets)} if facets else {}))
+    is_ready = responses is not None and (plan is None or plan.connections.count == 1)
+    if is_ready and isinstance(data, str | os.PathLike):
         with speaking(SHELL):
-            command = f"ogive calibrate {quote(os.fspath(data))} {attempt.options}".strip()
+            command = f"ogive calibrate {quote(os.fspath(data))} {settings}".strip()
     summary |= {"stops": stops, "next_command": command}
+    summary |= {"plan": plan.summary} if plan else {}
     columns = column_census(shown[0], responses)
     for name in attempt.suggested:
         columns["reason"] = columns["reason"].str.replace(
             option(name), f"the suggested {option(name)}"
         )
-    return Inspection(columns, attempt.options, stops, summary)
+    return Inspection(columns, settings, stops, summary, plan)
+
+
+def _lacks_scores(table: Table, facets: Sequence[str], given: Mapping[str, Any]) -> bool:
+    """Whether no column holds a number, but for the persons, the facets and those left out."""
+    if given.keys() - _FOR_PLANS or table.listed:
+        return False
+    known = matching_names(facets, table.names)[0]
+    known += matching_names(given.get("exclude", ()), table.names)[0]
+    persons = given.get("id") or id_by_name(table, known) or table.names[0]
+    known += matching_names([persons], table.names)[0]
+    others = (cells for name, cells in table.columns.items() if name not in known)
+    return all(np.isnan(read_numbers(cells)).all() for cells in others)
+
+
+def _read_plan(
+    table: Table, facets: Sequence[str], given: dict[str, Any]
+) -> tuple[Responses, dict[str, Any], Plan]:
+    """A plan is read as ratings are, with scores that stand in for those to come."""
+    cells = table.frame.astype("str").fillna("")
+    is_filled = cells.apply(lambda column: column.str.strip() != "").any(axis=1).to_numpy()
+    scores = np.where(is_filled, is_filled.cumsum() % 2, np.nan)
+    table = replace(table, frame=table.frame.assign(**{_PLANNED: scores}))
+    given["items"] = [_PLANNED]
+    table = prepared_table(table, given)
+    occasions = build_responses(table, Purpose(fields=facets).layout(given))
+    ratings = ratings_of(occasions, facets)
+    roles = {
+        name: role._replace(reason="no scores yet") if option("items") in role.reason else role
+        for name, role in occasions.roles.items()
+    }
+    notes = [*table.notes, "There are no scores yet, so every row counts as a marking to come."]
+    plan = Plan(ratings, Network.of(ratings, FacetModel()))
+    return (
+        replace(occasions, roles=roles),
+        {"source": table.source, "notes": notes, "scored": False},
+        plan,
+    )
+
+
+def _read_marked(
+    occasions: Responses, facets: Sequence[str]
+) -> tuple[Responses, dict[str, Any], Plan]:
+    ratings, model = ratings_of(occasions, facets), FacetModel()
+    linking = linking_ratings(lay_out(ratings, model), model)
+    notes = list(ratings.notes)
+    if unmarked := np.count_nonzero(occasions.answers.lengths == 0):
+        notes.append(f"The check leaves out {counted(unmarked, 'row')} with no score.")
+    if idle := np.count_nonzero(~linking):
+        notes.append(
+            "Those with only lowest or only highest ratings link nothing, which sets aside "
+            f"{counted(idle, 'rating')}."
+        )
+    plan = Plan(ratings, Network.of(ratings.take(linking), model))
+    return occasions, {"source": occasions.source, "notes": notes}, plan

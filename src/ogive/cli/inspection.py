@@ -6,10 +6,10 @@ import ogive
 from ogive.cli.arguments import ResponsesFile, Tables
 from ogive.cli.options import Call, takes
 from ogive.cli.running import run
-from ogive.core.options.reading import ReadOptions
+from ogive.core.options.reading import InspectOptions
 
 
-@takes(ReadOptions, output=Tables, output_before="id")
+@takes(InspectOptions, output=Tables, output_before="id")
 def inspect(call: Call, file: ResponsesFile) -> None:
     """Show each column's role, codes and blanks, and the command to run next. Nothing is fitted."""
     result = run(call, lambda: ogive.inspect(file, **call.options), file)

@@ -9,6 +9,7 @@ from ogive.core.columns import (
     checks,
     comparison,
     equating,
+    marking,
     reliability,
     reporting,
     skills,
@@ -18,7 +19,7 @@ from ogive.core.columns.declaring import ResultTable
 
 TABLES_OF: dict[str, tuple[ResultTable, ...]] = {
     "calibrate": (*calibration.TABLES, FINDINGS, *checks.TABLES),
-    "inspect": (INSPECTED,),
+    "inspect": (INSPECTED, *marking.OF_PLANS),
     "compare": comparison.TABLES,
     "reliability": (*reliability.TABLES, FINDINGS),
     "diagnose": (*skills.TABLES, FINDINGS),

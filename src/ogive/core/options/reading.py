@@ -157,3 +157,20 @@ class RunOptions(TypedDict, total=False):
             more="It holds for the files that it names too.",
         ),
     ]
+
+
+@heading("Raters")
+class PlanOptions(TypedDict, total=False):
+    """For a table of who marks what."""
+
+    facets: Annotated[
+        Names | None,
+        Option(
+            "Check the marking plan in these columns, such as rater,task. It needs no scores.",
+            "NAMES",
+        ),
+    ]
+
+
+class InspectOptions(PlanOptions, ReadOptions, total=False):
+    """The options of `ogive.inspect`."""
