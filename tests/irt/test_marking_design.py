@@ -29,7 +29,11 @@ def free_moves(frame, model=None):
 
     rows = [total(facet, [e]) for facet, anchors in model.anchors.items() for e in anchors]
     rows += [total(group.facet, group.elements) for group in model.group_anchors]
-    placed = {"person", *model.anchors, *(group.facet for group in model.group_anchors)}
+    placed = {
+        model.floating or "person",
+        *model.anchors,
+        *(group.facet for group in model.group_anchors),
+    }
     rows += [total(facet, frame[facet]) for facet in frame if facet not in placed]
     return matrix.shape[1] - np.linalg.matrix_rank(np.vstack([matrix, *rows]))
 
@@ -52,7 +56,13 @@ def test_the_additions_are_as_many_as_the_rank_lacks_and_mend_it():
                 groups.append(GroupAnchor(name, tuple(elements[:1])))
             if kind in (1, 2) and len(elements) > 1:
                 groups.append(GroupAnchor(name, tuple(elements[1:3])))
-        model = FacetModel(anchors=anchors, group_anchors=groups)
+        if floating := rng.choice([None, None, "rater"]):
+            anchors["person"] = dict.fromkeys(frame["person"][:2], 0)
+        model = FacetModel(anchors=anchors, group_anchors=groups, floating=floating)
+        # With every facet held, a centred one could join subsets by an assumption nobody made.
+        placed = {*anchors, *(group.facet for group in groups)}
+        if floating in placed and placed < set(frame):
+            continue
         found = connect(Network.of(ratings_from(frame), model))
         lacking.append(free_moves(frame, model))
         # A row adds at most 1 to the rank, so fewer could not do.
@@ -177,5 +187,5 @@ def test_the_larger_errors_are_the_true_ones(tasks, criteria, effects, estimator
 
 
 def test_independent_ratings_keep_their_errors():
-    summaries = [precision_of(essays(seed, 200, 2, 3, {})[0]).summary for seed in range(10)]
+    summaries = [precision_of(essays(seed, 200, 2, 3, {})[0]).summary for seed in range(40)]
     assert np.mean([s["se"] / s["se_if_independent"] for s in summaries]) < 1.01

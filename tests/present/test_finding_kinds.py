@@ -119,6 +119,10 @@ FOLLOWED = {
     "calibration.findings_structure._dependence": {
         "depend on each other": "test_repairs_of_planted_faults"
     },
+    "raters.findings_design._weak_links": {"by a thread": "test_ten_more_essays_mend_a_thread"},
+    "raters.findings_design._shared_luck": {
+        "not independent": "test_the_larger_errors_are_the_true_ones"
+    },
     "present.findings.not_converged": {"did not converge": "test_too_few_iterations"},
 }
 # Likewise, with the reason that there is no advice to follow.

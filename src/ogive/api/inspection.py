@@ -97,8 +97,8 @@ class Inspection(Result):
             paragraphs.append(f"{lead}:\n  {command}")
         if self.plan and self.plan.connections.count > 1:
             paragraphs.append(
-                "Next, add the rows of additions.csv to the plan, and check it again. They are the "
-                "bare minimum: about ten essays for each make a firm link."
+                "Next, add the rows of additions.csv to the plan, and check it again.\nThey are "
+                "the bare minimum: about ten essays for each make a firm link."
             )
         return "\n\n".join(paragraphs)
 
@@ -146,7 +146,7 @@ def inspect(data: TableSource, **options: Unpack[InspectOptions]) -> Inspection:
         shown[:] = [prepared_table(tables[dialect], given)]
         responses = build_responses(shown[0], Purpose(fields=facets).layout(given))
         if facets:
-            return _read_marked(responses, facets)
+            return _read_marked(responses, facets, shown[0].names)
         return responses, responses.describe(responses.scored(), []), None
 
     if facets and options.get("repeats") != "all":
@@ -200,7 +200,9 @@ def _read_plan(
         for name, role in occasions.roles.items()
     }
     notes = [*table.notes, "There are no scores yet, so every row counts as a marking to come."]
-    plan = Plan(ratings, Network.of(ratings, FacetModel()))
+    plan = Plan(
+        ratings, Network.of(ratings, FacetModel()), [n for n in table.names if n != _PLANNED]
+    )
     return (
         replace(occasions, roles=roles),
         {"source": table.source, "notes": notes, "scored": False},
@@ -209,7 +211,7 @@ def _read_plan(
 
 
 def _read_marked(
-    occasions: Responses, facets: Sequence[str]
+    occasions: Responses, facets: Sequence[str], headings: Sequence[str]
 ) -> tuple[Responses, dict[str, Any], Plan]:
     ratings, model = ratings_of(occasions, facets), FacetModel()
     linking = linking_ratings(lay_out(ratings, model), model)
@@ -221,5 +223,5 @@ def _read_marked(
             "Those with only lowest or only highest ratings link nothing, which sets aside "
             f"{counted(idle, 'rating')}."
         )
-    plan = Plan(ratings, Network.of(ratings.take(linking), model))
+    plan = Plan(ratings, Network.of(ratings.take(linking), model), headings)
     return occasions, {"source": occasions.source, "notes": notes}, plan

@@ -211,7 +211,7 @@ def connect(network: Network) -> Connections:
     if len(split) > 1 or len(network.groups[split[0]]) > 1 or network.is_held:
         moves = _free_moves(unknowns, rows)
         # Two columns that agree in a random mixture of the moves agree in all of them.
-        alike = levels(moves @ np.random.default_rng(0).normal(size=moves.shape[1]))
+        alike = levels(moves @ np.random.default_rng(0).normal(size=(moves.shape[1],)))
         classes = list(network.classes)
         for place in split:
             classes[place] = np.unique_inverse(alike[unknowns.column[place]])[1]
@@ -355,7 +355,7 @@ def _disconnected(found: Connections, ratings: Ratings, fixes: list[Fix]) -> Inp
     )
     if len(found.additions) > _MOST_SPELLED:
         sentences.append(f"Run inspect with {option('facets')} for the whole list.")
-    sentences.append("Or anchor an element of each subset.")
+    sentences.append("Anchors on known elements of each subset can also join them.")
     if fixes:
         sentences.append(f"If chance alone put the persons in their subsets, pass {fixes[0]}.")
     return InputError(" ".join(sentences), fixes=fixes)

@@ -119,7 +119,7 @@ class Links:
     def _quadratic(self, persons: Ints) -> Floats:
         chunks = np.array_split(persons, len(persons) // _CHUNK + 1)
         means = (self._means[chunk] for chunk in chunks)
-        return np.concatenate([(m * (m @ self.covariance)).sum(axis=1) for m in means])
+        return np.asarray(np.concatenate([(m * (m @ self.covariance)).sum(axis=1) for m in means]))
 
     def weak_links(self) -> pd.DataFrame:
         """A row for each part of the design that hangs on one or two persons, the largest first."""
@@ -139,8 +139,8 @@ class Links:
             through = np.unique(facets[0].of_rating[self.rows[is_linking]])
             found[place, apart.tobytes()] = (
                 facet.name,
-                listing((facet.elements[n] for n in apart), len(apart)),
-                listing(facets[0].elements[n] for n in through),
+                listing((facet.elements[n] for n in apart.tolist()), len(apart)),
+                listing(facets[0].elements[n] for n in through.tolist()),
                 hanging,
                 float(np.sqrt(gap @ self.covariance @ gap)),
             )

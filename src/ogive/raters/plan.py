@@ -1,5 +1,6 @@
 """What a marking plan can deliver, from who marks what alone."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -21,10 +22,12 @@ class Plan:
     """A marking plan. Errors are multiples of the error of one marking by a known rater.
 
     network: the ratings that can link, which leaves out any of extreme persons.
+    headings: those of the table that it was read from.
     """
 
     ratings: Ratings
     network: Network
+    headings: Sequence[str] = ()
 
     @cached_property
     def connections(self) -> Connections:
@@ -108,4 +111,5 @@ class Plan:
         """Under the headings of the plan itself, so that the rows can be added to it."""
         occasions, persons = self.ratings.occasions, self.ratings.persons.name
         heading = occasions.id_field if occasions else None
-        return self.connections.additions.rename(columns={persons: heading or persons})
+        table = self.connections.additions.rename(columns={persons: heading or persons})
+        return table.reindex(columns=list(dict.fromkeys([*self.headings, *table])))

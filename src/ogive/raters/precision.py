@@ -39,7 +39,7 @@ class Precision:
         return float(sd**2)
 
     def _logits(self, column: str) -> Floats:
-        return self.independent[column].to_numpy(float) / abs(self.units.unit)
+        return np.asarray(self.independent[column], float) / abs(self.units.unit)
 
     @cached_property
     def persons(self) -> pd.DataFrame:

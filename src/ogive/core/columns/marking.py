@@ -13,7 +13,7 @@ _LINK = [
 
 LOADS = ResultTable(
     "loads",
-    "With `--facets`, each rater and task of a marking plan",
+    "With facets, each rater and task of a marking plan",
     [
         _FACET,
         Column("element"),
@@ -31,19 +31,19 @@ SUBSETS = ResultTable(
 ADDITIONS = ResultTable(
     "additions",
     "The fewest ratings that would join the subsets",
-    [Column("{facet}", "the person, then a column for each facet")],
+    [Column("{column}", "those of the plan, with the person and the facets filled in")],
 )
 PLANNED_WEAK_LINKS = ResultTable(
     "weak_links", "Each part of a plan that hangs on one or two persons", [*_LINK, _RELATIVE_SE]
 )
 WEAK_LINKS = ResultTable(
     "weak_links",
-    "With `--facets`, each part of the design that hangs on one or two persons",
+    "With facets, each part of the design that hangs on one or two persons",
     [*_LINK, Column("se", "of the difference between the sides", label="Error of the link")],
 )
 DEPENDENCE = ResultTable(
     "dependence",
-    "With `--facets`, each effect that a person's ratings may share",
+    "With facets, each effect that a person's ratings may share",
     [
         Column("effect", label="Effect"),
         Column("variance", label="Variance"),
