@@ -12,6 +12,7 @@ import ogive
 from ogive.irt.bank import Units
 from ogive.present.raters.findings_design import design_findings, reliability_in_words
 from ogive.raters.connectivity import Network, connect, require_connected
+from ogive.raters.elements import element_table
 from ogive.raters.fitting import fit_facets
 from ogive.raters.links import Links
 from ogive.raters.model import FacetModel, GroupAnchor
@@ -189,3 +190,17 @@ def test_the_larger_errors_are_the_true_ones(tasks, criteria, effects, estimator
 def test_independent_ratings_keep_their_errors():
     summaries = [precision_of(essays(seed, 200, 2, 3, {})[0]).summary for seed in range(40)]
     assert np.mean([s["se"] / s["se_if_independent"] for s in summaries]) < 1.01
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("tasks", "effects"), [(1, {"rater": 0.4}), (2, {"task": 0.5})])
+def test_the_errors_of_severities_allow_for_dependence(tasks, effects):
+    tables = []
+    for seed in range(60):
+        precision = precision_of(essays(seed, 300, tasks, 5, effects)[0])
+        fit = precision.fit
+        tables.append(precision.elements(element_table(fit, fit.ratings.facet("rater"), Units())))
+    table = pd.concat(tables)
+    misses = abs(table["measure"] - table.groupby("element")["measure"].transform("mean")) / 1.96
+    assert 0.93 < (misses < table["se"]).mean() < 0.97
+    assert (misses < table["se_if_independent"]).mean() < 0.9

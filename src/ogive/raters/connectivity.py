@@ -53,7 +53,7 @@ class Network:
             anchors = [list(v) for k, v in model.anchors.items() if ratings.facet(k) is facet]
             means = [g.elements for g in model.group_anchors if ratings.facet(g.facet) is facet]
             anchored = _present(facet, [name for names in anchors for name in names])
-            numbers = np.arange(len(facet))
+            numbers: Ints = np.arange(len(facet))
             numbers[anchored] = anchored[:1]
             classes.append(numbers)
             sets = [anchored, *(_present(facet, names) for names in means)]

@@ -39,6 +39,7 @@ class Dependence:
         inflation: (persons,) the true error variance of the MLE, over that which the model gives.
         added: (persons,) their difference, in logits squared.
         of_marking: The variance that one rater's ratings of one essay share, and no other rater's.
+        of_facets: By facet, as `inflation` for its elements. Empty if no effect counts.
         varied: The facets whose effect on a person can be told from the person.
     """
 
@@ -46,6 +47,7 @@ class Dependence:
     inflation: Floats
     added: Floats
     of_marking: float
+    of_facets: dict[str, float]
     varied: tuple[str, ...]
 
     def errors(self, errors: Floats, prior_variance: float | None = None) -> Floats:
@@ -190,10 +192,29 @@ def estimate_dependence(fit: FacetFit) -> Dependence:
         inflation=inflation,
         added=(inflation - 1) / sums.total,
         of_marking=float(of_marking),
+        of_facets=_facet_inflation(fit, sums) if kept else {},
         varied=tuple(
             name for n, name in enumerate(names) if status[frozenset([n])] != "part of the person"
         ),
     )
+
+
+def _facet_inflation(fit: FacetFit, sums: _Sums) -> dict[str, float]:
+    """The variance of each person's pull on an element, over the model's, pooled over a facet."""
+    person: Ints = sums.ratings.persons.of_rating
+    residuals, trust = sums.residuals, np.ones(len(sums.total))
+    if population := fit.population:
+        # Under MML the pull is the residual at the posterior mean.
+        trust = sums.total / (sums.total + population.sds[0] ** -2)
+        shrinking: Floats = (1 - trust) * (fit.persons - population.means[0])
+        residuals = residuals + sums.information * shrinking[person]
+    inflation = {}
+    for place, facet in enumerate(sums.ratings.facets):
+        if sums.status(effect := frozenset([place])) != "part of the person" or population:
+            pulls: Floats = totals(sums.cluster(effect), residuals)[sums.cluster(effect)]
+            expected = sums.heads @ (sums.total - trust * sums.squares(effect) / sums.total)
+            inflation[facet.name] = max(float(sums.counts @ (residuals * pulls) / expected), 1)
+    return inflation
 
 
 def _distinct(moments: Floats) -> list[int]:

@@ -110,7 +110,7 @@ class Links:
     def element_errors(self, place: int) -> Floats:
         """Each element's, from the mean of its facet."""
         errors = np.sqrt(self.covariance.diagonal().clip(0))
-        return np.append(errors, np.nan)[self.unknowns.column[place]]
+        return np.asarray(np.append(errors, np.nan)[self.unknowns.column[place]])
 
     def person_variances(self) -> tuple[Floats, Floats]:
         """What their own markings leave, and what the errors of their raters and tasks add."""
@@ -119,7 +119,8 @@ class Links:
     def _quadratic(self, persons: Ints) -> Floats:
         chunks = np.array_split(persons, len(persons) // _CHUNK + 1)
         means = (self._means[chunk] for chunk in chunks)
-        return np.asarray(np.concatenate([(m * (m @ self.covariance)).sum(axis=1) for m in means]))
+        squares: Floats = np.concatenate([(m * (m @ self.covariance)).sum(axis=1) for m in means])
+        return squares
 
     def weak_links(self) -> pd.DataFrame:
         """A row for each part of the design that hangs on one or two persons, the largest first."""

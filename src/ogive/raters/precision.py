@@ -39,7 +39,8 @@ class Precision:
         return float(sd**2)
 
     def _logits(self, column: str) -> Floats:
-        return np.asarray(self.independent[column], float) / abs(self.units.unit)
+        values: Floats = self.independent[column].to_numpy(float)
+        return values / abs(self.units.unit)
 
     @cached_property
     def persons(self) -> pd.DataFrame:
@@ -54,6 +55,13 @@ class Precision:
                     self.dependence.errors(self._logits(column), prior)
                 )
         return table
+
+    def elements(self, table: pd.DataFrame) -> pd.DataFrame:
+        """A table of facets' elements, with its errors corrected in the same way."""
+        factors = table["facet"].map(self.dependence.of_facets).astype(float).fillna(1) ** 0.5
+        table = table.copy()
+        table.insert(list(table).index("se") + 1, "se_if_independent", table["se"])
+        return table.assign(se=table["se"] * factors)
 
     @cached_property
     def summary(self) -> dict[str, float]:
