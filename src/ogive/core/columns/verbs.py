@@ -10,6 +10,7 @@ from ogive.core.columns import (
     comparison,
     equating,
     raters,
+    marking,
     reliability,
     reporting,
     skills,
@@ -18,8 +19,8 @@ from ogive.core.columns.common import FINDINGS, INSPECTED, RESPONSES, TRUTH
 from ogive.core.columns.declaring import ResultTable
 
 TABLES_OF: dict[str, tuple[ResultTable, ...]] = {
-    "calibrate": (*calibration.TABLES, FINDINGS, *checks.TABLES, *raters.TABLES),
-    "inspect": (INSPECTED,),
+    "calibrate": (*calibration.TABLES, FINDINGS, *checks.TABLES, *raters.TABLES, *marking.OF_CALIBRATIONS),
+    "inspect": (INSPECTED, *marking.OF_PLANS),
     "compare": comparison.TABLES,
     "reliability": (*reliability.TABLES, FINDINGS),
     "diagnose": (*skills.TABLES, FINDINGS),
