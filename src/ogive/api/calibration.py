@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Unpack
 
+from ogive.api.raters import calibrate_raters
 from ogive.api.storage import BankSource, is_bank, item_table, load_scale_bank
 from ogive.banks.growing import Parent, grow
 from ogive.banks.kinds import is_loaded_bank
@@ -45,6 +46,7 @@ from ogive.irt.design.settings import Settings, default_model, stopping_for
 from ogive.irt.estimators.methods import METHODS
 from ogive.irt.models.table import MODELS
 from ogive.results.calibration import Calibration
+from ogive.results.raters import RaterCalibration
 from ogive.streaming.chunks import Stream, read_or_stream
 from ogive.streaming.fitting import estimate_stream, pools_well, streamed_calibration
 
@@ -56,12 +58,16 @@ type _Options = CalibrateOptions[BankSource]
 
 @takes_encoding
 @with_options
-def calibrate(data: Data, **options: Unpack[CalibrateOptions[BankSource]]) -> Calibration:
+def calibrate(
+    data: Data, **options: Unpack[CalibrateOptions[BankSource]]
+) -> Calibration | RaterCalibration:
     """Calibrate the items with a Rasch model or with slopes, and measure the persons.
 
     Args:
         data: `Responses`, or anything that `ogive.read` takes.
     """
+    if options["facets"] is not None:
+        return calibrate_raters(data, options)
     units, anchors, bank, parent = _anchors(options)
     cuts = None if options["cuts"] is None else parse_cuts(options["cuts"], units)
     options["dif"], options["regress"] = _reusable(options["dif"]), _reusable(options["regress"])

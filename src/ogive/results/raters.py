@@ -21,6 +21,8 @@ class RaterCalibration(WithPersons):
     Attributes:
         fit: The estimates, in logits.
         cuts: The cut scores, in the reported units.
+        bias_by: The bias terms that were asked for. Each names facets, or columns of the data.
+        time: The column that says when each rating was given.
     """
 
     command: ClassVar[str] = "calibrate"
@@ -30,6 +32,8 @@ class RaterCalibration(WithPersons):
     estimator: str
     cuts: tuple[float, ...] = ()
     seed: int = 0
+    bias_by: tuple[tuple[str, ...], ...] = ()
+    time: str | None = None
 
     @cached_property
     def facets(self) -> pd.DataFrame:

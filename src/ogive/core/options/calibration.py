@@ -210,9 +210,43 @@ class RepairOptions(TypedDict, total=False):
     ]
 
 
+@heading("Raters")
+class RaterOptions(TypedDict, total=False):
+    """For ratings. All but the facets themselves need those."""
+
+    facets: Annotated[
+        Names | None,
+        Option("Columns that bear on each rating, such as rater,task.", "NAMES"),
+    ]
+    thresholds: Annotated[
+        Names | None,
+        Option("Facets whose elements each use the scale in their own way: item, rater.", "NAMES"),
+    ]
+    interactions: Annotated[
+        Specs | None,
+        Option(
+            "Two facets with a term in the model for each pair: rater:item.",
+            "SPEC",
+            more="Or a list of these.",
+        ),
+    ]
+    bias: Annotated[
+        Specs | None,
+        Option(
+            "Facets or columns to test for bias: rater:item, or rater:gender.",
+            "SPEC",
+            more="Or a list of these. They leave the measures as they are.",
+        ),
+    ]
+    time: Annotated[
+        str | None, Option("The column that says when a rating was given, to find drift.", "NAME")
+    ]
+
+
 class CalibrateOptions[BankSource](
     StreamOptions,
     EstimationOptions,
+    RaterOptions,
     AnchorOptions[BankSource],
     ScaleOptions,
     MetricOptions,
