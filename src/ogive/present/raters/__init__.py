@@ -1,0 +1,1 @@
+"""Findings, charts, the report and the feedback pages of a many-facet calibration."""
