@@ -41,6 +41,7 @@ from ogive.io.winsteps.reading import (
 )
 from ogive.irt.bank import Bank, Units
 from ogive.irt.calibration.estimates import Estimates
+from ogive.results.rater_review import RaterReview
 from ogive.results.reporting import ScoreReports
 from ogive.results.reviewed import Reported, Reviewed
 from ogive.skills.estimates import SkillEstimates
@@ -176,7 +177,9 @@ def save(
     if xlsx:
         files["results.xlsx"] = partial(write_workbook, tables)
     files |= {f"{name}.csv": partial(write_csv, table) for name, table in tables.items()}
-    if isinstance(result, ScoreReports):
+    if isinstance(result, ScoreReports) or (
+        diagnostics and report and isinstance(result, RaterReview)
+    ):
         files["pages.zip"] = partial(write_archive, result.each_page())
     if isinstance(result, Streamed):
         files["persons.csv"] = result.write_persons

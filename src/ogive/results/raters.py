@@ -12,10 +12,11 @@ from ogive.irt.bank import Units
 from ogive.raters.elements import element_table, threshold_table
 from ogive.raters.fitting import FacetFit
 from ogive.raters.persons import rated_persons
+from ogive.results.rater_review import RaterReview
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class RaterCalibration(WithPersons):
+class RaterCalibration(RaterReview, WithPersons):
     """A many-facet calibration. Tables are in the reported units.
 
     Attributes:
