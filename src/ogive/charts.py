@@ -23,6 +23,7 @@ from ogive.present.equating.charts import (
     linked_information,
     score_equivalents,
 )
+from ogive.present.raters.charts import facet_map, rater_habits, rater_severity
 from ogive.present.reliability.charts import (
     measure_recovery,
     recovery_along_scale,
@@ -45,6 +46,7 @@ __all__ = [
     "equating_impact",
     "expected_scores",
     "exposure",
+    "facet_map",
     "fit_map",
     "form_curves",
     "form_differences",
@@ -59,6 +61,8 @@ __all__ = [
     "mesa",
     "method_differences",
     "prevalence",
+    "rater_habits",
+    "rater_severity",
     "recovery_along_scale",
     "recovery_by_length",
     "reliability_by_construct",

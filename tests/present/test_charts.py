@@ -19,10 +19,11 @@ from hostile_results import (
     simulated_skills,
     study,
 )
+from planted_raters import essays
 from scipy.special import expit, softmax
 from support import assert_close
 
-from ogive import InputError, charts, diagnostics
+from ogive import InputError, calibrate, charts, diagnostics
 from ogive.present.charts.chart import CHOSEN, VEGA_LITE
 
 ROUNDING = 5.1e-4  # a chart keeps three decimals
@@ -145,6 +146,28 @@ def _(chart, result):
     assert bars["persons"].sum() == pytest.approx(len(persons), abs=0.05 * len(bars))
     middle = np.average((bars["y"] + bars["y2"]) / 2, weights=bars["x2"] - bars["x"])
     assert middle == pytest.approx(persons.mean(), abs=0.02)
+
+
+def rated_essays():
+    table = essays("halo", raters=4, each=30).drop(columns=["date", "group"])
+    return calibrate(table, facets="rater", id="person")
+
+
+@checks("facet_map", rated_essays)
+def _(chart, result):
+    points = pd.concat([drawn(chart, "circle", which) for which in (0, 1)])
+    same_by("name", points, result.facets.rename(columns={"element": "name"}), y="measure")
+    assert drawn(chart, "rect")["count"].sum() == len(result.persons)
+
+
+@checks("rater_severity", rated_essays)
+def _(chart, result):
+    same_by("rater", drawn(chart, "point"), result.checks.raters, x="severity")
+
+
+@checks("rater_habits", rated_essays)
+def _(chart, result):
+    same_by("rater", drawn(chart, "point"), result.checks.raters, x="spread", y="scatter")
 
 
 @checks("information")

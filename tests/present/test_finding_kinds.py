@@ -119,6 +119,19 @@ FOLLOWED = {
     "calibration.findings_structure._dependence": {
         "depend on each other": "test_repairs_of_planted_faults"
     },
+    "raters.findings._extremes": {"only the top": "test_work_that_is_rated_again_is_clear"},
+    "raters.findings._habits": {
+        "erratic": "test_work_that_is_rated_again_is_clear",
+        "to the middle": "test_work_that_is_rated_again_is_clear",
+        "halo": "test_work_that_is_rated_again_is_clear",
+    },
+    "raters.findings._drift": {"drifted": "test_early_and_late_names_allow_for_drift"},
+    "raters.findings._biases": {"Signs of bias": "test_work_that_is_rated_again_is_clear"},
+    "raters.findings._standards": {" ": "test_measures_allow_for_a_severe_rater"},
+    "raters.findings._categories": {
+        "too rare": "test_joining_a_category_to_its_neighbour",
+        "disordered": "test_joining_a_category_to_its_neighbour",
+    },
     "present.findings.not_converged": {"did not converge": "test_too_few_iterations"},
 }
 # Likewise, with the reason that there is no advice to follow.

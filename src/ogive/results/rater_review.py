@@ -19,7 +19,7 @@ from ogive.results.reviewed import Reviewed
 
 
 class RaterReview(Reviewed):
-    """What a result with these attributes, and the tables `facets` and `persons`, says of itself."""
+    """The review of a result that has these attributes, and the tables `facets` and `persons`."""
 
     fit: FacetFit
     units: Units
@@ -45,6 +45,9 @@ class RaterReview(Reviewed):
         """What is wrong and what to do about it, problems first."""
         return as_table([*self.design_findings(), *rater_findings(self.checks)])
 
+    def finding_lines(self) -> list[tuple[str, str]]:
+        return [*super().finding_lines(), *(("Note", note) for note in self.checks.notes)]
+
     def diagnostic_tables(self) -> dict[str, pd.DataFrame]:
         if not self.fit.convergence.converged:
             return {}
@@ -53,8 +56,7 @@ class RaterReview(Reviewed):
         return {"rater_checks": checks.raters, **bias, "rating_categories": checks.categories}
 
     def report(self) -> str:
-        times = self.checks.times
-        notes = list(dict.fromkeys([*self.notes, *(times.notes if times else ())]))
+        notes = [*self.notes, *self.checks.notes]
         closing = [*self.further_sections(), run_section(self)]
         return rater_report(cast(Rated, self), self.findings, notes, closing)
 

@@ -9,6 +9,7 @@ from ogive.core.columns import (
     checks,
     comparison,
     equating,
+    rater_checks,
     reliability,
     reporting,
     skills,
@@ -17,7 +18,7 @@ from ogive.core.columns.common import FINDINGS, INSPECTED, RESPONSES, TRUTH
 from ogive.core.columns.declaring import ResultTable
 
 TABLES_OF: dict[str, tuple[ResultTable, ...]] = {
-    "calibrate": (*calibration.TABLES, FINDINGS, *checks.TABLES),
+    "calibrate": (*calibration.TABLES, FINDINGS, *checks.TABLES, *rater_checks.TABLES),
     "inspect": (INSPECTED,),
     "compare": comparison.TABLES,
     "reliability": (*reliability.TABLES, FINDINGS),

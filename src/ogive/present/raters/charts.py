@@ -133,7 +133,7 @@ def rater_severity(result: Rated) -> Chart:
         row=range(len(table)), low=table["severity"] - margin, high=table["severity"] + margin
     )
     ends = padded(table["low"], table["high"], 0)
-    x = number("severity", "Severity, less the median rater's", ends)
+    x = number("severity", "Severity, less the median rater's", ends, axis={"tickCount": 8})
     y, names = named_axis("row", list(table["rater"]))
     layers = [
         layer({"severity": [0]}, _DASHED, x=x),

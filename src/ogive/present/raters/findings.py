@@ -31,7 +31,9 @@ def _who(names: Iterable[str], singular: str, plural: str) -> str:
     names = list(names)
     if len(names) == 1:
         return f"Rater {names[0]} {singular}"
-    return f"{f'Raters {named(names)}' if len(names) <= 3 else counted(len(names), 'rater')} {plural}"
+    return (
+        f"{f'Raters {named(names)}' if len(names) <= 3 else counted(len(names), 'rater')} {plural}"
+    )
 
 
 def _each(rows: pd.DataFrame, describe: Callable[[Any], str]) -> str:
@@ -87,8 +89,10 @@ def _habits(checks: RaterChecks) -> Iterator[Finding]:
             f"{_who(rows['rater'], 'shows', 'show')} halo: one impression colours every criterion",
             _each(
                 rows,
-                lambda r: f"Within one piece of work, {r.rater}'s ratings vary {r.scatter:.0%} as "
-                "much as expected.",
+                lambda r: (
+                    f"Within one piece of work, {r.rater}'s ratings vary {r.scatter:.0%} as "
+                    "much as expected."
+                ),
             ),
             "Have that work rated again, one criterion at a time.",
             tuple(rows["rater"]),
@@ -117,11 +121,14 @@ def _drift(checks: RaterChecks) -> Iterator[Finding]:
             f"In the order of {checks.times.name}, and against other raters of the same work: "
             + _each(
                 rows.sort_values("drift", key=abs, ascending=False),
-                lambda r: f"{r.rater} grew {'harsher' if r.trend == HARSHER else 'kinder'} by "
-                f"{abs(r.drift):.2f} (SE {r.drift_se:.2f}) from first to last.",
+                lambda r: (
+                    f"{r.rater} grew {'harsher' if r.trend == HARSHER else 'kinder'} by "
+                    f"{abs(r.drift):.2f} (SE {r.drift_se:.2f}) from first to last."
+                ),
             ),
             "One severity cannot allow for this. Give their early and late ratings different "
-            "rater names, or have that work rated again.",
+            "rater names, or have that work rated again. Where two raters always mark together, "
+            "it takes a third to tell which one moved.",
             tuple(rows["rater"]),
         )
 
@@ -137,8 +144,10 @@ def _biases(checks: RaterChecks) -> Iterator[Finding]:
             f"{first.name} {listing(rows['first'], 3)}",
             _each(
                 rows,
-                lambda r: f"With {r.second}, the ratings of {r.first} are {r.flag} by "
-                f"{abs(r.contrast):.2f} (SE {r.se:.2f}) than their others would suggest.",
+                lambda r: (
+                    f"With {r.second}, the ratings of {r.first} are {r.flag} by "
+                    f"{abs(r.contrast):.2f} (SE {r.se:.2f}) than their others would suggest."
+                ),
             ),
             "Go through that part of the rubric with them, and have a sample of that work rated "
             "again by someone else.",
@@ -156,8 +165,10 @@ def _standards(checks: RaterChecks) -> Iterator[Finding]:
                 f"{_who(rows['rater'], 'is', 'are')} {standard}",
                 _each(
                     rows,
-                    lambda r: f"{r.rater} gives {abs(r.points):.2f} points {r.way} on each rating "
-                    "than the median rater would.",
+                    lambda r: (
+                        f"{r.rater} gives {abs(r.points):.2f} points {r.way} on each rating "
+                        "than the median rater would."
+                    ),
                 ),
                 "The measures and fair averages allow for this, and raw scores do not. Base "
                 "decisions on the former.",

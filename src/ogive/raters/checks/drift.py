@@ -48,6 +48,8 @@ def drift_table(sheets: Sheets, times: Floats) -> pd.DataFrame:
         return slope, error, np.where(is_fault, z, 0)
 
     everyone = np.ones(len(sheets.raters), bool)
-    slope, error, z = lines(cleared_of_partners(sheets, everyone, lambda who: lines(who)[2]))
+    cleared = lines(cleared_of_partners(sheets, everyone, lambda who: lines(who)[2]))
+    # Of two raters who only ever mark together, nobody can say which one moved, so both are named.
+    slope, error, z = np.where(np.isnan(cleared[0]), lines(everyone), cleared)
     trend = np.select([z == 0, slope > 0], ["", HARSHER], KINDER)
     return pd.DataFrame({"drift": slope, "drift_se": error, "trend": trend})

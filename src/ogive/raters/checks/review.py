@@ -28,6 +28,7 @@ SEVERE, LENIENT = "severe", "lenient"
 LARGE_SEVERITY, _SURELY = 0.5, 2
 HIGHER, LOWER = "higher", "lower"
 _BLANK = "(blank)"
+_AMPLE_SHEETS = 50
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +56,17 @@ class RaterChecks:
     def times(self) -> Times | None:
         occasions = self.fit.ratings.occasions
         return None if occasions is None else rating_times(occasions, self.time)
+
+    @property
+    def notes(self) -> list[str]:
+        """What was assumed, and what these data are too few to show."""
+        notes = list(self.times.notes if self.times else ())
+        if self.fit.convergence.converged and self.raters["sheets"].median() < _AMPLE_SHEETS:
+            notes.append(
+                f"Most raters saw under {_AMPLE_SHEETS} pieces of work, so only gross faults can "
+                "be found."
+            )
+        return notes
 
     @cached_property
     def sheets(self) -> Sheets:
