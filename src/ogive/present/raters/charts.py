@@ -65,7 +65,7 @@ def facet_map(result: Rated) -> Chart:
 def _histogram(values: pd.Series, column: int, ends: tuple[float, float], x: Spec, y: Spec) -> Spec:
     counts, edges = np.histogram(values, _BINS, ends)
     left = column + 0.03
-    bars = {"x": left, "x2": left + 0.9 * counts / max(counts.max(), 1), "count": counts}
+    bars = {"x": left, "x2": left + 0.9 * counts / max(int(counts.max()), 1), "count": counts}
     return layer(
         pd.DataFrame(bars | {"y": edges[:-1], "y2": edges[1:]})[counts > 0],
         {"type": "rect", "color": BLUE, "opacity": 0.75},

@@ -49,11 +49,11 @@ def feedback_pages(result: Rated) -> Iterator[tuple[str, str]]:
     bias = checks.bias
     bias = bias[bias["term"] == f"{checks.rater_facet.name} x {checks.fit.ratings.criterion}"]
     bias = bias.assign(flag=bias["flag"].where(bias.index.isin(checks.biases_found.index), ""))
-    by_rater = dict(list(bias.groupby("first")))
+    by_rater = {str(rater): terms for rater, terms in bias.groupby("first")}
     rows = zip(page_names(list(table["rater"])), table.itertuples(), strict=True)
     for n, (file, row) in enumerate(rows):
         use = pd.DataFrame({"category": codes, "given": given[n], "expected": expected[n]})
-        yield file, _page(row, use, by_rater.get(row.rater))
+        yield file, _page(row, use, by_rater.get(str(row.rater)))
 
 
 def _category_shares(checks: RaterChecks) -> tuple[list[int], Floats, Floats]:

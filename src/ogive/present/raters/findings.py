@@ -31,9 +31,8 @@ def _who(names: Iterable[str], singular: str, plural: str) -> str:
     names = list(names)
     if len(names) == 1:
         return f"Rater {names[0]} {singular}"
-    return (
-        f"{f'Raters {named(names)}' if len(names) <= 3 else counted(len(names), 'rater')} {plural}"
-    )
+    who = f"Raters {named(names)}" if len(names) <= 3 else counted(len(names), "rater")
+    return f"{who} {plural}"
 
 
 def _each(rows: pd.DataFrame, describe: Callable[[Any], str]) -> str:

@@ -61,7 +61,11 @@ class RaterChecks:
     def notes(self) -> list[str]:
         """What was assumed, and what these data are too few to show."""
         notes = list(self.times.notes if self.times else ())
-        if self.fit.convergence.converged and self.raters["sheets"].median() < _AMPLE_SHEETS:
+        if not self.fit.convergence.converged:
+            return notes
+        if self.times and self.raters["drift"].isna().all():
+            notes.append("Drift was not checked, as too little work was seen by two raters.")
+        if self.raters["sheets"].median() < _AMPLE_SHEETS:
             notes.append(
                 f"Most raters saw under {_AMPLE_SHEETS} pieces of work, so only gross faults can "
                 "be found."
