@@ -26,6 +26,7 @@ from ogive.irt.checks.classification import parse_cuts
 from ogive.irt.design.settings import stopping_for
 from ogive.raters.anchors import anchors_of_bank, with_anchors, with_thresholds_of
 from ogive.raters.bank import RaterBank
+from ogive.raters.connectivity import require_connected
 from ogive.raters.fitting import METHODS, fit_facets
 from ogive.raters.model import FacetModel
 from ogive.raters.occasions import (
@@ -44,7 +45,7 @@ type _Options = Mapping[str, Any]
 # The options of `calibrate` that take effect, with those of the groups below.
 _USED = {
     *("model", "method", "estimator", "max_iterations", "tolerance", "origin", "cuts", "seed"),
-    *("anchors", "unanchor", "person_anchors"),
+    *("anchors", "unanchor", "person_anchors", "assignment"),
 }
 _USED_GROUPS = (RaterOptions, UnitOptions, ColumnOptions, FileOptions)
 
@@ -62,9 +63,10 @@ def calibrate_raters(data: Data, options: _Options) -> RaterCalibration:
     ratings = with_note_on_slips(once_each(ratings, options["repeats"], time))
     ratings = with_note_on_unused(ratings, [time, *(name for term in bias_by for name in term)])
     model, notes = _anchored(_model(ratings, bank, options), ratings, bank, units, options)
+    notes = [*notes, *require_connected(ratings, model, options["assignment"])]
     announce("Estimating")
     usual = bank.estimator if bank else "wle" if model.method == "mml" else "mle"
-    return RaterCalibration(
+    result = RaterCalibration(
         fit=fit_facets(replace(ratings, notes=(*ratings.notes, *notes)), model),
         units=units,
         estimator=options["estimator"] or usual,
@@ -74,6 +76,9 @@ def calibrate_raters(data: Data, options: _Options) -> RaterCalibration:
         time=time,
         parent=bank,
     )
+    if time or bias_by:  # a date or a bias term that cannot be used stops the run now
+        _ = result.checks.times, result.checks.bias_terms
+    return result
 
 
 def score_ratings(data: Data, bank: Any, options: _Options) -> PersonResult:

@@ -62,6 +62,7 @@ class RaterBankFile(BankFile):
     )
     interactions: tuple[InteractionEntry, ...] = ()
     estimator: Literal["wle", "mle", "eap", "map"] = "wle"
+    error_factor: float = Field(1, ge=1, le=1e3, description="For dependence among ratings.")
     units: UnitsEntry = Field(default_factory=UnitsEntry)
     reversed: dict[str, Code] = Field(
         default={}, description="Scored as this number less the code."

@@ -42,6 +42,7 @@ class RaterKind(BankKind[Any]):
             thresholds=file.thresholds,
             interactions=tuple(Interaction(**dict(entry)) for entry in file.interactions),
             estimator=file.estimator,
+            error_factor=file.error_factor,
             units=Units(**dict(file.units)),
             rules=replace(file.scoring_rules(), reversed=file.reversed),
             persons=file.persons,

@@ -69,6 +69,7 @@ class RaterBank:
         criterion: The facet whose elements are the `items`.
         scales: By a criterion's scale, and then by any elements of the facets in `thresholds`.
         estimator: The calibration's, which scoring uses unless it is given another.
+        error_factor: By how much dependence among a person's ratings raised the errors.
     """
 
     facets: Mapping[str, BankFacet]
@@ -79,6 +80,7 @@ class RaterBank:
     thresholds: tuple[str, ...] = ()
     interactions: tuple[Interaction, ...] = ()
     estimator: str = "wle"
+    error_factor: float = 1
     units: Units = field(default_factory=Units)
     rules: ScoringRules = field(default_factory=ScoringRules)
     persons: float | None = None

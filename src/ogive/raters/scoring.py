@@ -117,6 +117,14 @@ def score_occasions(
         )
     estimator = estimator or bank.estimator
     persons = measuring.table(estimator, bank.units)
+    persons.insert(list(persons).index("se") + 1, "se_if_independent", persons["se"])
+    for name in persons.columns[persons.columns.str.fullmatch(r"(\w+_)?se")]:
+        persons[name] *= bank.error_factor
+    if bank.error_factor > 1:
+        notes.append(
+            f"Errors are {figure(bank.error_factor)} times those of independent ratings, as they "
+            "were on average in the calibration."
+        )
     if is_unknown.any():
         persons["unknown_ratings"] = ratings.persons.sums(is_unknown).astype(np.int64)
     summary = described(ratings) | {"estimator": estimator, "notes": notes}

@@ -1,6 +1,6 @@
 """What `ogive.calibrate` returns with `facets`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, ClassVar
 
@@ -13,6 +13,9 @@ from ogive.core.errors import counted, listing
 from ogive.core.results import WithPersons, figure
 from ogive.irt.bank import Units
 from ogive.numerics.arrays import ratio
+from ogive.present.findings import Finding
+from ogive.present.page import Section, Table
+from ogive.present.raters import findings_design
 from ogive.raters.agreement import agreement_table
 from ogive.raters.bank import RaterBank, bank_of
 from ogive.raters.elements import (
@@ -26,14 +29,16 @@ from ogive.raters.elements import (
 )
 from ogive.raters.fitting import FacetFit
 from ogive.raters.persons import rated_persons, with_levels, with_person_fields
+from ogive.raters.precision import Precision
 from ogive.raters.summary import described, ratings_overview
+from ogive.results.rater_review import RaterReview
 
 # With fewer ratings than this for each person, JMLE's stretch is over about 2%.
 _ENOUGH_FOR_JMLE = 50
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class RaterCalibration(WithPersons):
+class RaterCalibration(RaterReview, WithPersons):
     """A many-facet calibration. Tables are in the reported units.
 
     Attributes:
@@ -59,7 +64,13 @@ class RaterCalibration(WithPersons):
     def facets(self) -> pd.DataFrame:
         """Each element's measure, fit and averages. A higher measure is more severe."""
         tables = [element_table(self.fit, facet, self.units) for facet in self.fit.ratings.facets]
-        return pd.concat(tables, ignore_index=True)
+        return self.precision.elements(pd.concat(tables, ignore_index=True))
+
+    @cached_property
+    def precision(self) -> Precision:
+        """The errors and the reliability, allowing for ratings that share an essay or a rater."""
+        persons = rated_persons(self.fit, self.estimator, self.units)
+        return Precision(self.fit, persons, self.estimator, self.units)
 
     @cached_property
     def thresholds(self) -> pd.DataFrame:
@@ -74,7 +85,7 @@ class RaterCalibration(WithPersons):
     @cached_property
     def persons(self) -> pd.DataFrame:  # type: ignore[override]
         """Each person's measure and fair score."""
-        persons = rated_persons(self.fit, self.estimator, self.units)
+        persons = self.precision.persons
         if self.cuts:
             cuts = np.array(self.cuts)
             persons = with_levels(persons, self.fit, self.estimator, self.units, cuts)
@@ -120,6 +131,8 @@ class RaterCalibration(WithPersons):
         if self.fit.ratings.occasions is None:
             return None
         bank = bank_of(self.fit, self.units, self.estimator)
+        errors = self.precision.summary
+        bank = replace(bank, error_factor=max(errors["se"] / errors["se_if_independent"], 1))
         return bank.grown_from(self.parent) if self.parent else bank
 
     @cached_property
@@ -139,6 +152,7 @@ class RaterCalibration(WithPersons):
             "scale_unit": self.units.unit,
             "population_mean": self.units.measure(float(population.means[0])),
             "population_variance": float(self.units.error(population.sds)[0] ** 2),
+            **self.precision.summary,
             "agreement": self._whole_agreement(),
             "cuts": list(self.cuts),
             "changed": len(self.changed) if self.cuts else None,
@@ -184,10 +198,22 @@ class RaterCalibration(WithPersons):
             "persons": self.persons,
             "thresholds": self.thresholds,
             "separation": self.separation,
+            **self.precision.tables(),
         }
         optional = {"agreement": self.agreement, "interactions": self.interactions}
         tables |= {name: table for name, table in optional.items() if len(table)}
         return tables | ({"changed": self.changed} if self.cuts else {})
+
+    def design_findings(self) -> list[Finding]:
+        return list(findings_design.design_findings(self.precision))
+
+    def further_sections(self) -> list[Section]:
+        sections = [Section("Separation", [Table.of(self.separation, SEPARATION)])]
+        if self.cuts:
+            sections.append(
+                Section("At the cuts", [f"{self._cuts_line()}. changed.csv lists them."])
+            )
+        return [*sections, *findings_design.design_sections(self.precision)]
 
     def preview(self) -> pd.DataFrame:
         return self.facets[["facet", "element", "measure", "se", "infit", "outfit", "fair_average"]]
@@ -197,7 +223,7 @@ class RaterCalibration(WithPersons):
         lines = [*ratings_overview(summary), ("Model", self._model_line())]
         for row in self.separation.dropna(subset="sd").to_dict("records"):
             if row["facet"] == self.fit.ratings.persons.name:
-                lines.append(("Persons", self._persons_line(row["reliability"])))
+                lines.append(("Persons", self._persons_line()))
             else:
                 lines.append((row["facet"], self._facet_line(row["facet"], row["sd"], row["p"])))
         if agreement := summary["agreement"]:
@@ -221,12 +247,12 @@ class RaterCalibration(WithPersons):
         iterations = counted(summary["iterations"], "iteration")
         return f"{', '.join(parts)}. {model.method.upper()}, {ending} {iterations}"
 
-    def _persons_line(self, reliability: float) -> str:
+    def _persons_line(self) -> str:
         summary = self.summary
         return (
             f"mean {figure(summary['population_mean'])}, "
             f"SD {figure(summary['population_variance'] ** 0.5)}. Reliability "
-            f"{figure(reliability)}, if every rating were separate evidence"
+            f"{findings_design.reliability_in_words(self.precision)}"
         )
 
     def _facet_line(self, name: str, sd: float, p: float) -> str:

@@ -9,6 +9,7 @@ _FIT = [
     Column("outfit", label="Outfit"),
     Column("outfit_z"),
 ]
+_IF_INDEPENDENT = Column("se_if_independent", "as other programs give it")
 _PERSON = Column("person", label="Person")
 _RATINGS = Column("ratings", label="Ratings", format=",")
 _OBSERVED = Column("observed_average", label="Observed average")
@@ -30,6 +31,7 @@ FACETS = ResultTable(
         Column("element", label="Element"),
         MEASURE,
         SE,
+        _IF_INDEPENDENT,
         *_FIT,
         _RATINGS,
         Column("raw_score"),
@@ -48,6 +50,7 @@ PERSONS = ResultTable(
         _RATINGS,
         MEASURE,
         SE,
+        _IF_INDEPENDENT,
         _OBSERVED,
         _FAIR,
         *_FIT,

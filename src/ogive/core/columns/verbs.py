@@ -9,8 +9,9 @@ from ogive.core.columns import (
     checks,
     comparison,
     equating,
-    raters,
     marking,
+    rater_checks,
+    raters,
     reliability,
     reporting,
     skills,
@@ -19,7 +20,14 @@ from ogive.core.columns.common import FINDINGS, INSPECTED, RESPONSES, TRUTH
 from ogive.core.columns.declaring import ResultTable
 
 TABLES_OF: dict[str, tuple[ResultTable, ...]] = {
-    "calibrate": (*calibration.TABLES, FINDINGS, *checks.TABLES, *raters.TABLES, *marking.OF_CALIBRATIONS),
+    "calibrate": (
+        *calibration.TABLES,
+        FINDINGS,
+        *checks.TABLES,
+        *raters.TABLES,
+        *rater_checks.TABLES,
+        *marking.OF_CALIBRATIONS,
+    ),
     "inspect": (INSPECTED, *marking.OF_PLANS),
     "compare": comparison.TABLES,
     "reliability": (*reliability.TABLES, FINDINGS),
