@@ -17,8 +17,8 @@ def run(
     call: Call,
     file: Annotated[
         Path,
-        typer.Argument(metavar="FILE", help="A Winsteps control file, or a ConQuest command file."),
+        typer.Argument(metavar="FILE", help="A control file of Winsteps, ConQuest or Facets."),
     ],
 ) -> None:
-    """Run a Winsteps or ConQuest file, and write its output files beside Ogive's own."""
+    """Run a Winsteps, ConQuest or Facets file, and write its output files beside Ogive's own."""
     running.run(call, lambda: ogive.run(file, **call.options), file)

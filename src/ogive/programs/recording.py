@@ -8,15 +8,34 @@ from ogive.data.generated import Generated
 from ogive.io.companions import Companions
 from ogive.irt.calibration.estimates import Estimates
 from ogive.irt.calibration.records import ControlFile
+from ogive.irt.bank import Units
+from ogive.raters.fitting import FacetFit
+from ogive.results.rater_run import RaterRun
+
+
+def _on_ignored(control: ControlFile) -> list[str]:
+    if not control.ignored:
+        return []
+    return [f"Ignored, as they do not change the estimates: {listing(control.ignored, 30)}."]
 
 
 def _all_notes(result: Result, control: ControlFile, notes: list[str]) -> list[str]:
-    notes = [*result.notes, *notes]
-    if control.ignored:
-        notes.append(
-            f"Ignored, as they do not change the estimates: {listing(control.ignored, 30)}."
-        )
-    return notes
+    return [*result.notes, *notes, *_on_ignored(control)]
+
+
+def as_rater_run(
+    fit: FacetFit, units: Units, estimator: str, control: ControlFile, files: Companions
+) -> RaterRun:
+    """The fit as a result, with the files that the run read and wrote."""
+    return RaterRun(
+        fit=fit,
+        units=units,
+        estimator=estimator,
+        files=files.written,
+        control=control,
+        inputs=tuple(dict.fromkeys(files.read)),
+        remarks=tuple(_on_ignored(control)),
+    )
 
 
 def as_run(

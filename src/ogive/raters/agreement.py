@@ -27,7 +27,9 @@ def agreement_table(fit: FacetFit, raters: Facet, chosen: Flags) -> pd.DataFrame
 
     lowest: Ints = fit.layout.categories.lowest[fit.layout.item]
     exact, expected = np.zeros((2, len(raters)))
-    for code in range(int(ratings.scores.min()), int(ratings.scores.max()) + 1):
+    first = int(min(ratings.scores.min(), lowest.min()))
+    last = int(max(ratings.scores.max(), lowest.max() + len(fit.chances) - 1))
+    for code in range(first, last + 1):
         score: Ints = code - lowest
         is_modelled = (score >= 0) & (score < len(fit.chances))
         chances = np.take_along_axis(fit.chances, (score * is_modelled)[None], axis=0)[0]

@@ -10,12 +10,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from ogive.core.errors import InputError, listing
-from ogive.data.naming import match_names
+from ogive.core.errors import InputError
 from ogive.irt.design.parameters import Parameters, StepIndex
 from ogive.irt.models.partial_credit import PartialCredit
 from ogive.numerics.arrays import Flags, Floats, Ints, one_of_each, totals
-from ogive.raters.layout import Layout
+from ogive.raters.layout import Layout, anchors_of, places_of
 from ogive.raters.model import FacetModel
 from ogive.raters.ratings import Facet, combined
 
@@ -70,16 +69,16 @@ def make_design(layout: Layout, model: FacetModel, uncentred: str | None) -> Des
     )
     is_estimated = np.bincount(columns.ravel(), minlength=summing.shape[1]) > 0
     given = np.full(len(is_estimated), np.nan)
-    for name, anchors in model.anchors.items():
-        if (facet := ratings.facet(name)) is not ratings.persons:
-            places = _places(facet, list(anchors))
-            given[spans[facet.name].start + places] = list(anchors.values())
+    for name in model.anchors.keys() - spans.keys():
+        ratings.facet(name)  # stops at a name that is no facet's
+    for term in terms:
+        given[spans[term.name]] = anchors_of(term, model)
     _anchor_thresholds(layout, model, index, threshold, given)
     is_anchored = ~np.isnan(given)
     constraints = [
         *_group_means(layout, model, spans, is_estimated),
         *_centring(layout, model, uncentred, spans, is_estimated, is_anchored),
-        *_interaction_sums(pairs, terms[len(ratings.facets) :], spans, is_estimated),
+        *_interaction_sums(pairs, terms[len(ratings.facets) :], spans, is_estimated, is_anchored),
         *_threshold_sums(index, scale, threshold, is_anchored),
     ]
     basis, fixed, free = _solve(constraints, np.where(is_estimated | is_anchored, given, 0))
@@ -106,24 +105,13 @@ def make_design(layout: Layout, model: FacetModel, uncentred: str | None) -> Des
     )
 
 
-def _places(facet: Facet, elements: list[str]) -> Ints:
-    found = match_names(elements, list(facet.elements))
-    if unknown := [element for element in elements if element not in found]:
-        raise InputError(
-            f"The anchors name the {facet.name} {listing(unknown)}, but the ratings have "
-            f"{listing(facet.elements)}."
-        )
-    place = {element: n for n, element in enumerate(facet.elements)}
-    return np.array([place[found[element]] for element in elements], np.intp)
-
-
 def _anchor_thresholds(
     layout: Layout, model: FacetModel, index: StepIndex, threshold: Ints, given: Floats
 ) -> None:
     scale: Ints = layout.scales.of_rating[layout.member[index.item]]
     code: Ints = layout.categories.lowest[index.item] + index.row + 1
     for name, by_code in model.threshold_anchors.items():
-        of_scale = scale == _places(layout.scales, [name])[0]
+        of_scale = scale == places_of(layout.scales, [name])[0]
         for into, value in by_code.items():
             given[threshold[of_scale & (code == into)]] = value
 
@@ -135,7 +123,7 @@ def _group_means(
         facet = layout.ratings.facet(group.facet)
         if facet is layout.ratings.persons:
             raise InputError("A group's mean can be anchored in any facet but the persons.")
-        places = spans[facet.name].start + _places(facet, list(group.elements))
+        places = spans[facet.name].start + places_of(facet, list(group.elements))
         if len(places := places[is_estimated[places]]):
             yield places, np.ones(len(places)), group.mean * len(places)
 
@@ -158,7 +146,7 @@ def _centring(
 
 
 def _interaction_sums(
-    pairs: list[list[Facet]], terms: list[Facet], spans: dict[str, slice], is_estimated: Flags
+    pairs: list[list[Facet]], terms: list[Facet], spans: dict[str, slice], is_estimated: Flags, is_anchored: Flags
 ) -> Iterator[Constraint]:
     for pair, term in zip(pairs, terms, strict=True):
         span, member = spans[term.name], one_of_each(term.of_rating, len(term))
@@ -166,7 +154,8 @@ def _interaction_sums(
             element: Ints = facet.of_rating[member]
             for number in np.unique(element[is_estimated[span]]).tolist():
                 places = span.start + np.flatnonzero((element == number) & is_estimated[span])
-                yield places, np.ones(len(places)), 0.0
+                if not is_anchored[places].all():
+                    yield places, np.ones(len(places)), 0.0
 
 
 def _threshold_sums(

@@ -21,13 +21,12 @@ from ogive.irt.scoring.person_measures import likeliest_measures
 from ogive.irt.scoring.roots import ItemSets
 from ogive.numerics.arrays import Flags, Floats, Ints, ratio, totals
 from ogive.raters.design import Design, make_design
-from ogive.raters.layout import Layout, lay_out
+from ogive.raters.layout import Layout, anchors_of, lay_out
 from ogive.raters.model import FacetModel
 from ogive.raters.ratings import Facet, Ratings
 
 METHODS = ("mml", "jmle")
-# As in Facets, the score of an extreme element moves inward by this much.
-EXTREME_ADJUSTMENT = 0.3
+EXTREME_ADJUSTMENT = FacetModel.extreme_adjustment
 # In evaluations of the likelihood.
 _CURVATURE_COST = 12
 _JOINT_CURVATURE_COST = 2.5
@@ -139,12 +138,16 @@ class FacetFit:
 def fit_facets(ratings: Ratings, model: FacetModel) -> FacetFit:
     require_choice("method", model.method, METHODS)
     layout = lay_out(ratings, model)
-    anchored = _person_anchors(ratings, model)
+    anchored = anchors_of(ratings.persons, model)
+    if model.method == "mml" and not np.isnan(anchored).all():
+        raise ratings.error("persons can be anchored only under JMLE.")
     floating = ratings.facet(model.floating) if model.floating else ratings.persons
     is_held = floating is not ratings.persons and (
         model.method == "mml" or not np.isnan(anchored).all()
     )
     design = make_design(layout, model, floating.name if is_held else None)
+    if floating is not ratings.persons and not is_held:
+        _refuse_anchors(ratings, model, floating)
     weights, design_effect = _weights(layout)
     matrix = layout.matrix(layout.taking_part)
     labels = None if np.isnan(anchored).all() else np.unique_inverse(anchored)[1]
@@ -192,20 +195,18 @@ def fit_facets(ratings: Ratings, model: FacetModel) -> FacetFit:
     return _with_extremes(found)
 
 
+def _refuse_anchors(ratings: Ratings, model: FacetModel, floating: Facet) -> None:
+    """Centring the persons moves the floating facet, which would take it off its anchors."""
+    is_grouped = any(ratings.facet(group.facet) is floating for group in model.group_anchors)
+    if is_grouped or not np.isnan(anchors_of(floating, model)).all():
+        raise ratings.error(f"{floating.name} cannot both float and be anchored.")
+
+
 def _rough_population(groups: ScoreGroups, is_held: bool) -> Populations:
     odds = np.log((groups.raw + 0.5) / (groups.maximum - groups.raw + 0.5))
     mean = np.average(odds, weights=groups.weight, keepdims=True)
     sd = np.sqrt(np.average((odds - mean) ** 2, weights=groups.weight, keepdims=True))
     return Populations(np.zeros(1) if is_held else mean, sd.clip(0.5, 3))
-
-
-def _person_anchors(ratings: Ratings, model: FacetModel) -> Floats:
-    given = model.anchors.get(ratings.persons.name)
-    if not given:
-        return np.full(len(ratings.persons), np.nan)
-    if model.method == "mml":
-        raise ratings.error("persons can be anchored only under JMLE.")
-    return np.array([given.get(person, np.nan) for person in ratings.persons.elements])
 
 
 def _weights(layout: Layout) -> tuple[Floats | None, float]:
@@ -250,7 +251,7 @@ def _with_extremes(found: FacetFit) -> FacetFit:
             continue
         at_zero = _with_measures(found, facet, np.where(extreme, 0, found.measures(facet)))
         chosen = extreme[facet.of_rating] & at_zero.has_expectation
-        shifts, information = at_zero.shifts(facet, chosen, EXTREME_ADJUSTMENT)
+        shifts, information = at_zero.shifts(facet, chosen, found.model.extreme_adjustment)
         sign = 1 if facet is found.ratings.persons else -1
         found = _with_measures(
             found, facet, np.where(extreme, sign * shifts, found.measures(facet))

@@ -7,11 +7,12 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ogive.core.errors import listing
+from ogive.core.errors import InputError, listing
+from ogive.data.naming import match_names
 from ogive.data.score_matrix import ScoreMatrix
 from ogive.data.scoring.codes import MOST_CATEGORIES
 from ogive.irt.models.categories import Categories
-from ogive.numerics.arrays import Flags, Ints
+from ogive.numerics.arrays import Flags, Floats, Ints
 from ogive.raters.model import FacetModel
 from ogive.raters.ratings import Facet, Ratings, combined, crossed
 
@@ -52,6 +53,26 @@ class Layout:
         return ScoreMatrix(rows.indptr.astype(np.int64), rows.indices, rows.data, len(self.member))
 
 
+def places_of(facet: Facet, elements: list[str]) -> Ints:
+    """The numbers of the elements that some anchors name, in any letter case."""
+    found = match_names(elements, list(facet.elements))
+    if unknown := [element for element in elements if element not in found]:
+        raise InputError(
+            f"The anchors name the {facet.name} {listing(unknown)}, but the ratings have "
+            f"{listing(facet.elements)}."
+        )
+    place = {element: n for n, element in enumerate(facet.elements)}
+    return np.array([place[found[element]] for element in elements], np.intp)
+
+
+def anchors_of(facet: Facet, model: FacetModel) -> Floats:
+    """(elements,) NaN for one that has none."""
+    values = np.full(len(facet), np.nan)
+    for name in match_names(list(model.anchors), [facet.name]):
+        values[places_of(facet, list(model.anchors[name]))] = list(model.anchors[name].values())
+    return values
+
+
 def lay_out(ratings: Ratings, model: FacetModel) -> Layout:
     scales = combined([ratings.scales, *map(ratings.facet, model.thresholds)])
     item, member = crossed([*ratings.facets, scales])
@@ -67,8 +88,8 @@ def lay_out(ratings: Ratings, model: FacetModel) -> Layout:
             f"{len(member):,} combinations, and the limit is {MOST_COMBINATIONS:,}. Leave out one "
             "that has an element for nearly every row."
         )
-    taking_part, extreme, seen = _without_extremes(ratings, model, scales)
-    first_code = int(ratings.scores.min())
+    first_code, implied = _implied_codes(ratings, model, scales)
+    taking_part, extreme, seen = _without_extremes(ratings, model, scales, first_code, implied)
     low, high = _ends(seen)
     width = int((high - low).max()) + 1
     if width > MOST_CATEGORIES:
@@ -97,29 +118,42 @@ def _ends(seen: Flags) -> tuple[Ints, Ints]:
     return low, np.where(seen.any(axis=1), high, low)
 
 
+def _implied_codes(ratings: Ratings, model: FacetModel, scales: Facet) -> tuple[int, Flags]:
+    """The lowest code, and from there the (scales, codes) that anchored thresholds call for."""
+    anchored = {name: sorted(into) for name, into in model.threshold_anchors.items() if into}
+    first = min([int(ratings.scores.min()), *(codes[0] - 1 for codes in anchored.values())])
+    last = max([int(ratings.scores.max()), *(codes[-1] for codes in anchored.values())])
+    implied = np.zeros((len(scales), last - first + 1), bool)
+    for scale, codes in zip(places_of(scales, list(anchored)), anchored.values(), strict=True):
+        implied[scale, np.array(codes) - first] = True
+        if not (ratings.scores[scales.of_rating == scale] < codes[0]).any():
+            implied[scale, codes[0] - 1 - first] = True
+    return first, implied
+
+
 def _without_extremes(
-    ratings: Ratings, model: FacetModel, scales: Facet
+    ratings: Ratings, model: FacetModel, scales: Facet, first_code: int, implied: Flags
 ) -> tuple[Flags, dict[str, Ints], Flags]:
     """Set aside extreme elements until none is left. Last come the codes (scales, codes) in use."""
-    persons, codes = ratings.persons, ratings.scores - ratings.scores.min()
+    persons, codes = ratings.persons, ratings.scores - first_code
     taking_part = np.ones(len(ratings), bool)
     if ratings.weights is not None:
         taking_part = ratings.weights[persons.of_rating] > 0
     # A population gives extreme persons a place, and an anchor gives one to any element.
     judged = [*ratings.facets, *([] if model.method == "mml" else [persons])]
     extreme = {facet.name: np.zeros(len(facet), int) for facet in (persons, *ratings.facets)}
-    width = int(codes.max()) + 1
+    is_anchored = {facet.name: ~np.isnan(anchors_of(facet, model)) for facet in judged}
+    width = implied.shape[1]
     slots: Ints = scales.of_rating * width + codes
     while True:
         counts = np.bincount(slots, taking_part, len(scales) * width)
-        seen: Flags = counts.reshape(len(scales), width) > 0
+        seen: Flags = implied | (counts.reshape(len(scales), width) > 0)
         low, high = (end[scales.of_rating] for end in _ends(seen))
         staying = taking_part & (low < high)
         for facet in judged:
             above, below = (facet.sums(taking_part & side) for side in (codes > low, codes < high))
             ends = (below == 0).astype(int) - (above == 0)
-            if anchored := model.anchors.get(facet.name):
-                ends[np.isin(facet.elements, list(anchored))] = 0
+            ends[is_anchored[facet.name]] = 0
             extreme[facet.name] += ends
             staying &= ends[facet.of_rating] == 0
         if not staying.any():

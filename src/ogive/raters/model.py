@@ -26,8 +26,11 @@ class FacetModel:
         thresholds: Facets each of whose elements has thresholds of its own.
         interactions: Pairs of facets with a term for each combination, which sum to 0 both ways.
         floating: The facet that is not centred on 0. None stands for the persons.
-        anchors: Facet -> element -> measure. The persons may be anchored under JMLE.
-        threshold_anchors: Scale -> the code that a threshold leads into -> its value.
+        anchors: Facet -> element -> measure. The persons may be anchored under JMLE. An
+            interaction is named as in "rater x item", and so are its elements.
+        threshold_anchors: Scale -> the code that a threshold leads into -> its value. The
+            categories that these imply count, whether or not anyone used them.
+        extreme_adjustment: How far the score of an extreme element moves inward, as in Facets.
     """
 
     method: str = "mml"
@@ -37,4 +40,5 @@ class FacetModel:
     anchors: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
     group_anchors: Sequence[GroupAnchor] = ()
     threshold_anchors: Mapping[str, Mapping[int, float]] = field(default_factory=dict)
+    extreme_adjustment: float = 0.3
     stopping: Stopping = field(default_factory=Stopping)

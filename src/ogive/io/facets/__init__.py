@@ -1,0 +1,1 @@
+"""Specification files of Facets, and its output tables."""
