@@ -12,13 +12,13 @@ from ogive.core.progress import announce
 from ogive.data.generated import Generated
 from ogive.io.companions import LARGEST, Companions
 from ogive.io.conquest.commands import parse_commands
+from ogive.io.facets.syntax import parse_specification
 from ogive.io.files import numbered_lines, read_text
 from ogive.io.winsteps.syntax import parse_control
 from ogive.programs.conquest import Session
+from ogive.programs.facets import run_specification
 from ogive.programs.winsteps import run_control
 from ogive.results.calibration import Calibration
-from ogive.io.facets.syntax import parse_specification
-from ogive.programs.facets import run_specification
 from ogive.results.rater_run import RaterRun
 from ogive.results.run import GeneratingRun, Run
 

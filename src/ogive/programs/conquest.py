@@ -12,16 +12,21 @@ from ogive.io.companions import BINARY_SUFFIXES, Companions
 from ogive.io.conquest import show
 from ogive.io.conquest.anchors import IMPORTS
 from ogive.io.conquest.commands import PRESENTATION, Command, completed
+from ogive.io.conquest.facet_job import FacetJob, has_facets, make_facet_job
+from ogive.io.conquest.facet_show import show_facets
 from ogive.io.conquest.generate import generate
 from ogive.io.conquest.itanal import itanal
-from ogive.io.conquest.job import IDLE_OPTIONS, OPTIONS, make_job
+from ogive.io.conquest.job import IDLE_OPTIONS, OPTIONS, cases_of, make_job
+from ogive.io.conquest.model import Job
 from ogive.io.conquest.terms import Terms
 from ogive.irt.bank import Units
 from ogive.irt.calibration import calibrating
 from ogive.irt.calibration.records import ControlFile
 from ogive.irt.population.plausible_values import MOST_PLAUSIBLE_VALUES
-from ogive.programs.recording import as_generating_run, as_run
+from ogive.programs.recording import as_generating_run, as_rater_run, as_run
+from ogive.raters.fitting import FacetFit, fit_facets
 from ogive.results.calibration import Calibration
+from ogive.results.rater_run import RaterRun
 
 _HARMLESS = (
     "p_nodes",
@@ -89,11 +94,16 @@ class Session:
         self._title, self._constraint, self._plausible, self._seed = "", "items", 5, 1
         self._terms: Terms | None = None
         self._generated: Generated | None = None
+        self._rated: tuple[FacetJob, FacetFit] | None = None
 
-    def run(self, commands: Iterable[Command]) -> Calibration | Generated:
+    @property
+    def _has_estimates(self) -> bool:
+        return self._terms is not None or self._rated is not None
+
+    def run(self, commands: Iterable[Command]) -> Calibration | RaterRun | Generated:
         for command in list(commands):
             if command.name == "quit":
-                if self._terms is None and self._generated is None:
+                if not self._has_estimates and self._generated is None:
                     raise command.files.error(
                         command.line, "the run ends here, before any estimate. Move this line down."
                     )
@@ -103,6 +113,12 @@ class Session:
             self._carry_out(command)
         if self._terms:
             return self._calibration(self._terms)
+        if self._rated:
+            job, fit = self._rated
+            control = ControlFile(
+                program="ConQuest", constraint=job.constraint, ignored=self.ignored
+            )
+            return as_rater_run(fit, Units(), "wle", control, self.files)
         if self._generated is None:
             raise InputError(
                 f"{self.files.control}: it is no Winsteps control file (it has no NI=), and no "
@@ -136,14 +152,14 @@ class Session:
             self._generated = generate(command, self._seed)
         elif name == "estimate":
             self._estimate(command)
-        elif name == "export" and self._terms is None:  # it is written once there are estimates
+        elif name == "export" and not self._has_estimates:  # it is written once there are estimates
             command.word(command.arguments, _EXPORTS)
             self._before.append(command)
         elif name in ("show", "itanal", "equivalence", "export"):
             self._write(command)
         elif name == "import" and command.word(command.arguments, IMPORTS).startswith("init"):
             self._ignore(command, command.arguments)
-        elif self._terms:
+        elif self._has_estimates:
             self._ignore(command, "after estimate")
         else:
             self._before.append(command)
@@ -164,23 +180,30 @@ class Session:
                 self._ignore(command, name)
 
     def _estimate(self, command: Command) -> None:
-        if self._terms:
+        if self._has_estimates:
             raise command.error(
                 "Ogive runs one estimation a file. Put the others in files of their own."
             )
-        job = make_job(self._before, command, self._constraint)
+        cases = cases_of(self._before, command)
         for name in command.settings(command.options, OPTIONS):
             if name in IDLE_OPTIONS:
                 self._ignore(command, name)
+        if has_facets(self._before, command, cases):
+            rated = make_facet_job(self._before, command, cases, self._constraint)
+            self._rated = rated, fit_facets(rated.ratings, rated.model)
+        else:
+            self._calibrate(make_job(self._before, command, cases, self._constraint))
+        for earlier in self._before:
+            if earlier.name == "export":
+                self._write(earlier)
+
+    def _calibrate(self, job: Job) -> None:
         terms = Terms(job, calibrating.calibrate(job.data, job.settings))
         if job.constraint == "cases" and job.settings.regress:  # the intercept is 0, not the mean
             units = Units(-terms.population["estimate"].iloc[0])
             terms = Terms(job, calibrating.calibrate(job.data, replace(job.settings, units=units)))
         self._terms = _on_conquests_nodes(terms)
         self._note_differences(terms)
-        for earlier in self._before:
-            if earlier.name == "export":
-                self._write(earlier)
 
     def _note_differences(self, terms: Terms) -> None:
         """Say how the file was read, and where ConQuest's own estimates would differ."""
@@ -216,7 +239,21 @@ class Session:
                 f"{option('assignment')}`."
             )
 
+    def _write_rated(self, command: Command, job: FacetJob, fit: FacetFit) -> None:
+        """Only the parameters are written. Ogive's own tables have the persons."""
+        if command.name != "show" or not completed(
+            command.arguments or "parameters", ["parameters"]
+        ):
+            return self._ignore(command, command.arguments[:20])
+        if command.options:
+            self._ignore(command, f"! {command.options[:30]}")
+        name = command.output.strip('"') or "show.txt"
+        name += ".txt" if name.lower().endswith(BINARY_SUFFIXES) else ""
+        return self.files.write(name, show_facets(job, fit, self._title))
+
     def _write(self, command: Command) -> None:
+        if self._rated:
+            return self._write_rated(command, *self._rated)
         if (terms := self._terms) is None:
             raise command.error("it needs an estimate command before it.")
         options = {

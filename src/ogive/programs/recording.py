@@ -6,9 +6,9 @@ from ogive.core.errors import listing
 from ogive.core.results import Result
 from ogive.data.generated import Generated
 from ogive.io.companions import Companions
+from ogive.irt.bank import Units
 from ogive.irt.calibration.estimates import Estimates
 from ogive.irt.calibration.records import ControlFile
-from ogive.irt.bank import Units
 from ogive.raters.fitting import FacetFit
 from ogive.results.rater_run import RaterRun
 

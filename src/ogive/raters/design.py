@@ -32,7 +32,7 @@ class Design:
         terms: The facets, then the interactions as facets. spans: Where each one's values lie.
         threshold: (steps,) the place of each step's threshold among the values.
         is_estimated: (values,) False for one that no rating which takes part bears on.
-        is_anchored: (values,)
+        is_anchored: (values,) is_parameter: (values,) False if others or an anchor fix it.
     """
 
     index: StepIndex
@@ -44,6 +44,7 @@ class Design:
     fixed: Floats
     is_estimated: Flags
     is_anchored: Flags
+    is_parameter: Flags
     parameters: Parameters
 
     def values(self, free: Floats) -> Floats:
@@ -101,6 +102,7 @@ def make_design(layout: Layout, model: FacetModel, uncentred: str | None) -> Des
         fixed=fixed,
         is_estimated=is_estimated,
         is_anchored=is_anchored,
+        is_parameter=np.isin(np.arange(len(fixed)), free),
         parameters=parameters,
     )
 
@@ -146,7 +148,11 @@ def _centring(
 
 
 def _interaction_sums(
-    pairs: list[list[Facet]], terms: list[Facet], spans: dict[str, slice], is_estimated: Flags, is_anchored: Flags
+    pairs: list[list[Facet]],
+    terms: list[Facet],
+    spans: dict[str, slice],
+    is_estimated: Flags,
+    is_anchored: Flags,
 ) -> Iterator[Constraint]:
     for pair, term in zip(pairs, terms, strict=True):
         span, member = spans[term.name], one_of_each(term.of_rating, len(term))

@@ -17,6 +17,7 @@ from ogive.io.conquest.anchors import item_anchors, population
 from ogive.io.conquest.commands import Command, named
 from ogive.io.conquest.model import Job, Model, read_model
 from ogive.io.conquest.responses import Cases, read_cases
+from ogive.io.conquest.selection import refuse_shared_ids
 from ogive.irt.design.anchors import Anchors
 from ogive.irt.design.settings import Settings
 from ogive.irt.estimators.optimise import Stopping
@@ -30,13 +31,13 @@ OPTIONS = ("method", "nodes", "minnode", "maxnode", "iterations", "distribution"
 _MOST_LEVELS = 50
 
 
-def _last(commands: Sequence[Command], name: str, estimate: Command) -> Command:
+def last_named(commands: Sequence[Command], name: str, estimate: Command) -> Command:
     if not (found := named(commands, name)):
         raise estimate.error(f"it needs a {name} command before it.")
     return found[-1]
 
 
-def _labels(commands: Sequence[Command], cases: Cases) -> dict[str, dict[str, str]]:
+def read_labels(commands: Sequence[Command], cases: Cases) -> dict[str, dict[str, str]]:
     """The labels that the commands give, by variable and value."""
     labels: dict[str, dict[str, str]] = {}
     for command in named(commands, "labels"):
@@ -109,13 +110,31 @@ def _grid(estimate: Command, options: dict[str, str]) -> tuple[float, float]:
         raise estimate.error("minnode and maxnode must be numbers.") from None
 
 
-def make_job(commands: Sequence[Command], estimate: Command, constraint: str) -> Job:
+def cases_of(commands: Sequence[Command], estimate: Command) -> Cases:
+    """The data of an `estimate`. commands: those before it."""
+    data, layout = (last_named(commands, name, estimate) for name in ("datafile", "format"))
+    return read_cases(data, layout, commands)
+
+
+def estimate_options(estimate: Command) -> dict[str, str]:
+    options = estimate.settings(estimate.options, OPTIONS)
+    if not "normal".startswith(options.get("distribution", "normal").lower()):
+        raise estimate.unsupported(f"distribution={options['distribution']}")
+    methods = ("gauss", "quadrature", "montecarlo")
+    return options | {"method": estimate.word(options.get("method", "gauss"), methods)}
+
+
+def stopping_of(estimate: Command) -> Stopping:
+    iterations = estimate_options(estimate).get("iterations", "1000")
+    return Stopping(estimate.whole(iterations, 0, 10**9) or Stopping.max_iterations)
+
+
+def make_job(commands: Sequence[Command], estimate: Command, cases: Cases, constraint: str) -> Job:
     """The job of an `estimate`. commands: those before it."""
-    cases = read_cases(
-        _last(commands, "datafile", estimate), _last(commands, "format", estimate), commands
-    )
-    model = read_model(_last(commands, "model", estimate), cases)
-    given = _labels(commands, cases).get("item", {})
+    layout = last_named(commands, "format", estimate)
+    refuse_shared_ids(layout, cases.fields, cases.source, cases.lines)
+    model = read_model(last_named(commands, "model", estimate), cases)
+    given = read_labels(commands, cases).get("item", {})
     of_all = [given.get(str(n), "") for n in range(1, cases.item_numbers[-1] + 1)]
     all_names = item_names(of_all)
     labels = [of_all[n - 1] for n in cases.item_numbers]
@@ -129,10 +148,8 @@ def make_job(commands: Sequence[Command], estimate: Command, constraint: str) ->
                 raise command.error(
                     f"{name[:30]!r} must be a variable of the format, with a number for every case."
                 )
-    options = estimate.settings(estimate.options, OPTIONS)
-    if not "normal".startswith(options.get("distribution", "normal").lower()):
-        raise estimate.unsupported(f"distribution={options['distribution']}")
-    method = estimate.word(options.get("method", "gauss"), ("gauss", "quadrature", "montecarlo"))
+    options = estimate_options(estimate)
+    method = options["method"]
     regress = list(regressors)
     if model.group and not model.interaction:
         regress.append(f"{model.group}={levels[0]}")
@@ -144,9 +161,7 @@ def make_job(commands: Sequence[Command], estimate: Command, constraint: str) ->
         scales=_scales(model, names, data.items),
         regress=regress or None,
         contrasts=bool(model.interaction),
-        stopping=Stopping(
-            estimate.whole(options.get("iterations", "1000"), 0, 10**9) or Stopping.max_iterations
-        ),
+        stopping=stopping_of(estimate),
     )
     nodes = estimate.whole(options.get("nodes", "15"), 2, 10**6)
     job = Job(

@@ -52,14 +52,21 @@ class Job:
     grid: tuple[float, float] | None
 
 
-def read_model(command: Command, cases: Cases) -> Model:
+def signed_terms(command: Command) -> dict[tuple[str, ...], int]:
+    """The variables of each term of a `model` command, and its sign."""
     if command.options and not re.fullmatch(r"(?i)type ?= ?rasch", command.options):
         raise command.unsupported(f"! {command.options}")
     text = re.sub(r"\s", "", command.arguments.lower())
-    terms: dict[frozenset[str], int] = {}
-    for mark, term in re.findall(r"([+-]?)([^+-]+)", text):
-        variables = frozenset("item" if name == cases.facet else name for name in term.split("*"))
-        terms[variables] = -1 if mark == "-" else 1
+    marked = re.findall(r"([+-]?)([^+-]+)", text)
+    return {tuple(term.split("*")): -1 if mark == "-" else 1 for mark, term in marked}
+
+
+def read_model(command: Command, cases: Cases) -> Model:
+    text = re.sub(r"\s", "", command.arguments.lower())
+    terms = {
+        frozenset("item" if name == cases.facet else name for name in term): sign
+        for term, sign in signed_terms(command).items()
+    }
     groups = {name for term in terms for name in term} - {"item", "step"}
     if unknown := groups - set(cases.fields.columns):
         raise command.error(f"{min(unknown)!r} is not a variable of the format.")

@@ -165,7 +165,8 @@ def _from_show(path: Path, text: str) -> Bank:
     ):
         raise InputError(
             f"{path}: a bank needs the show file of one dimension, with the model item, item + "
-            "step or item + item*step."
+            "step or item + item*step. One with raters can anchor `ogive run`, through import "
+            "anchor_parameters."
         )
     rows, listed = _shown_items(path, terms[facet]), _shown_steps(terms, facet)
     numbers = [int(row["number"]) for row in rows]

@@ -1,5 +1,6 @@
 """The cases of a command file: its data, read by its format."""
 
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -24,6 +25,8 @@ _MOST_CODES = 500
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Cases:
     """The cases and items that are analysed, with their responses.
+
+    A case whose responses come in blocks, such as one for each rater, has a row for each block.
 
     Attributes:
         lines: Where each case begins in `source`.
@@ -53,7 +56,10 @@ class Cases:
 
 
 def _layout(command: Command) -> tuple[dict[str, list[tuple[int, int]]], int, int]:
-    """Each variable's (line of the case, column); the width of a response; the lines of a case."""
+    """Each variable's (line of the case, column); the width of a response; the lines of a case.
+
+    A variable that is named again, for a further block of responses, has a quote added each time.
+    """
     variables: dict[str, list[tuple[int, int]]] = {}
     widths, name, line, position, text = set(), "", 0, 0, command.arguments
     while position < len(text):
@@ -67,6 +73,8 @@ def _layout(command: Command) -> tuple[dict[str, list[tuple[int, int]]], int, in
             line += 1
         elif token[2]:
             name = "responses" if token[2].lower() == "response" else token[2].lower()
+            while name in variables and name not in ("responses", "pid"):
+                name += "'"
         elif token[3]:
             span, _, width = token[3].lower().rstrip(")").partition("(a")
             variables.setdefault(name, []).extend(
@@ -80,6 +88,41 @@ def _layout(command: Command) -> tuple[dict[str, list[tuple[int, int]]], int, in
     if len(widths) != 1 or rest or count > MOST_ITEMS:
         raise command.error(f"it needs 1 to {MOST_ITEMS:,} responses, all of one width.")
     return variables, widths.pop(), line + 1
+
+
+def _implicit(layout: Command, count: int) -> dict[str, int]:
+    """The variables that a response's place implies, with their sizes. The first runs fastest."""
+    given = re.findall(r"(\w+) ?\((\d{1,9})\)", layout.options.lower())
+    sizes = {name: int(size) for name, size in given} or {"item": count}
+    is_read = re.fullmatch(r"(\w+ ?\(\d{1,9}\)[ ,]*)*", layout.options)
+    if not is_read or 0 in sizes.values() or count % math.prod(sizes.values()):
+        raise layout.unsupported(f"! {layout.options}")
+    return sizes
+
+
+def _by_block(
+    layout: Command, fields: pd.DataFrame, implicit: dict[str, int], count: int
+) -> pd.DataFrame:
+    """The fields, with a row for each block of items. count: the responses of a case."""
+    _, *slower = implicit
+    n_items, *sizes = implicit.values()
+    blocks, inner = count // n_items, math.prod(sizes)
+    columns, repeats = {}, {1}
+    for name in [name for name in fields if not name.endswith("'")]:
+        given = fields[[each for each in fields if each.rstrip("'") == name]]
+        if blocks == 1:
+            columns[name] = (
+                given.sum(axis=1).to_numpy() if given.shape[1] > 1 else given[name].to_numpy()
+            )
+        else:
+            repeats.add(given.shape[1])
+            columns[name] = given.to_numpy().repeat(blocks // given.shape[1], axis=1).ravel()
+    if repeats != {1, blocks // inner}:
+        raise layout.unsupported(f"! {layout.options} with {count} responses")
+    for n, name in enumerate(slower):
+        levels = np.arange(len(fields) * blocks) // math.prod(sizes[:n]) % sizes[n] + 1
+        columns[name] = levels.astype(str)
+    return pd.DataFrame(columns, pd.RangeIndex(len(fields) * blocks))
 
 
 def read_cases(data: Command, layout: Command, commands: Sequence[Command]) -> Cases:
@@ -112,28 +155,27 @@ def read_cases(data: Command, layout: Command, commands: Sequence[Command]) -> C
     }
     numbers, texts = grid.codes(columns.pop("responses"), width)
     merged, codes = pd.factorize(np.array([as_code(text) for text in texts], object))
-    count, facet = numbers.shape[1], re.fullmatch(r"(?:(\w+) ?\((\d{1,9})\))?", layout.options)
-    if not facet or int(facet[2] or count) != count:
-        raise layout.unsupported(f"! {layout.options}")
+    implicit = _implicit(layout, numbers.shape[1])
     if len(codes) > _MOST_CODES:
         raise layout.error(
             f"the responses hold more than {_MOST_CODES} different codes. Check their columns."
         )
-    name, answers = (facet[1] or "item").lower(), merged.astype(np.int16)[numbers]
+    name, count = next(iter(implicit.items()))
+    answers, blocks = merged.astype(np.int16)[numbers].reshape(-1, count), numbers.shape[1] // count
     fields = pd.DataFrame(
         {
             name: np.strings.strip(grid.texts(positions)[:, 0])
             for name, positions in columns.items()
         },
-        pd.RangeIndex(len(answers)),
+        pd.RangeIndex(len(numbers)),
     )
+    fields = _by_block(layout, fields, implicit, numbers.shape[1])
     rows = np.flatnonzero(selection.kept_cases(commands, fields))
     items = np.flatnonzero(selection.kept_items(commands, name, count))
     sizes = (("case", len(answers) - len(rows)), ("item", count - len(items)))
     left_out = " and ".join(counted(size, noun) for noun, size in sizes if size)
     answers, fields = answers[rows][:, items], fields.iloc[rows].reset_index(drop=True)
-    lines = [numbered[row * height][0] for row in rows]
-    selection.refuse_shared_ids(layout, fields, source, lines)
+    lines = [numbered[row // blocks * height][0] for row in rows]
 
     used = np.zeros((count, len(codes)), bool)
     used[items, answers] = True
@@ -151,7 +193,7 @@ def read_cases(data: Command, layout: Command, commands: Sequence[Command]) -> C
     return Cases(
         source=source,
         lines=lines,
-        case_numbers=(rows + 1).tolist(),
+        case_numbers=(rows // blocks + 1).tolist(),
         item_numbers=(items + 1).tolist(),
         weights=selection.case_weights(commands, fields, source, lines),
         fields=fields,

@@ -85,6 +85,6 @@ def refuse_shared_ids(
     if len(again := np.flatnonzero(fields["pid"].duplicated() & (fields["pid"] != ""))):
         raise layout.error(
             f"{source}, line {lines[int(again[0])]}, repeats the pid "
-            f"{fields['pid'].iloc[again[0]]}, and Ogive cannot join several records into one case. "
-            "If they are different cases, rename pid to id in the format."
+            f"{fields['pid'].iloc[again[0]]}, but no term of the model tells its records apart. "
+            "Add one, such as rater. If they are different cases, rename pid to id in the format."
         )

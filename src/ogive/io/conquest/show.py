@@ -47,7 +47,7 @@ def _fit(row: pd.Series, name: str) -> str:
     return f"{cell(row[name], 7, 2)} ({low:5.2f},{high:5.2f}){cell(row[f'{name}_z'], 6, 1)}"
 
 
-def _term(number: int, name: str, table: pd.DataFrame) -> Iterator[str]:
+def term_lines(number: int, name: str, table: pd.DataFrame) -> Iterator[str]:
     width = len(_key(table["key"].iloc[0]))
     yield from (
         f"TERM {number}: {name}",
@@ -120,7 +120,7 @@ def show(terms: Terms, title: str) -> str:
         *heading(title, "TABLES OF RESPONSE MODEL PARAMETER ESTIMATES"),
     ]
     for number, (name, table) in enumerate(terms.tables().items(), 1):
-        lines += _term(number, name, table)
+        lines += term_lines(number, name, table)
     *coefficients, of_variance = (
         f"{name:<24}{cell(value, 8, 3)}" + ("" if np.isnan(error) else f" ({error:6.3f})")
         for name, value, error in terms.population.itertuples(index=False)

@@ -16,6 +16,14 @@ from ogive.numerics.arrays import Floats, ratio
 _PIECE_VALUES = 1 << 24
 
 
+def fit_columns(sums: FitSums) -> dict[str, Floats]:
+    """The fit in a show file. ConQuest takes 2 / n for the variance of the outfit."""
+    columns = sums.columns()
+    columns["infit_sd"] = np.sqrt(ratio(sums.infit_variance, sums.information**2))
+    columns["outfit_sd"] = np.sqrt(ratio(2, sums.count))
+    return columns | {"outfit_z": standardised_fit(columns["outfit"], columns["outfit_sd"] ** 2)}
+
+
 @dataclass(frozen=True, eq=False)
 class Terms:
     """A job's estimates, as the terms of its model.
@@ -56,16 +64,12 @@ class Terms:
     def _fit(self, members: Floats) -> dict[str, Floats]:
         """The fit of each row of a term, pooled over its members.
 
-        members: (rows, Ogive's items). ConQuest takes 2 / n for the variance of the outfit.
+        members: (rows, Ogive's items).
         """
         by_item = self.result.view.fit_sums
-        sums = FitSums(*(members @ getattr(by_item, field.name) for field in fields(by_item)))
-        columns = sums.columns()
-        columns["infit_sd"] = np.sqrt(ratio(sums.infit_variance, sums.information**2))
-        columns["outfit_sd"] = np.sqrt(ratio(2, sums.count))
-        return columns | {
-            "outfit_z": standardised_fit(columns["outfit"], columns["outfit_sd"] ** 2)
-        }
+        return fit_columns(
+            FitSums(*(members @ getattr(by_item, each.name) for each in fields(by_item)))
+        )
 
     def _weights(self, name: str) -> Iterator[Floats]:
         """Under an interaction: a term's rows as weights on Ogive's items, some rows at a time."""

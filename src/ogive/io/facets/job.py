@@ -68,7 +68,9 @@ def _listed(specification: Specification, keyword: str, opposite: str, count: in
     if others is None:
         return [0] if given is None else given
     if given is not None and set(given) & set(others):
-        raise specification.error(f"a facet is under both {keyword.title()}= and {opposite.title()}=.")
+        raise specification.error(
+            f"a facet is under both {keyword.title()}= and {opposite.title()}=."
+        )
     return [n for n in range(count) if n not in others] if given is None else given
 
 
@@ -193,7 +195,9 @@ def make_job(specification: Specification) -> Job:
         )
     others = {n: each.facet for n, each in facets.items() if n != person}
     names = [facet.name for n, facet in others.items() if used[n].flag != "D"]
-    rater = others[agreeing].name if agreeing in others else next(filter(_RATERS.search, names), None)
+    rater = (
+        others[agreeing].name if agreeing in others else next(filter(_RATERS.search, names), None)
+    )
     notes = [f"The persons are facet {person + 1}, {used[person].name}.", *scored.notes]
     if turned := [each.facet.name for each in facets.values() if each.turn < 0]:
         notes.append(
@@ -221,7 +225,9 @@ def make_job(specification: Specification) -> Job:
         extreme_adjustment=_extreme_adjustment(specification),
     )
     model = _with_anchors(model, ratings, list(facets.values()), units)
-    uncentred = [facets[n] for n in _listed(specification, "noncenter", "center", count) if n in used]
+    uncentred = [
+        facets[n] for n in _listed(specification, "noncenter", "center", count) if n in used
+    ]
     crossings = dict.fromkeys(tuple(n for n in each.bias if n in used) for each in models)
     return Job(
         title=specification.word("title"),

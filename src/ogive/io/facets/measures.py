@@ -70,7 +70,9 @@ def _point_measure(fit: FacetFit, facet: Facet) -> Floats:
         return np.where(part, values - means[facet.of_rating], 0)
 
     scores, logits = centred(fit.ratings.scores), centred(_logits(fit))
-    return ratio(facet.sums(scores * logits), np.sqrt(facet.sums(scores**2) * facet.sums(logits**2)))
+    return ratio(
+        facet.sums(scores * logits), np.sqrt(facet.sums(scores**2) * facet.sums(logits**2))
+    )
 
 
 def measurement_report(job: Job, fit: FacetFit, each: FileFacet) -> pd.DataFrame:
@@ -99,7 +101,8 @@ def measurement_report(job: Job, fit: FacetFit, each: FileFacet) -> pd.DataFrame
         return table
     pairs = agreement_table(fit, facet, fit.has_expectation).drop(columns="rater")
     return table.join(pairs).assign(
-        agreement_observed=100 * ratio(pairs["exact"].to_numpy(), pairs["opportunities"].to_numpy()),
+        agreement_observed=100
+        * ratio(pairs["exact"].to_numpy(), pairs["opportunities"].to_numpy()),
         agreement_expected=100
         * ratio(pairs["expected"].to_numpy(), pairs["opportunities"].to_numpy()),
     )

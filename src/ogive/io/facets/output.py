@@ -120,7 +120,9 @@ def _measures(job: Job, fit: FacetFit, each: FileFacet) -> Iterator[str]:
     digits, rows = len(str(max(each.numbers))), table.to_dict("records")
     for row in rows:
         remark = "Anchored" if row["anchored"] else _EXTREMES.get(row["extreme"])
-        row["text"] = f"{row['number']:>{digits}} {row['label']}" + (f" ({remark})" if remark else "")
+        row["text"] = f"{row['number']:>{digits}} {row['label']}" + (
+            f" ({remark})" if remark else ""
+        )
     figures = table[[column.name for panel in panels[:3] for column in panel]]
     footer = [
         {**figures.mean().to_dict(), "text": f"Mean (Count: {len(table)})"},

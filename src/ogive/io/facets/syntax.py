@@ -187,7 +187,9 @@ def parse_specification(lines: Lines, files: Companions) -> Specification:
         if keyword == "data" and not value.text:
             body, waiting = list(waiting), deque()
         elif keyword == "labels":
-            body = specification.lines_of(value.text, value) if value.text else _label_lines(waiting)
+            body = (
+                specification.lines_of(value.text, value) if value.text else _label_lines(waiting)
+            )
         while keyword in _LISTS and waiting and _LIST_LINE.match(waiting[0].text.strip()):
             entry = waiting.popleft()
             body.append(Line(entry.source, entry.number, entry.text.strip()))
