@@ -159,7 +159,7 @@ def test_generated_data_have_the_distribution_asked_for(tmp_path):
             "score (0,1) (0,1) (0,1); model item;",
             "line 3: score: more than one dimension would change",
         ),
-        ("model item + sex + age;", "line 3: model: the model item . sex . age would change"),
+        ("model item + sex*age;", "line 3: model: the model item . sex.age would change"),
         ("score (0,1,2) (0,0.5,1); model item;", "not a whole number"),
         ("format responses 1-999999999; model item;", "line 3: format: '999999999' must be"),
         ("key 12 ! 1; model item;", "line 3: key: it has 2 characters"),

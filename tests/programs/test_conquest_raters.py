@@ -99,7 +99,8 @@ def test_a_real_show_file_anchors_a_run(tmp_path):
     result = follow(
         tmp_path,
         lines,
-        "format pid 1-2 rater 4 topic 6 responses 8-9 ! criteria(2); labels << w.lab; model rater + "
+        "format pid 1-2 rater 4 topic 6 responses 8-9 ! criteria(2); labels << w.lab; "
+        "model rater + "
         "topic + criteria + rater*topic + rater*criteria + topic*criteria + "
         "rater*topic*criteria*step; import anchor_parameters << ex4a.shw;",
     )

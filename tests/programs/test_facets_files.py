@@ -43,8 +43,6 @@ def test_real_runs_match_the_converged_figures(name):
     for facet, given in expected["facets"].items():
         report = reports[facet]
         for number, row in (given["elements"] | expected["extreme"].get(facet, {})).items():
-            if name == "posters":  # its variance has a cap, which these figures lack; see below
-                row.pop("outfit_z", None)
             assert_close(report.loc[int(number), list(row)].astype(float), [*row.values()], 0.002)
         usual, summary = report[report["extreme"] == 0], given["summary_without_extremes"]
         for kind in ("population", "sample"):
@@ -71,8 +69,6 @@ def test_real_runs_match_what_facets_printed(name):
                     assert_close(ours[column], row[column], tolerance)
             if name == "posters" and (row.get("outfit") or 9) < 9:
                 assert_close(ours["outfit"], row["outfit"], 0.01 + 0.02 * row["outfit"])
-                # Facets cuts it to one decimal.
-                assert_close(ours["outfit_z"], row["outfit_z"], 0.15)
     tolerance = 0.1 if name == "interview" else 0.02
     assert_close(result.thresholds["threshold"], figures["printed"]["thresholds"], tolerance)
     if name == "posters":
@@ -119,7 +115,8 @@ def follow(
     [
         {"head": "model = ?, ?, ?, R ; usual\nNon-centred=1\nUsort=u\nScore files=a"},
         {
-            "head": "Models=\n?,1-2,?,mine\n?,?,?,mine\n*\nRating (or other) scale=mine,R3,General\n*"
+            "head": "Models=\n?,1-2,?,mine\n?,?,?,mine\n*\n"
+            "Rating (or other) scale=mine,R3,General\n*"
         },
         {"head": "Models=?,?,?,R9", "codes": "1259"},
         {

@@ -45,7 +45,8 @@ def _measures(fit: FacetFit, facets: list[Facet], sign: int) -> pd.DataFrame:
 def _steps(fit: FacetFit, facets: list[Facet]) -> pd.DataFrame:
     scales = fit.layout.scales
     keys = _keys(facets, one_of_each(scales.of_rating, len(scales)))
-    key_of, rows = dict(zip(scales.elements, keys, strict=True)), []
+    key_of = dict(zip(scales.elements, keys, strict=True))
+    rows: list[tuple[object, ...]] = []
     table = threshold_table(fit, Units())
     table["constrained"] = ~fit.design.is_parameter[np.unique(fit.design.threshold)]
     for name, steps in table.groupby("scale", sort=False):

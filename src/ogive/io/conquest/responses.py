@@ -108,8 +108,8 @@ def _by_block(
     n_items, *sizes = implicit.values()
     blocks, inner = count // n_items, math.prod(sizes)
     columns, repeats = {}, {1}
-    for name in [name for name in fields if not name.endswith("'")]:
-        given = fields[[each for each in fields if each.rstrip("'") == name]]
+    for name in [name for name in fields.columns if not name.endswith("'")]:
+        given = fields[[each for each in fields.columns if each.rstrip("'") == name]]
         if blocks == 1:
             columns[name] = (
                 given.sum(axis=1).to_numpy() if given.shape[1] > 1 else given[name].to_numpy()

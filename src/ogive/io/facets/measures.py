@@ -5,6 +5,7 @@ import pandas as pd
 
 from ogive.io.facets.job import FileFacet, Job
 from ogive.irt.models.categories import central_moments, score_axis
+from ogive.irt.scoring.fit_statistics import FitSums
 from ogive.numerics.arrays import Floats, Ints, ratio
 from ogive.raters.agreement import agreement_table
 from ogive.raters.elements import fair_averages, mean_measure, person_fit_sums
@@ -18,6 +19,18 @@ def _errors(fit: FacetFit, facet: Facet) -> Floats:
     is_extreme = (fit.layout.extreme[facet.name] != 0)[facet.of_rating]
     counted = fit.has_expectation & (fit.layout.taking_part | is_extreme)
     return np.sqrt(ratio(1, facet.sums(central_moments(fit.chances, 2)[1] * counted)))
+
+
+def _fit_columns(sums: FitSums) -> dict[str, Floats]:
+    """The mean squares, with ZStd as Facets defines it. Winsteps and Ogive cap their spread."""
+    columns = sums.columns()
+    for name, variance, divisor in (
+        ("infit", sums.infit_variance, sums.information),
+        ("outfit", sums.outfit_variance, sums.count),
+    ):
+        spread = ratio(np.sqrt(variance.clip(0)), divisor)
+        columns[f"{name}_z"] = ratio(3 * (np.cbrt(columns[name]) - 1), spread) + spread / 3
+    return columns
 
 
 def _fair_averages(job: Job, fit: FacetFit, facet: Facet) -> Floats:
@@ -90,7 +103,7 @@ def measurement_report(job: Job, fit: FacetFit, each: FileFacet) -> pd.DataFrame
             "fair_average": _fair_averages(job, fit, facet),
             "measure": job.units.measure(each.turn * fit.measures(facet)),
             "se": job.units.error(_errors(fit, facet)),
-            **sums.columns(),
+            **_fit_columns(sums),
             "discrimination": _discrimination(fit, facet),
             "point_measure": _point_measure(fit, facet),
             "extreme": fit.layout.extreme[facet.name],

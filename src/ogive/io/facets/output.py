@@ -77,7 +77,8 @@ def _summaries(table: pd.DataFrame) -> Iterator[str]:
                 yield (
                     f"{prefix}Model, {name}: RMSE {_figure(found['rmse'])}  Adj (True) S.D. "
                     f"{_figure(found['true_sd'])}  Separation {_figure(found['separation'])}  "
-                    f"Strata {_figure(found['strata'])}  Reliability {_figure(found['reliability'])}"
+                    f"Strata {_figure(found['strata'])}  "
+                    f"Reliability {_figure(found['reliability'])}"
                 )
     if "df" in (found := separation(table["measure"].to_numpy(), table["se"].to_numpy())):
         test = _significance(found["chi_square"], found["df"])
@@ -139,14 +140,19 @@ def _categories(job: Job, fit: FacetFit, scale: int, thresholds: pd.DataFrame) -
     steps = thresholds[thresholds["scale"] == name].set_index("step")[["threshold", "se"]]
     by_score, rows = steps.to_dict("index"), []
     scores, part = fit.ratings.scores[of_scale], fit.layout.taking_part[of_scale]
+    n_used = max(int(part.sum()), 1)
     for score, code in job.scored.categories[scale].items():
-        counts = {"total": (scores == score).sum(), "used": (part & (scores == score)).sum()}
-        shares = {
-            "share": 100 * counts["used"] / max(part.sum(), 1),
-            "cumulative": 100 * (part & (scores <= score)).sum() / max(part.sum(), 1),
+        counts = {
+            "total": int((scores == score).sum()),
+            "used": int((part & (scores == score)).sum()),
         }
+        shares = {
+            "share": 100 * counts["used"] / n_used,
+            "cumulative": 100 * (part & (scores <= score)).sum() / n_used,
+        }
+        step = {str(key): value for key, value in by_score.get(score, {}).items()}
         remark = "Anchored" if score in job.scored.anchors.get(name, ()) else ""
-        rows.append({"code": code, **counts, **shares, **by_score.get(score, {}), "text": remark})
+        rows.append({"code": code, **counts, **shares, **step, "text": remark})
     panels = [
         [
             Column("code", "", "Score", 6, 0),

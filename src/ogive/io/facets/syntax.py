@@ -186,6 +186,8 @@ def parse_specification(lines: Lines, files: Companions) -> Specification:
         body: list[Line] = []
         if keyword == "data" and not value.text:
             body, waiting = list(waiting), deque()
+        elif keyword == "labels" and re.match(r"\d+ *[,=\t]", value.text):
+            body = [value, *_label_lines(waiting)]
         elif keyword == "labels":
             body = (
                 specification.lines_of(value.text, value) if value.text else _label_lines(waiting)
