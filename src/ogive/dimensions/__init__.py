@@ -1,0 +1,1 @@
+"""Several correlated dimensions, of which each item measures one."""
