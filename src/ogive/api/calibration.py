@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Unpack
 
+from ogive.api.dimensions import refuse_other_options, with_dimensions
 from ogive.api.storage import BankSource, is_bank, item_table, load_scale_bank
 from ogive.banks.growing import Parent, grow
 from ogive.banks.kinds import is_loaded_bank
@@ -63,6 +64,7 @@ def calibrate(data: Data, **options: Unpack[CalibrateOptions[BankSource]]) -> Ca
     Args:
         data: `Responses`, or anything that `ogive.read` takes.
     """
+    refuse_other_options(options)
     units, anchors, bank, parent = _anchors(options)
     cuts = None if options["cuts"] is None else parse_cuts(options["cuts"], units)
     options["dif"], options["regress"] = _reusable(options["dif"]), _reusable(options["regress"])
@@ -79,6 +81,9 @@ def calibrate(data: Data, **options: Unpack[CalibrateOptions[BankSource]]) -> Ca
     settings = _settings(responses, units, anchors, repairs, options)
 
     announce("Estimating")
+    if (dimensions := options["dimensions"]) is not None:
+        # The declared type stays that of one scale, so that its users need not narrow it.
+        return with_dimensions(responses, settings, dimensions, dif)  # type: ignore[return-value]
     adjust = partial(_as_when_anchored, bank)
     fit: Fit = partial(calibrating.calibrate, responses)
     if chunks:
@@ -143,6 +148,7 @@ def _against_streaming(options: _Options) -> dict[str, object]:
     method = options["method"]
     is_approximate = method is not None and METHODS[method].is_approximate
     return {
+        option("dimensions"): options["dimensions"],
         option("person_anchors"): options["person_anchors"],
         option("bias_correction"): options["bias_correction"] or None,
         str(Fix(method=method)): is_approximate or None,

@@ -23,6 +23,10 @@ def covariance_of(log_sds: Floats, angles: Floats) -> Floats:
     return np.asarray(correlations * np.exp(np.add.outer(log_sds, log_sds)))
 
 
+def correlations_of(covariance: Floats) -> Floats:
+    return np.asarray(covariance / np.sqrt(np.outer(covariance.diagonal(), covariance.diagonal())))
+
+
 def angles_of(correlations: Floats) -> Floats:
     """Those that give about these correlations."""
     vectors = np.linalg.cholesky(correlations)

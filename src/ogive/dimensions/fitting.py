@@ -17,7 +17,7 @@ from ogive.irt.estimators.optimise import Optimum, maximise
 from ogive.irt.estimators.penalty import Penalty
 from ogive.irt.models.item_model import ItemModel
 from ogive.irt.models.table import MODELS
-from ogive.numerics.arrays import Floats, Ints, totals
+from ogive.numerics.arrays import Flags, Floats, Ints, totals
 
 _FARTHEST = 25.0
 _GREATEST_SD = 15.0
@@ -33,11 +33,13 @@ class DimensionFit:
 
     Attributes:
         names: Of the dimensions. `likelihood.rows.dimension` has each item's number among them.
+        parts: The problem with only the responses of each dimension.
         parameters: Those of all the likelihood's terms. The optimum's curvature is over them.
     """
 
     problem: Problem
     names: Sequence[str]
+    parts: Sequence[Problem]
     likelihood: JointMarginal
     parameters: Parameters
     optimum: Optimum
@@ -59,11 +61,9 @@ class DimensionFit:
 
 def fit_dimensions(problem: Problem, names: Sequence[str], dimension: Ints) -> DimensionFit:
     """dimension: (items,) each one's number among the names."""
-    categories, index, plan = problem.structure.categories, problem.index, problem.plan
-    populations = problem.populations_at(np.arange(len(problem.data)))
-    predictors = np.eye(populations.max() + 1)[populations]
-    if plan.predictors:
-        predictors = np.hstack([predictors, plan.predictors.standard])
+    categories, index = problem.structure.categories, problem.index
+    parts = [_part(problem, dimension == number) for number in range(len(names))]
+    predictors = predictors_of(problem)
     matrix = categories.recode(problem.matrix)
     rows = JointRows(matrix, categories, dimension, len(names), predictors, problem.weights)
     integration = Integration(rows, fits_grid(len(names), len(rows)))
@@ -74,8 +74,28 @@ def fit_dimensions(problem: Problem, names: Sequence[str], dimension: Ints) -> D
     stopping = replace(stopping, tolerance=max(stopping.tolerance, _LEAST_TOLERANCE))
     optimum = maximise(likelihood.evaluate, parameters, stopping, _CURVATURE_COST)
     return DimensionFit(
-        problem=problem, names=names, likelihood=likelihood, parameters=parameters, optimum=optimum
+        problem=problem,
+        names=names,
+        parts=parts,
+        likelihood=likelihood,
+        parameters=parameters,
+        optimum=optimum,
     )
+
+
+def predictors_of(problem: Problem) -> Floats:
+    """(persons, predictors): marks of the populations, then the regression's standardised terms."""
+    populations, regressed = (
+        problem.populations_at(np.arange(len(problem.data))),
+        problem.plan.predictors,
+    )
+    marks = np.eye(populations.max() + 1)[populations]
+    return np.hstack([marks, regressed.standard]) if regressed else marks
+
+
+def _part(problem: Problem, items: Flags) -> Problem:
+    structure = replace(problem.structure, extreme=np.where(items, problem.structure.extreme, 0))
+    return replace(problem, matrix=problem.matrix.keep_items(items), structure=structure)
 
 
 def _parameters(problem: Problem, dimension: Ints, count: int, n_predictors: int) -> Parameters:

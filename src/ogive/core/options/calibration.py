@@ -78,6 +78,14 @@ class EstimationOptions(TypedDict, total=False):
         SideSource | None,
         Option("Several rating scales: a table of item, scale.", "FILE", more="Or {scale: items}."),
     ]
+    dimensions: Annotated[
+        SideSource | None,
+        Option(
+            "Several correlated dimensions: a table of item, dimension.",
+            "FILE",
+            more="Or {dimension: items}. The result is then a `DimensionCalibration`.",
+        ),
+    ]
     method: Annotated[
         Literal["mml", "cml", "jmle", "iterative-prox", "prox", "graphic"] | None,
         Option(
