@@ -24,6 +24,7 @@ from ogive.irt.calibration import calibrating
 from ogive.irt.calibration.records import ControlFile
 from ogive.irt.population.plausible_values import MOST_PLAUSIBLE_VALUES
 from ogive.programs.recording import as_generating_run, as_rater_run, as_run
+from ogive.raters.connectivity import require_connected
 from ogive.raters.fitting import FacetFit, fit_facets
 from ogive.results.calibration import Calibration
 from ogive.results.rater_run import RaterRun
@@ -190,6 +191,8 @@ class Session:
                 self._ignore(command, name)
         if has_facets(self._before, command, cases):
             rated = make_facet_job(self._before, command, cases, self._constraint)
+            # ConQuest assumes one population, and so does a file that is written for it.
+            self.notes += require_connected(rated.ratings, rated.model, "random")
             self._rated = rated, fit_facets(rated.ratings, rated.model)
         else:
             self._calibrate(make_job(self._before, command, cases, self._constraint))
