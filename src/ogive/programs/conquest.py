@@ -121,7 +121,8 @@ class Session:
             return as_rater_run(fit, Units(), "wle", control, self.files)
         if self._generated is None:
             raise InputError(
-                f"{self.files.control}: it is no Winsteps control file (it has no NI=), and no "
+                f"{self.files.control}: it is no Winsteps control file (it has no NI=), no "
+                "Facets specification (it has no Facets=), and no "
                 "ConQuest command file with estimate or generate."
             )
         control = ControlFile(program="ConQuest", ignored=list(self.ignored))
