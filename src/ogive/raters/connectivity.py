@@ -49,8 +49,10 @@ class Network:
     def of(cls, ratings: Ratings, model: FacetModel, is_random: bool = False) -> Self:
         """is_random: the persons of all raters are alike, as they were allotted by chance."""
         classes, groups = [], []
+        interactions = {" x ".join(pair).casefold() for pair in model.interactions}
+        of_facets = [a for a in model.anchors.items() if a[0].casefold() not in interactions]
         for facet in (ratings.persons, *ratings.facets):
-            anchors = [list(v) for k, v in model.anchors.items() if ratings.facet(k) is facet]
+            anchors = [names for name, names in of_facets if ratings.facet(name) is facet]
             means = [g.elements for g in model.group_anchors if ratings.facet(g.facet) is facet]
             anchored = _present(facet, [name for names in anchors for name in names])
             numbers: Ints = np.arange(len(facet))

@@ -16,6 +16,7 @@ from ogive.irt.design.score_groups import ScoreGroups
 from ogive.irt.models.item_model import ItemModel
 from ogive.irt.models.partial_credit import PartialCredit
 from ogive.irt.population.normal import Populations, Priors
+from ogive.irt.scoring.equations import EXTREME_ADJUSTMENT
 from ogive.irt.scoring.person_measures import measure_groups
 from ogive.irt.scoring.person_table import measure_columns
 from ogive.numerics.arrays import Flags, Floats, Ints, ratio
@@ -109,7 +110,15 @@ class Measuring:
 def rated_persons(fit: FacetFit, estimator: str, units: Units) -> pd.DataFrame:
     """A row for each person of a fit."""
     anchors = fit.model.anchors.get(fit.ratings.persons.name)
-    return Measuring.of(fit).table(estimator, units, anchors)
+    table = Measuring.of(fit).table(estimator, units, anchors)
+    if estimator == "mle" and fit.model.extreme_adjustment != EXTREME_ADJUSTMENT:
+        # A specification of Facets may move extreme scores inward by an amount of its own.
+        extreme: Flags = fit.layout.extreme[fit.ratings.persons.name] != 0
+        table.loc[extreme, ["measure", "mle"]] = units.measure(fit.persons[extreme])[:, None]
+        table.loc[extreme, "fair_average"] = fair_averages(fit, fit.ratings.persons, fit.persons)[
+            extreme
+        ]
+    return table
 
 
 def with_levels(

@@ -16,7 +16,7 @@ def read_facet_anchors(source: SideSource, units: Units) -> list[Anchor]:
     """From a table of facet, element, measure and any group. `facets.csv` is one."""
     table = named_table(source, "the anchors", _COLUMNS, len(_COLUMNS))
     refuse_spare_columns(
-        table, (*_COLUMNS, "group"), f"{ABOUT_ITEMS}|ratings|(observed|fair)average"
+        table, (*_COLUMNS, "group"), f"{ABOUT_ITEMS}|ratings|seifindependent|(observed|fair)average"
     )
     measures = logits_of(table, "measure", units).tolist()
     groups, statuses = (
