@@ -1,6 +1,5 @@
 """A command file whose model has raters or other facets, as Ogive's ratings and model."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -17,8 +16,6 @@ from ogive.io.conquest.responses import Cases
 from ogive.numerics.arrays import Floats, Ints, one_of_each
 from ogive.raters.model import FacetModel
 from ogive.raters.ratings import Facet, Ratings
-
-_RATERS = re.compile("rater|judge|marker|examiner|assessor|reader|grader|scorer")
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -122,8 +119,8 @@ def make_facet_job(
         rows=rows,
         source=str(estimate.files.control),
         weights=_weights(command, cases, person, len(ids)),
-        rater=next(filter(_RATERS.search, mains), None),
-        criterion=None if _RATERS.search(cases.facet) else cases.facet,
+        rater=next(filter(is_rater_name, mains), None),
+        criterion=None if is_rater_name(cases.facet) else cases.facet,
         notes=tuple(cases.notes),
     )
     for each in named(commands, "import"):

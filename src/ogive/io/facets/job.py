@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ogive.core.errors import listing
+from ogive.data.choosing.roles import is_rater_name
 from ogive.io.facets.data import entry_order, read_data
 from ogive.io.facets.labels import Declared, read_labels
 from ogive.io.facets.models import read_models
@@ -19,7 +20,6 @@ from ogive.raters.ratings import Facet, Ratings
 _PERSONS = re.compile(
     r"(?i)person|examinee|candidate|student|pupil|learner|taker|patient|participant|child|writer"
 )
-_RATERS = re.compile(r"(?i)rater|judge|marker|examiner|assessor|reader|grader|scorer")
 _CRITERIA = re.compile(r"(?i)criteri|trait|item|categor|domain|dimension")
 
 
@@ -100,7 +100,7 @@ def _persons(declared: dict[int, Declared], raters: int | None, positive: list[i
         declared,
         key=lambda n: (
             declared[n].flag != "D",
-            n != raters and not _RATERS.search(declared[n].name),
+            n != raters and not is_rater_name(declared[n].name),
             bool(_PERSONS.search(declared[n].name)),
             n in positive,
             len(declared[n].elements),
@@ -196,7 +196,7 @@ def make_job(specification: Specification) -> Job:
     others = {n: each.facet for n, each in facets.items() if n != person}
     names = [facet.name for n, facet in others.items() if used[n].flag != "D"]
     rater = (
-        others[agreeing].name if agreeing in others else next(filter(_RATERS.search, names), None)
+        others[agreeing].name if agreeing in others else next(filter(is_rater_name, names), None)
     )
     notes = [f"The persons are facet {person + 1}, {used[person].name}.", *scored.notes]
     if turned := [each.facet.name for each in facets.values() if each.turn < 0]:
