@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from ogive.data.choosing.roles import is_rater_name
 from ogive.data.naming import item_names
 from ogive.io.conquest.anchors import IMPORTS
 from ogive.io.conquest.commands import Command, named
