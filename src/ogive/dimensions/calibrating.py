@@ -9,9 +9,11 @@ from ogive.core.options.values import Names
 from ogive.core.records import DataUsed
 from ogive.data.responses import Responses
 from ogive.dimensions import tables
+from ogive.dimensions.accuracy import accuracy_of
 from ogive.dimensions.estimates import DimensionEstimates
 from ogive.dimensions.fitting import fit_dimensions, predictors_of
 from ogive.dimensions.membership import dimension_of_columns, dimension_of_items
+from ogive.dimensions.notes import dimension_notes
 from ogive.dimensions.reported import ReportedFit
 from ogive.dimensions.scoring import JointMeasures, measure_jointly
 from ogive.irt.calibration.notes import item_notes
@@ -42,6 +44,15 @@ def calibrate_dimensions(
         )
     items, steps = tables.item_and_step_tables(reported, measures)
     persons = tables.person_table(reported, measures, scored.scoring)
+    drawn = measures.plausible_columns(
+        names,
+        settings.units,
+        data,
+        items=data.items,
+        count=settings.plausible_values,
+        seed=settings.seed,
+    )
+    persons = pd.concat([persons, pd.DataFrame(drawn)], axis=1) if drawn else persons
     persons = with_judgment_columns(persons, before, ~np.isin(as_read.items, repairs.dropped))
     lost = repairs.lost_responses(
         before.responses_by_item(as_read.items), scored.responses_by_item(data.items)
@@ -58,6 +69,7 @@ def calibrate_dimensions(
         regression=tables.regression_table(reported),
         data_used=DataUsed.from_summary(data.describe(scored, repairs.describe())),
         estimation=_estimation(reported, measures, lost),
+        accuracy=accuracy_of(reported.measures, settings.units.unit),
         as_read=as_read,
         scored=scored,
         reported=reported,
@@ -69,7 +81,7 @@ def _estimation(reported: ReportedFit, measures: JointMeasures, lost: list[str])
     problem, solution = reported.problem, reported.solution
     settings, record, count = problem.settings, solution.convergence, solution.n_parameters
     deviance = -2 * record.log_likelihoods[-1]
-    notes = [*problem.notes, *item_notes(problem, solution), *lost]
+    notes = [*problem.notes, *dimension_notes(reported), *item_notes(problem, solution), *lost]
     if not record.converged:
         notes.insert(
             0, f"The estimation did not converge: {record.reason}. Do not rely on these values."

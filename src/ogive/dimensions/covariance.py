@@ -1,7 +1,7 @@
-"""A covariance matrix from terms that may take any value: log SDs, then angles.
+"""A covariance matrix from terms that may take any value: those of a root, then the log SDs.
 
-Each dimension is a unit vector, and the angles place it among those before it. Dimensions that
-coincide are then an ordinary point of the search, and not an edge.
+The correlations come from the square of a symmetric root with ones on its diagonal. Dimensions that
+coincide are then an ordinary point of the search: it is no edge, and every term still matters.
 """
 
 import numpy as np
@@ -10,36 +10,45 @@ from ogive.numerics.arrays import Floats
 
 # Correlations stay this far from 1, so that a grid of a bounded size can integrate over them.
 LEAST_UNIQUENESS = 0.01
-_NUDGE = 1e-6
+_NUDGE, _SECOND_NUDGE = 1e-6, 1e-3
 
 
-def covariance_of(log_sds: Floats, angles: Floats) -> Floats:
-    count = len(log_sds)
-    turns = np.zeros((count, count))
-    turns[np.tril_indices(count, -1)] = angles
-    before = np.cumprod(np.pad(np.sin(turns)[:, :-1], [(0, 0), (1, 0)], constant_values=1), axis=1)
-    vectors = before * np.cos(turns)
-    correlations = (1 - LEAST_UNIQUENESS) * vectors @ vectors.T + LEAST_UNIQUENESS * np.eye(count)
-    return np.asarray(correlations * np.exp(np.add.outer(log_sds, log_sds)))
+def covariance_of(terms: Floats, count: int) -> Floats:
+    """(..., dimensions, dimensions) from (..., terms)."""
+    rows, columns = np.tril_indices(count, -1)
+    root = np.ones((*terms.shape[:-1], count, count))
+    root[..., rows, columns] = root[..., columns, rows] = terms[..., :-count]
+    root /= np.linalg.norm(root, axis=-1, keepdims=True)
+    correlations = (1 - LEAST_UNIQUENESS) * root @ root.mT + LEAST_UNIQUENESS * np.eye(count)
+    sds = np.exp(terms[..., -count:])
+    return np.asarray(correlations * sds[..., :, None] * sds[..., None, :])
 
 
 def correlations_of(covariance: Floats) -> Floats:
     return np.asarray(covariance / np.sqrt(np.outer(covariance.diagonal(), covariance.diagonal())))
 
 
-def angles_of(correlations: Floats) -> Floats:
+def root_terms(correlations: Floats) -> Floats:
     """Those that give about these correlations."""
-    vectors = np.linalg.cholesky(correlations)
-    left = np.sqrt((vectors[:, ::-1] ** 2).cumsum(axis=1)[:, ::-1])
-    below = np.tril_indices(len(vectors), -1)
-    return np.asarray(np.arccos(vectors[below] / left[below]))
+    values, vectors = np.linalg.eigh(correlations)
+    root = vectors * np.sqrt(values.clip(0)) @ vectors.T
+    return correlations_of(root)[np.tril_indices(len(root), -1)]
 
 
 def derivatives(terms: Floats, count: int) -> Floats:
-    """(terms, dimensions, dimensions) of the covariance, in the log SDs and then the angles."""
-
-    def at(moved: Floats) -> Floats:
-        return covariance_of(moved[:count], moved[count:])
-
+    """(terms, dimensions, dimensions) of the covariance."""
     nudges = _NUDGE * np.eye(len(terms))
-    return np.array([at(terms + nudge) - at(terms - nudge) for nudge in nudges]) / (2 * _NUDGE)
+    rises = covariance_of(terms + nudges, count) - covariance_of(terms - nudges, count)
+    return rises / (2 * _NUDGE)
+
+
+def second_derivatives(terms: Floats, weights: Floats) -> Floats:
+    """(terms, terms) of the sum of the covariances times these weights."""
+    count, nudges = len(weights), _SECOND_NUDGE * np.eye(len(terms))
+    rises = np.array(
+        [
+            np.tensordot(derivatives(terms + n, count) - derivatives(terms - n, count), weights)
+            for n in nudges
+        ]
+    )
+    return np.asarray((rises + rises.T) / (4 * _SECOND_NUDGE))

@@ -12,6 +12,7 @@ from ogive.core.records import DataUsed
 from ogive.core.results import WithPersons, figure
 from ogive.data.responses import Responses, data_overview
 from ogive.data.scoring.blanks import Scored
+from ogive.dimensions.accuracy import Accuracy
 from ogive.dimensions.reported import ReportedFit
 from ogive.dimensions.scoring import JointMeasures
 from ogive.irt.calibration.records import Estimation
@@ -34,6 +35,7 @@ class DimensionEstimates(WithPersons):
         regression: The latent regression of every dimension, if there is one.
         data_used: What was read, and how it was used.
         estimation: The model, and how the estimation went. Its reliabilities are by dimension.
+        accuracy: How the measures were integrated out, and with what error.
         as_read: The responses before they were scored and repaired.
         scored: The same afterwards.
         reported: The fit, in logits.
@@ -51,6 +53,7 @@ class DimensionEstimates(WithPersons):
     regression: pd.DataFrame | None
     data_used: DataUsed
     estimation: Estimation
+    accuracy: Accuracy
     as_read: Responses
     scored: Scored
     reported: ReportedFit
@@ -76,7 +79,7 @@ class DimensionEstimates(WithPersons):
         """The records above as one mapping, as in `summary.json`."""
         summary = self.data_used.as_summary() | self.estimation.as_summary()
         del summary["population_mean"], summary["population_variance"]
-        return summary | {"dimensions": self.names}
+        return summary | self.accuracy.as_summary() | {"dimensions": self.names}
 
     def tables(self) -> dict[str, pd.DataFrame]:
         return {name: table for name in _TABLES if (table := getattr(self, name)) is not None}
@@ -105,6 +108,7 @@ class DimensionEstimates(WithPersons):
             *data_overview(self.summary),
             ("Model", model),
             ("Fit", fit),
+            ("Integration", self.accuracy.phrase()),
             ("Reliability", f"of the joint EAPs: {', '.join(reliabilities)}"),
         ]
 

@@ -8,6 +8,8 @@ from ogive.numerics.arrays import Floats
 MOST_DIMENSIONS = 3
 # Factors are cut off here, since subnormal products would be a hundred times as slow.
 _LEAST_LOG = -150
+# So the priors' means may lie only so many SDs from their centre.
+WIDEST_TILT = 8
 
 
 def on_grid(evidence: Evidence) -> Posterior:
@@ -27,14 +29,16 @@ def on_grid(evidence: Evidence) -> Posterior:
     marginals -= np.linalg.slogdet(2 * np.pi * evidence.covariance)[1] / 2
     points = np.stack(np.meshgrid(*places, indexing="ij"), axis=-1)
     prior = _exp(-((points @ precision) * points).sum(axis=-1) / 2)
-    for _ in range(MOST_DIMENSIONS - count):  # a dimension of one node changes nothing
-        factors.append(np.ones((len(marginals), 1)))
-        places.append(np.zeros(1))
-    shares, products = _contract(prior.reshape(-1, len(places[2])), factors, places)
+    spare = MOST_DIMENSIONS - count  # a dimension of one node changes nothing
+    shares, products = _contract(
+        prior.reshape(-1, len(places[-1])),
+        [np.ones((len(marginals), 1))] * spare + factors,
+        [np.zeros(1)] * spare + places,
+    )
     totals = np.maximum(shares[0].sum(axis=1), 1e-300)
-    shares = [share / totals[:, None] for share in shares[:count]]
-    means = np.column_stack([share @ place for share, place in zip(shares, places, strict=False)])
-    products = products[:, :count, :count] / totals[:, None, None]
+    shares = [share / totals[:, None] for share in shares[spare:]]
+    means = np.column_stack([share @ place for share, place in zip(shares, places, strict=True)])
+    products = products[:, spare:, spare:] / totals[:, None, None]
     covariances = products - means[:, :, None] * means[:, None]
     return Posterior(marginals + np.log(totals), shares, means + centre, covariances)
 

@@ -46,7 +46,7 @@ class Subtest:
         return 0.0 if self.groups is None else float((self._incidence @ by_item).max())
 
     def tally(self, rows: slice, weighted: Floats) -> Floats:
-        """These rows' posteriors, summed as the item terms take them: by item, or score and item."""
+        """These rows' posteriors, summed as the item terms take them: by item, or score too."""
         of_row = self.of_row[rows]
         answering = np.flatnonzero(of_row >= 0)
         present, group = np.unique_inverse(of_row[answering])

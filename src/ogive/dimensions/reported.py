@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from ogive.dimensions.covariance import derivatives
+from ogive.dimensions.covariance import LEAST_UNIQUENESS, correlations_of, derivatives
 from ogive.dimensions.fitting import DimensionFit
 from ogive.dimensions.posterior import Posterior
 from ogive.dimensions.scoring import JointMeasures
@@ -19,9 +19,10 @@ from ogive.irt.estimators.unused_ends import with_unused_ends
 from ogive.irt.models.item_model import ItemModel
 from ogive.irt.population.normal import Populations
 from ogive.irt.scoring.fit_statistics import Points, item_fit
-from ogive.numerics.arrays import Floats, Ints, add_up, ratio, totals
+from ogive.numerics.arrays import Flags, Floats, Ints, add_up, ratio, totals
 
 _FIXED = 1e-20
+_NEAR_LIMIT = 1.1 * LEAST_UNIQUENESS
 
 
 class ReportedFit:
@@ -99,7 +100,18 @@ class ReportedFit:
             self.errors_of(part.reshape(len(part), -1).T.round(8), terms).reshape(self.count, -1)
             for part in (rises, of_correlations)
         )
-        return first, second
+        return first, np.where(self.at_limit, np.nan, second)
+
+    @property
+    def at_limit(self) -> Flags:
+        """(dimensions, dimensions) the pairs whose correlation could hardly be any stronger."""
+        strengths = np.abs(correlations_of(self.covariance) - np.eye(self.count))
+        return np.asarray(strengths > 1 - _NEAR_LIMIT)
+
+    @property
+    def is_singular(self) -> bool:
+        """Whether some dimension follows from the others as nearly as the estimator allows."""
+        return bool(np.linalg.eigvalsh(correlations_of(self.covariance))[0] < _NEAR_LIMIT)
 
     @cached_property
     def solution(self) -> Solution:
@@ -114,6 +126,8 @@ class ReportedFit:
             inflation=self.problem.design_effect,
             sensitivities=None if model.is_rasch else model.sensitivities(),
         )
+        if fit.parameters.width > MOST_DENSE_TERMS:
+            errors = replace(errors, kind="approximate")
         placed, errors = self._with_extreme_items(model, errors)
         return Solution(
             model=placed,
