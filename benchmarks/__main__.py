@@ -9,6 +9,7 @@ from pathlib import Path
 from benchmarks import (
     adaptive,
     assembly,
+    dimensions,
     doors,
     national,
     paper,
@@ -25,6 +26,7 @@ from benchmarks.running import show
 FAMILIES = (
     rasch,
     slopes,
+    dimensions,
     assembly,
     score_reports,
     reading,

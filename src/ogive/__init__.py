@@ -39,6 +39,7 @@ lazy from ogive.results.calibration import Calibration
 lazy from ogive.results.change import Change
 lazy from ogive.results.comparison import Comparison, ModelComparison
 lazy from ogive.results.diagnosis import Diagnosis
+lazy from ogive.results.dimensions import DimensionCalibration
 lazy from ogive.results.equating import Equating
 lazy from ogive.results.reliability import ReliabilityStudy
 lazy from ogive.results.repetition import Repetition
@@ -57,6 +58,7 @@ __all__ = [
     "Change",
     "Comparison",
     "Diagnosis",
+    "DimensionCalibration",
     "Equating",
     "ExportedBank",
     "FormTables",

@@ -14,8 +14,8 @@ from ogive.irt.design.parameters import StepIndex
 from ogive.irt.models.item_model import ItemModel
 from ogive.numerics.arrays import Floats, Ints
 
-# An item's score is taken as a polynomial of this degree over a person's posterior.
-_DEGREE = 4
+# Across dimensions, an item's score is taken as a polynomial of this degree.
+_DEGREE = 3
 _TINY = 1e-30
 
 
@@ -55,7 +55,8 @@ class LostInformation:
         weights, predictors = self.rows.weights[span], self.rows.predictors[span]
         size, count = posterior.means.shape
         sds = np.sqrt(posterior.covariances.diagonal(axis1=1, axis2=2))
-        parts, skews, kurtoses = self._polynomials(span, posterior, sds)
+        given = self.rows.matrix.take(self.rows.member[span]).padded(-1)
+        parts, skews, kurtoses = self._polynomials(given, posterior, sds)
         pulls = (posterior.means - self.means[span]) @ self.precision
         turned = posterior.covariances @ self.precision
         spread = self.precision @ turned
@@ -101,6 +102,7 @@ class LostInformation:
             for of_here, of_all in zip(here, parts, strict=True):
                 power = power * correlations
                 block += of_here.T @ (of_all * power)
+            block[:, terms] = self._within(number, given, posterior.shares[number], weights)
             of_items[terms] = block
         lost = np.block(
             [
@@ -111,14 +113,27 @@ class LostInformation:
         )
         return lost, np.tensordot(weights, products + spread, 1)
 
+    def _within(self, number: int, given: Ints, shares: Floats, weights: Floats) -> Floats:
+        """The block of one dimension's items. given: (rows, items) scores, or -1."""
+        terms = self.terms[number]
+        by_node = np.pad(self.scores[number], [(1, 0), (0, 0), (0, 0)]).transpose(1, 0, 2)
+        cells: Ints = (given[:, self.item[terms]].astype(np.intp) + 1) * len(terms)
+        cells += np.arange(len(terms))
+        means, squares = np.zeros(cells.shape), np.zeros((len(terms),) * 2)
+        for table, at_node in zip(by_node, shares.T, strict=True):
+            scores = table.take(cells)
+            weighted = scores * at_node[:, None]
+            means += weighted
+            squares += weighted.T @ (scores * weights[:, None])
+        return np.asarray(squares - (means.T * weights) @ means)
+
     def _polynomials(
-        self, span: slice, posterior: Posterior, sds: Floats
+        self, given: Ints, posterior: Posterior, sds: Floats
     ) -> tuple[Floats, Floats, Floats]:
         """The item scores' coefficients (degrees, rows, terms) on orthonormal polynomials.
 
         With them come the skewness and the kurtosis, each (rows, dimensions).
         """
-        given = self.rows.matrix.take(self.rows.member[span]).padded(-1)
         parts = np.zeros((_DEGREE, len(sds), len(self.item)))
         skews, kurtoses = np.empty((2, *sds.shape))
         for number, (shares, terms) in enumerate(zip(posterior.shares, self.terms, strict=True)):

@@ -25,6 +25,12 @@ def dimension_notes(reported: ReportedFit) -> list[str]:
             f"variance was held at the floor of {LEAST_VARIANCE} squared logits, and the "
             "correlations mean nothing."
         )
+    errors = reported.covariance_errors[0].diagonal()
+    if (unsure := ~flat & (reported.covariance.diagonal() < 2 * errors)).any():
+        notes.append(
+            f"The variance of {named(unsure)} is under twice its standard error, so these data say "
+            "little about the correlations there. More persons or more items are needed."
+        )
     if reported.at_limit.any():
         pairs = np.argwhere(np.triu(reported.at_limit, 1)).tolist()
         notes.append(

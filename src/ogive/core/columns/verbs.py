@@ -8,6 +8,7 @@ from ogive.core.columns import (
     change,
     checks,
     comparison,
+    dimensions,
     equating,
     reliability,
     reporting,
@@ -17,7 +18,7 @@ from ogive.core.columns.common import FINDINGS, INSPECTED, RESPONSES, TRUTH
 from ogive.core.columns.declaring import ResultTable
 
 TABLES_OF: dict[str, tuple[ResultTable, ...]] = {
-    "calibrate": (*calibration.TABLES, FINDINGS, *checks.TABLES),
+    "calibrate": (*calibration.TABLES, FINDINGS, *checks.TABLES, *dimensions.TABLES),
     "inspect": (INSPECTED,),
     "compare": comparison.TABLES,
     "reliability": (*reliability.TABLES, FINDINGS),
