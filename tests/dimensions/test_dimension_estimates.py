@@ -29,6 +29,7 @@ def plainly(frame, result, axis):
     return plain_posteriors(frame, steps, means, square(result, "covariance"), axis)
 
 
+@pytest.mark.slow
 def test_the_error_of_propagation_is_as_reported():
     frame, layout, _ = simulate_scales(4, 150, 4, 5)
     result = ogive.calibrate(frame, dimensions=layout)

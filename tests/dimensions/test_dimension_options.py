@@ -119,19 +119,19 @@ def test_an_item_without_a_dimension_can_be_dropped_as_advised(scales):
     layout["d0"] = layout["d0"][:2]
     with pytest.raises(ogive.InputError, match="no dimension to d0q2") as refusal:
         ogive.calibrate(frame, dimensions=layout)
-    result = ogive.calibrate(frame, dimensions=layout, **refusal.value.fixes[0].options)
+    result = ogive.calibrate(frame, dimensions=layout, **refusal.value.fixes[0])
     assert says(result, "Only two items measure d0")
 
 
 @pytest.mark.parametrize(
     ("options", "words"),
     [
-        ({"method": "cml"}, "method='mml'"),
-        ({"estimator": "wle"}, "estimator='eap'"),
+        ({"method": "cml"}, "mml.?, not cml"),
+        ({"estimator": "wle"}, "eap.?, not wle"),
         ({"cuts": [0]}, "cuts"),
         ({"history": True}, "history"),
-        ({"field_test": "d0q0"}, "field_test"),
-        ({"population_mean": 0}, "population_mean"),
+        ({"field_test": "d0q0"}, "field.test"),
+        ({"population_mean": 0}, "population.mean"),
         ({"testlet": "d0q0,d1q0"}, "different dimensions"),
         ({"drop": "d0q[1-5]"}, "nobody answered two items of d0"),
         ({"dimensions": {"all": "d*"}}, "2 to 12"),

@@ -93,7 +93,8 @@ def _steady_optimum(
     """
     n_sds = int((parameters.varying >= len(parameters.offset) - likelihood.count).sum())
     tolerance = max(stopping.tolerance, _LEAST_TOLERANCE)
-    start, path = parameters.start, []
+    start = parameters.start
+    path: list[tuple[Floats, Floats, float]] = []
     while True:
         left = Stopping(stopping.max_iterations - len(path), tolerance)
         optimum = maximise(

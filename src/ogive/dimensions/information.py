@@ -98,7 +98,7 @@ class LostInformation:
             correlations = (posterior.covariances[:, number] / sds / sds[:, [number]])[
                 :, self.dimension
             ]
-            block, power = np.zeros((len(terms), len(self.item))), 1.0
+            block, power = np.zeros((len(terms), len(self.item))), np.ones(())
             for of_here, of_all in zip(here, parts, strict=True):
                 power = power * correlations
                 block += of_here.T @ (of_all * power)

@@ -4,6 +4,7 @@ Its terms are the items', the coefficients (predictors, dimensions) of the means
 covariance. All the populations share that covariance.
 """
 
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -88,17 +89,25 @@ class JointMarginal:
         )
         turned = precision @ rises
         expected = size / 2 * np.einsum("ade,bed->ab", turned, turned)
-        # Where dimensions coincide, all of a term's curvature is in this bend of the covariance.
-        bend = -second_derivatives(terms[self.of_covariance], by_covariance)
+
+        @cache
+        def bends() -> tuple[Floats, Floats]:
+            """The positive and the negative part of the information from the covariance's bend.
+
+            Where dimensions coincide, some terms have no other.
+            """
+            bend = -second_derivatives(terms[self.of_covariance], by_covariance)
+            values, vectors = np.linalg.eigh(bend)
+            positive = vectors * values.clip(0) @ vectors.T
+            return positive, bend - positive
 
         def complete() -> Entries:
             gram = (rows.predictors.T * rows.weights) @ rows.predictors
-            values, vectors = np.linalg.eigh(bend)
             return (
                 items.complete(tallies)
                 .plus_diagonal(self.penalty.precisions)
                 .with_block(self.of_means.start, np.kron(gram, precision))
-                .with_block(self.of_means.stop, expected + vectors * values.clip(0) @ vectors.T)
+                .with_block(self.of_means.stop, expected + bends()[0])
             )
 
         def missing(wanted: Ints, _: bool) -> Floats:
@@ -106,10 +115,7 @@ class JointMarginal:
             lost, products = self._lost(terms, precision, rises)
             items.excess(tallies).add_to(lost, np.arange(len(terms)), len(terms))
             given = np.einsum("ade,bef,fd->ab", rises, turned, products, optimize=True) - expected
-            values, vectors = np.linalg.eigh(bend)
-            lost[self.of_covariance, self.of_covariance] += (
-                expected - given - vectors * values.clip(max=0) @ vectors.T
-            )
+            lost[self.of_covariance, self.of_covariance] += expected - given - bends()[1]
             across = (by_coefficient @ turned.mT).reshape(len(turned), -1)
             lost[self.of_covariance, self.of_means] -= across
             lost[self.of_means, self.of_covariance] -= across.T

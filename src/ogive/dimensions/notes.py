@@ -17,7 +17,7 @@ def dimension_notes(reported: ReportedFit) -> list[str]:
     rows, active = fit.likelihood.rows, reported.model.categories.active
 
     def named(flags: Flags) -> str:
-        return listing(fit.names[n] for n in np.flatnonzero(flags))
+        return listing(fit.names[n] for n in np.flatnonzero(flags).tolist())
 
     if (flat := is_at_floor(reported.covariance.diagonal())).any():
         notes.append(

@@ -33,8 +33,8 @@ def _between_nodes(logs: Floats, positions: Floats) -> Floats:
     t, first = positions - second, second + (width * np.arange(len(logs)) - 1)[:, None]
     a, b, c, d = (logs.take(first + n) for n in range(4))
     bend, twist = a - 2 * b + c, d - a + 3 * (b - c)
-    cubic = b + t * (c - b + (t - 1) * (bend / 2 + (t + 1) * twist / 6))
-    return np.where((positions < 0) | (positions > width - 1), -1e100, cubic)
+    cubic: Floats = b + t * (c - b + (t - 1) * (bend / 2 + (t + 1) * twist / 6))
+    return np.asarray(np.where((positions < 0) | (positions > width - 1), -1e100, cubic))
 
 
 def draw(evidence: Evidence, means: Floats, covariances: Floats, keys: Keys) -> Floats:
