@@ -81,7 +81,12 @@ def _estimation(reported: ReportedFit, measures: JointMeasures, lost: list[str])
     problem, solution = reported.problem, reported.solution
     settings, record, count = problem.settings, solution.convergence, solution.n_parameters
     deviance = -2 * record.log_likelihoods[-1]
-    notes = [*problem.notes, *dimension_notes(reported), *item_notes(problem, solution), *lost]
+    notes = [
+        *problem.notes,
+        *dimension_notes(reported, measures),
+        *item_notes(problem, solution),
+        *lost,
+    ]
     if not record.converged:
         notes.insert(
             0, f"The estimation did not converge: {record.reason}. Do not rely on these values."

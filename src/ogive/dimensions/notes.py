@@ -5,6 +5,7 @@ import numpy as np
 from ogive.core.errors import counted, listing
 from ogive.dimensions.covariance import LEAST_UNIQUENESS
 from ogive.dimensions.reported import ReportedFit
+from ogive.dimensions.scoring import JointMeasures
 from ogive.irt.bank import LEAST_VARIANCE, is_at_floor
 from ogive.irt.estimators.curvature import MOST_DENSE_TERMS
 from ogive.numerics.arrays import Flags, totals
@@ -12,9 +13,9 @@ from ogive.numerics.arrays import Flags, totals
 _FEW_ITEMS = 2
 
 
-def dimension_notes(reported: ReportedFit) -> list[str]:
+def dimension_notes(reported: ReportedFit, measures: JointMeasures) -> list[str]:
     fit, notes = reported.fit, list(reported.fit.notes)
-    rows, active = fit.likelihood.rows, reported.model.categories.active
+    rows, active = measures.integration.rows, reported.model.categories.active
 
     def named(flags: Flags) -> str:
         return listing(fit.names[n] for n in np.flatnonzero(flags).tolist())
