@@ -26,6 +26,7 @@ lazy from ogive.api.reporting import form_tables, impact, scale_bank, score_repo
 lazy from ogive.api.score_tables import information_table, score_table
 lazy from ogive.api.storage import copy_examples, load_bank, save, save_bank
 lazy from ogive.api.studies import study
+lazy from ogive.api.surveys import summarise
 lazy from ogive.data.generated import Generated
 lazy from ogive.data.responses import Responses
 lazy from ogive.io.banks.bank_schema import bank_schema
@@ -45,6 +46,7 @@ lazy from ogive.results.repetition import Repetition
 lazy from ogive.results.reporting import FormTables, Impact, ScaledBank, ScoreReports
 lazy from ogive.results.simulation import Simulation
 lazy from ogive.results.study import Study
+lazy from ogive.results.surveys import SurveySummary
 lazy from ogive.server.serving import serve
 lazy from ogive.skills.bank import SkillBank
 
@@ -75,6 +77,7 @@ __all__ = [
     "Sitting",
     "SkillBank",
     "Study",
+    "SurveySummary",
     "__version__",
     "adaptive_test",
     "assemble",
@@ -112,4 +115,5 @@ __all__ = [
     "show_bank",
     "simulate",
     "study",
+    "summarise",
 ]

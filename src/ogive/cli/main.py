@@ -22,6 +22,7 @@ from ogive.cli import (
     repeating,
     reporting,
     server,
+    surveys,
 )
 from ogive.cli.options import Command
 from ogive.core.advice import SHELL, speaking
@@ -38,6 +39,7 @@ for command in (
     reporting.impact,
     reporting.reports,
     banks.change,
+    surveys.summarise,
     banks.generate,
     equating.equate,
     assembly.assemble,

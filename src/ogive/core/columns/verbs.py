@@ -12,6 +12,7 @@ from ogive.core.columns import (
     reliability,
     reporting,
     skills,
+    surveys,
 )
 from ogive.core.columns.common import FINDINGS, INSPECTED, RESPONSES, TRUTH
 from ogive.core.columns.declaring import ResultTable
@@ -28,6 +29,7 @@ TABLES_OF: dict[str, tuple[ResultTable, ...]] = {
     "reports": (calibration.PERSONS, *reporting.OF_REPORTS),
     "change": (*change.TABLES, FINDINGS),
     "equate": (*equating.TABLES, FINDINGS),
+    "summarise": (surveys.ESTIMATES,),
     "generate": (RESPONSES, TRUTH),
     "bank": (*banks.TABLES, *reporting.OF_BANKS),
     "assemble": assembly.TABLES,
