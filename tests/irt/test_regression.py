@@ -145,7 +145,7 @@ def test_numbered_levels_take_a_reference():
 @pytest.mark.parametrize(
     ("column", "options", "words"),
     [
-        ([np.nan, *range(299)], {}, "blank in row 1"),
+        (np.nan, {}, "never varies"),
         (["?", *range(299)], {}, "not a number, in row 1"),
         (5.5, {}, "never varies"),
         ("a", {}, "same for everyone"),

@@ -125,6 +125,7 @@ class TermEntry(Entry):
     level: str | None = None
     centre: float = 0
     coefficient: float = 0
+    fill: float | None = Field(None, description="x where the field is blank.")
 
 
 class RegressionEntry(Entry):

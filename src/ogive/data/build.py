@@ -17,7 +17,7 @@ from ogive.data.choosing.item_columns import item_columns
 from ogive.data.choosing.roles import Role, RoleName, named_role
 from ogive.data.columns import grouped_number, read_labels, read_numbers, thousands_or_decimals
 from ogive.data.layout import Layout
-from ogive.data.naming import match_names, select_name, select_names, split_patterns
+from ogive.data.naming import match_names, matching_names, select_name, select_names, split_patterns
 from ogive.data.responses import Responses, check_width
 from ogive.data.scoring.blanks import JUDGMENT, BlankRules
 from ogive.data.scoring.item_scores import score_items
@@ -116,7 +116,10 @@ def _taken_roles(table: Table, layout: Layout, named: Mapping[RoleName, str]) ->
     every_name = [*table.names, *table.absorbed]
     excluded = select_names(layout.exclude or (), every_name, "exclude", table.source)
     taken = dict.fromkeys(excluded, named_role("field", "exclude"))
-    for name in match_names(layout.fields, table.names).values():
+    asked_for = list(match_names(layout.fields, table.names).values())
+    if layout.items is None and layout.known_items is None:  # else a pattern may take in items
+        asked_for += matching_names([p for p in layout.fields if p != "*"], table.names)[0]
+    for name in asked_for:
         taken[name] = Role("field", "an option names it")
     return taken | {name: named_role(role, role) for role, name in named.items()}
 

@@ -157,20 +157,31 @@ class ScaleError:
         return np.sqrt((1 + self.steps) * sds**2 + of_scale)
 
 
+BLANK_LEVEL = ""
+
+
 @dataclass(frozen=True)
 class Term:
     """One predictor of a latent regression.
 
     x is a field's number, or 1 for this level. A prior moves by coefficient * (x - centre).
+    Where the field is blank, x is `fill`; without one, the regression does not know such a person.
     """
 
     field: str
     level: str | None = None
     centre: float = 0.0
     coefficient: float = 0.0
+    fill: float | None = None
+
+    @property
+    def marks_blank(self) -> bool:
+        return self.level == BLANK_LEVEL
 
     @property
     def name(self) -> str:
+        if self.marks_blank:
+            return f"{self.field} (blank)"
         return self.field if self.level is None else f"{self.field}={self.level}"
 
 

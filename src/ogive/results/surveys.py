@@ -6,8 +6,8 @@ from typing import Any, ClassVar
 import pandas as pd
 
 from ogive.core.errors import counted, listing
-from ogive.core.names import short_listing
 from ogive.core.results import Result, figure
+from ogive.studies.surveys.estimating import EVERYONE
 
 _MOST_SHOWN_VARIABLES, _MOST_SHOWN_GROUPS = 12, 6
 _HEADLINES = {
@@ -42,7 +42,7 @@ class SurveySummary(Result):
     def overview(self) -> list[tuple[str, str]]:
         summary = self.summary
         values = (
-            f"{name} ({len(columns)} plausible values: {short_listing(columns)})"
+            f"{name} ({len(columns)} plausible values: {columns[0]}..{columns[-1]})"
             if len(columns) > 1
             else name
             for name, columns in summary["values"].items()
@@ -63,6 +63,14 @@ class SurveySummary(Result):
                     for group, estimate, se in rows[["group", "estimate", "se"]].to_numpy()
                 )
                 lines.append((label, f"{name}, {listing(figures, _MOST_SHOWN_GROUPS)}"))
+        slopes = self.estimates[self.estimates["statistic"].str.startswith("coefficient_")]
+        of_everyone = slopes[slopes["group"] == EVERYONE].groupby("variable", sort=False)
+        for name, rows in list(of_everyone)[:_MOST_SHOWN_VARIABLES]:
+            figures = (
+                f"{term.removeprefix('coefficient_')}: {_with_error(estimate, se)}"
+                for term, estimate, se in rows[["statistic", "estimate", "se"]].to_numpy()
+            )
+            lines.append(("Regression", f"{name}, {listing(figures)}"))
         return lines
 
     def preview(self) -> pd.DataFrame:

@@ -22,6 +22,7 @@ from ogive.data.scoring.blanks import BlankRules, Scored
 from ogive.data.steps import Steps
 from ogive.irt.bank import Bank
 from ogive.irt.calibration.calibrating import calibrate, calibrate_scored
+from ogive.irt.calibration.clustered import without_naive_errors
 from ogive.irt.calibration.estimates import Estimates
 from ogive.irt.calibration.field_test import with_table
 from ogive.irt.design.forms import form_fields
@@ -215,6 +216,7 @@ def estimate_stream(stream: Stream, adjust: Adjust, settings: Settings) -> Estim
     problem = prepare(data, scored.calibration, replace(settings, plausible_values=None))
     fit = _on_pools if problem.index.curves.is_rasch else _on_patterns
     whole, counts = fit(stream, adjust, problem, scored)
+    whole = without_naive_errors(whole, sample.fields.columns, settings.plausible_values)
     return replace(
         whole,
         bank=replace(whole.bank, rules=replace(whole.bank.rules, coding=sample.coding)),

@@ -17,7 +17,7 @@ from ogive.irt.design.score_groups import ScoreGroups
 from ogive.irt.estimators.mml_pieces import pattern_pieces
 from ogive.irt.estimators.mml_sums import Sample
 from ogive.irt.models.categories import Categories
-from ogive.irt.population.regression import term_values
+from ogive.irt.population.terms import term_values
 from ogive.numerics.arrays import Floats, Ints, add_up, totals
 from ogive.numerics.workers import Workers
 
@@ -60,7 +60,10 @@ class Packer:
     def __call__(self, chunk: Responses, matrix: ScoreMatrix) -> tuple[Sample, Totals]:
         """The patterns, with weights and predictors as they were read."""
         labels, count = self._populations(chunk), max(len(self.population_names), 1)
-        values = np.nan_to_num(term_values(chunk, self.terms)[:, self.free_terms])
+        values = term_values(chunk, self.terms)[:, self.free_terms]
+        # A blank that the sample did not have counts as the mean, like any rare blank.
+        centres = [self.terms[n].centre for n in self.free_terms]
+        values = np.where(np.isnan(values), centres, values)
         # Persons with predictors of their own must not share a pattern.
         apart = np.arange(len(chunk)) if self.terms else labels
         sample = Sample([], np.empty(0), labels[:0], count, values[:0])
@@ -106,7 +109,7 @@ def _each[Outcome](work: Callable[[Sample], Outcome], piece: list[Sample]) -> li
 
 
 def _standardised(
-    scale: float, centres: Floats, spreads: Floats, piece: list[tuple[Any, ...]]
+    scale: float, centres: Floats, scaling: Floats, piece: list[tuple[Any, ...]]
 ) -> list[Sample]:
     samples: Iterator[Sample] = (kept[0] for kept in piece)
     return [
@@ -115,7 +118,7 @@ def _standardised(
             sample.weights * scale,
             sample.labels,
             len(sample.sizes),
-            (sample.covariates - centres[sample.labels]) / spreads,
+            (sample.covariates - centres[sample.labels]) @ scaling,
         )
         for sample in samples
         if sample.pieces
@@ -129,11 +132,12 @@ def for_everyone(problem: Problem, workers: Workers, kept: Sequence[Any], sums: 
     """
     scale, design_effect = problem.data.weighting(sums.weight_sums)
     sizes, plan = sums.by_population[0], problem.plan
-    centres, spreads = (sums.by_population[1:] / sizes).T, np.empty(0)
+    centres, scaling = (sums.by_population[1:] / sizes).T, np.empty((0, 0))
     if predictors := plan.predictors:
-        plan = replace(plan, predictors=predictors.centred_on(centres, sizes))
-        spreads = predictors.spreads
-    pieces = workers.keep(partial(_standardised, scale, centres, spreads), kept)
+        persons = float(sizes.sum()) * scale / design_effect
+        plan = replace(plan, predictors=predictors.centred_on(centres, sizes, persons))
+        scaling = predictors.scaling
+    pieces = workers.keep(partial(_standardised, scale, centres, scaling), kept)
     lowest, highest = problem.matrix.code_range
     everyone = Everyone(
         persons=KeptPersons(workers, pieces, sizes * scale),

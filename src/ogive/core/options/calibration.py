@@ -32,7 +32,7 @@ _Regress = Annotated[
     Names | None,
     Option(
         "Columns that predict the measures: age,sex. For numbered levels, name the reference: "
-        "country=1.",
+        "country=1. To reduce many to principal components: 'bq*=components'.",
         "NAMES",
     ),
 ]

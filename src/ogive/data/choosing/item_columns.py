@@ -19,6 +19,7 @@ from ogive.data.scoring.keys import Key
 from ogive.data.scoring.outer_rows import check_outer_rows
 from ogive.data.scoring.ratings import MOST_WORDS, parse_orders, spelled_order, vocabularies
 from ogive.data.scoring.suggestions import likely_order, needs_key
+from ogive.data.survey_design import is_design_name
 from ogive.data.table import Table
 
 
@@ -67,7 +68,8 @@ def item_columns(
 
 
 def _metadata(table: Table) -> dict[str, Role]:
-    about = table.export.metadata if table.export else {}
+    about = dict.fromkeys(filter(is_design_name, table.names), "it is part of the sampling design")
+    about |= table.export.metadata if table.export else {}
     return {name: Role("field", what) for name, what in about.items()}
 
 

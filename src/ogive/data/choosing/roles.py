@@ -92,7 +92,7 @@ def counting_option(name: str) -> str | None:
     if re.fullmatch(r"freq(uency)?|count|n|observed|obs|cases", _letters(name)):
         return "frequencies"
     is_weight = re.fullmatch(
-        r"(case|sample|sampling|survey|student)?(weights?|wt)|\w*wgt", _letters(name)
+        r"(case|sample|sampling|survey|student)?(weights?|wt)|\w*wgt|wfstuwt", _letters(name)
     )
     return "weights" if is_weight else None
 

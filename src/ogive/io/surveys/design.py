@@ -59,6 +59,12 @@ def read_weights(table: Table, given: str | None, asked_for: Sequence[str]) -> t
                     f"weight, or {fixes[1]} if every row counts alike.",
                     fixes=fixes,
                 )
+        if evidence := ShownDesign.of(table.names).evidence:
+            raise table.error(
+                f"it has a design ({evidence}), but no weight that is known by name. Name its "
+                f"column with {option('weights')}, or pass {Fix(weights=_NONE)}.",
+                fixes=[Fix(weights=_NONE)],
+            )
     if given is None or given.casefold() == _NONE:
         return np.ones(len(table.frame)), _NONE
     name = select_name(given, table.names, "weights", table.source)
@@ -132,7 +138,7 @@ def _by_weights(
     factor = scheme.factor(len(columns), fay)
     return ReadDesign(
         ReplicateWeights(weights, excess.T.copy(), factor, samples),
-        f"{scheme.title}: {len(columns)} replicate weights in {short_listing(columns)}, with the "
+        f"{scheme.title}: {len(columns)} replicate weights in {columns[0]}..{columns[-1]}, with the "
         f"factor {factor:.4g}",
         from_first_value=scheme.from_first_value,
     )

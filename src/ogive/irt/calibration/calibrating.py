@@ -11,6 +11,7 @@ from ogive.data.responses import Responses
 from ogive.data.score_matrix import ScoreMatrix
 from ogive.data.scoring.blanks import Scored
 from ogive.irt.calibration import item_tables
+from ogive.irt.calibration.clustered import without_naive_errors
 from ogive.irt.calibration.estimates import Estimates
 from ogive.irt.calibration.linking import Link, check_link
 from ogive.irt.calibration.notes import item_notes
@@ -41,6 +42,7 @@ def calibrate(as_read: Responses, settings: Settings) -> Estimates:
     before = as_read.scored()
     data, scored = settings.repairs.apply(as_read, before)
     found = calibrate_scored(data, scored, settings, before.responses_by_item(as_read.items))
+    found = without_naive_errors(found, as_read.fields.columns, settings.plausible_values)
     used = ~np.isin(as_read.items, settings.repairs.dropped)
     return replace(
         found,

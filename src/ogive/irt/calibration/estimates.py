@@ -273,13 +273,14 @@ class Estimates(WithPersons):
     def _regression_lines(self) -> list[tuple[str, str]]:
         if self.regression is None:
             return []
-        rows = self.regression.dropna()[["term", "estimate", "se"]].itertuples(index=False)
-        return [
-            (
-                "Regression",
-                listing(f"{term} {value:+.3g} (SE {se:.2g})" for term, value, se in rows),
-            )
-        ]
+        # The intercepts come first and the variances last, one of each for a population.
+        terms = self.regression.iloc[len(self.populations) : -len(self.populations)]
+        rows = terms[terms["estimate"] != 0][["term", "estimate", "se"]].itertuples(index=False)
+        figures = (
+            f"{term} {value:+.3g}" + (f" (SE {se:.2g})" if np.isfinite(se) else "")
+            for term, value, se in rows
+        )
+        return [("Regression", listing(figures))]
 
     def preview(self) -> pd.DataFrame:
         return self.items[

@@ -105,6 +105,7 @@ def make_plan(data: Responses, matrix: ScoreMatrix, settings: Settings) -> Plan:
     if settings.regress:
         weights = np.where(answering, 1.0 if data.weights is None else data.weights, 0.0)
         predictors = Predictors.of(data, settings.regress, population, weights)
+        notes += predictors.notes
     return Plan(
         method=method,
         bias_correction=bool(correct),

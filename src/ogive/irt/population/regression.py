@@ -6,104 +6,111 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
-from scipy import linalg
 from scipy.special import ndtr
 
 from ogive.core.advice import option
 from ogive.core.errors import counted, listing
 from ogive.core.options.values import Names
-from ogive.data.columns import (
-    BLANKS,
-    grouped_number,
-    parse_value,
-    read_numbers,
-    thousands_or_decimals,
-)
 from ogive.data.naming import named_fields, select_names
 from ogive.data.responses import Responses
 from ogive.irt.bank import Population, Regression, Term, Units, as_populations
 from ogive.irt.design.score_groups import ScoreGroups
 from ogive.irt.estimators.standard_errors import Errors
+from ogive.irt.population.components import PERSONS_PER_COMPONENT, Reduction, reduce_terms
 from ogive.irt.population.normal import Populations, Priors
+from ogive.irt.population.terms import LEAST_BLANKS, term_values, terms_of
 from ogive.numerics.arrays import Flags, Floats, Ints, totals
 
-MOST_TERMS = 500
+MOST_TERMS, MOST_REDUCED_TERMS = 500, 5000
+# Patterns that make more terms than this are reduced to components.
+MOST_UNREDUCED_TERMS = 100
 _MOST_VALUES = 200_000_000
+_AS_COMPONENTS = "components"
 
 
-def term_values(data: Responses, terms: Sequence[Term]) -> Floats:
-    """(persons, terms); NaN where a field is absent or blank, or has a level that no term has."""
-    values = np.full((len(data), len(terms)), np.nan)
-    for given in dict.fromkeys(term.field for term in terms):
-        positions = [n for n, term in enumerate(terms) if term.field == given]
-        if (name := data.find_field(given)) is None:
-            continue
-        if terms[positions[0]].level is None:
-            if not data.is_chunk and (odd := grouped_number(data.fields[name])):
-                raise data.error(thousands_or_decimals(name, odd))
-            values[:, positions[0]] = read_numbers(data.fields[name])
-            continue
-        numbers, labels = data.classes(name)
-        levels = np.array([str(terms[n].level).casefold() for n in positions])
-        marks = np.array([label.casefold() for label in [*labels, ""]])[:, None] == levels
-        values[:, positions] = np.where(marks.any(axis=1, keepdims=True), marks, np.nan)[numbers]
-    return np.where(np.isfinite(values), values, np.nan)
+@dataclass(frozen=True, kw_only=True)
+class _Chosen:
+    """The terms of the fields that were asked for.
 
+    background: the fields to reduce to components. blanks: by field, where it has any.
+    """
 
-def _refuse_missing_codes(data: Responses, name: str, values: Floats) -> None:
-    """Refuse a code of `missing` far from the other values. Nearby it may be true, as grade 9."""
-    coded = np.isin(values, [code for code in data.missing_codes if isinstance(code, float)])
-    if not coded.any() or coded.all():
-        return
-    low, high = values[~coded].min(), values[~coded].max()
-    if len(far := values[np.abs(values - (low + high) / 2) > high - low + 1]):
-        raise data.error(
-            f"{name} holds {far[0]:g}, a code of {option('missing')}, in "
-            f"{counted(len(far), 'row')}. {option('regress')} needs a value for everyone: fill "
-            f"them in, or treat the numbers as levels with {name}={low:g}."
+    terms: list[Term]
+    background: set[str]
+    blanks: dict[str, int]
+
+    @classmethod
+    def of(cls, data: Responses, specs: Names, weights: Floats) -> Self:
+        named: dict[str, str | None] = {}
+        matched: dict[str, str | None] = {}
+        background: set[str] = set()
+        for pattern, reference in named_fields(specs).items():
+            if data.find_field(pattern) or not (set(pattern) & set("*?[") or ".." in pattern):
+                named[data.field_name(pattern, "regress")] = reference
+                continue
+            names = select_names([pattern], list(data.fields.columns), "regress", data.source)
+            if (reference or "").casefold() == _AS_COMPONENTS:
+                background.update(names)
+                reference = None
+            matched |= dict.fromkeys(names, reference)
+        order = list(dict.fromkeys([*named, *matched]))
+        made = {name: terms_of(data, name, (matched | named)[name], weights) for name in order}
+        if sum(len(made[name][0]) for name in matched.keys() - named) > MOST_UNREDUCED_TERMS:
+            background.update(matched)
+        for name in made.keys() - (background - named.keys()):
+            if [term.level is None for term in made[name][0] if not term.marks_blank] == [False]:
+                raise data.error(
+                    f"{option('regress')} names {name}, which is the same for everyone. Leave it "
+                    "out."
+                )
+        return cls(
+            terms=[term for terms, _ in made.values() for term in terms],
+            background=background - named.keys(),
+            blanks={name: count for name, (_, count) in made.items() if count},
         )
 
-
-def _terms_of(data: Responses, name: str, reference: str | None, answering: Flags) -> list[Term]:
-    """A number is one term. A field of words has one for each level, the reference first."""
-    cells = data.fields[name]
-    numeric = np.isfinite(read_numbers(cells))
-    odd = np.flatnonzero(answering & ~numeric) if not reference and numeric.mean() > 0.5 else None
-    if odd is None:
-        numbers, labels = data.classes(name)
-        odd = np.flatnonzero(answering & (numbers < 0))
-    elif not len(odd):
-        _refuse_missing_codes(data, name, read_numbers(cells)[answering])
-        return [Term(name)]
-    if len(odd):
-        cell = cells.iloc[odd[0]]
-        blank = pd.isna(cell) or parse_value(cell) in BLANKS
-        raise data.error(
-            f"{name} is {'blank' if blank else f'{cell!r}, not a number,'} in "
-            f"{data.place(int(odd[0]))} ({counted(len(odd), 'such row')}). {option('regress')} "
-            "needs a value for everyone: fill them in, or give them a level such as 'unknown' "
-            "and name a reference level, as FIELD=LEVEL."
-        )
-    present = [labels[n] for n in np.unique(numbers[answering])]
-    first = [level for level in present if level.casefold() == (reference or present[0]).casefold()]
-    if not first:
-        raise data.error(
-            f"{option('regress')} names {name}={reference}, but {name} has {listing(present)}."
-        )
-    if len(present) == 1:
-        raise data.error(
-            f"{option('regress')} names {name}, which is the same for everyone. Leave it out."
-        )
-    return [Term(name, level) for level in dict.fromkeys(first + present)]
+    def notes(self) -> list[str]:
+        if not self.blanks:
+            return []
+        counts = listing(f"{name} ({count:,})" for name, count in self.blanks.items())
+        return [
+            f"Predictors have blanks: {counts}. A blank counts as the field's mean, and "
+            f"{LEAST_BLANKS} or more have a term of their own. For those persons, the other "
+            "coefficients are not adjusted for that field."
+        ]
 
 
-@dataclass(frozen=True, eq=False)
+def _redundant(correlations: Floats, order: Ints) -> Ints:
+    """Those of these terms that never vary, or that follow from the ones before them."""
+    left, found = correlations[np.ix_(order, order)], []
+    for n, position in enumerate(order.tolist()):
+        if left[n, n] < 1e-9:
+            found.append(position)
+        else:
+            left[n + 1 :, n + 1 :] -= np.outer(left[n + 1 :, n], left[n, n + 1 :] / left[n, n])
+    return np.array(found, np.intp)
+
+
+def _free_terms(terms: Sequence[Term]) -> Ints:
+    return np.flatnonzero(
+        [t.level is None or (n and terms[n - 1].field == t.field) for n, t in enumerate(terms)]
+    )
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Predictors:
     """The person fields of a latent regression, as numbers.
 
-    free: the terms that are not reference levels.
-    standard: (persons, free terms), centred within each population, over `spreads`.
-    labels: each person's population. centres: (populations, free terms).
+    Attributes:
+        terms: Those of all the fields.
+        free: The terms that are neither reference levels nor left out as redundant.
+        standard: (persons, slopes) what the fit sees. See `scaling`.
+        labels: Each person's population.
+        centres: (populations, free terms).
+        spreads: (free terms,) their SDs within the populations.
+        reduction: If some of the terms are reduced to components.
+        persons: The size of a simple sample that would be as precise.
+        notes: On blanks and components.
     """
 
     terms: list[Term]
@@ -112,6 +119,9 @@ class Predictors:
     labels: Ints
     centres: Floats
     spreads: Floats
+    reduction: Reduction | None
+    persons: float
+    notes: list[str]
 
     @classmethod
     def of(cls, data: Responses, specs: Names, population: Ints | None, weights: Floats) -> Self:
@@ -119,25 +129,17 @@ class Predictors:
 
         weights: 0 for a person who takes no part.
         """
-        terms, fields = [], list(data.fields.columns)
-        for pattern, reference in named_fields(specs).items():
-            is_glob = not data.find_field(pattern) and set(pattern) & set("*?[")
-            for name in (
-                select_names([pattern], fields, "regress", data.source)
-                if is_glob
-                else [data.field_name(pattern, "regress")]
-            ):
-                terms += _terms_of(data, name, reference, weights > 0)
-        free = np.flatnonzero(
-            [t.level is None or (n and terms[n - 1].field == t.field) for n, t in enumerate(terms)]
-        )
-        if not 0 < len(free) <= MOST_TERMS or len(terms) * len(data) > _MOST_VALUES:
+        chosen = _Chosen.of(data, specs, weights)
+        terms, free = chosen.terms, _free_terms(chosen.terms)
+        is_named: Flags = np.array([terms[n].field not in chosen.background for n in free], bool)
+        is_too_large = len(terms) * len(data) > _MOST_VALUES or len(free) > MOST_REDUCED_TERMS
+        if not len(free) or is_named.sum() > MOST_TERMS or is_too_large:
             raise data.error(
                 f"{option('regress')} makes {counted(len(free), 'term')}, and takes 1 to "
-                f"{MOST_TERMS}, and {_MOST_VALUES:,} values. Each level of a field of words is a "
-                "term."
+                f"{MOST_TERMS} by name, {MOST_REDUCED_TERMS:,} by patterns, and {_MOST_VALUES:,} "
+                "values. Each level of a field of words is a term."
             )
-        values = np.nan_to_num(term_values(data, terms)[:, free])
+        values = np.nan_to_num(term_values(data, terms)[:, free], copy=False)
         labels = np.zeros(len(data), np.intp) if population is None else population
         sizes = totals(labels, weights)
         centres = np.array([totals(labels, weights * column) / sizes for column in values.T]).T
@@ -146,33 +148,66 @@ class Predictors:
         products = (values.T * weights) @ values / weights.sum()
         spreads = np.sqrt(products.diagonal())
         scales = np.where(spreads > 1e-10 * sizes_of_values, spreads, np.inf)
-        _, triangle, order = linalg.qr(products / np.outer(scales, scales), pivoting=True)
-        if len(idle := free[order[np.abs(triangle.diagonal()) < 1e-9]]):
+        correlations = products / np.outer(scales, scales)
+
+        # Where the same persons are blank in several fields, one term for them is enough.
+        marks_blank: Flags = np.array([terms[n].marks_blank for n in free])
+        order = np.r_[np.flatnonzero(is_named & ~marks_blank), np.flatnonzero(is_named & marks_blank)]
+        redundant = _redundant(correlations, order)
+        if len(idle := free[redundant[~marks_blank[redundant]]]):
             raise data.error(
                 f"{option('regress')}: {listing(terms[n].name for n in idle)} never varies, or "
                 "follows from the other fields or the groups. Leave it out."
             )
-        overall = np.zeros(len(terms))
-        overall[free] = sizes @ centres / sizes.sum()
-        centred = [
-            replace(term, centre=float(centre)) for term, centre in zip(terms, overall, strict=True)
-        ]
+        kept: Ints = np.setdiff1d(np.flatnonzero(np.isfinite(scales)), redundant)
+        free, centres, spreads = free[kept], centres[:, kept], spreads[kept]
+        standard, reduction, notes = values[:, kept] / spreads, None, chosen.notes()
+        sums = data.weight_sums(data.answers)
+        persons = float(sums[1] if data.weights_are_counts else sums[1] ** 2 / sums[2])
+        if chosen.background:
+            heads = sums[1] if data.weights_are_counts else sums[0]
+            most = min(max(int(heads) // PERSONS_PER_COMPONENT, 1), MOST_TERMS)
+            if not is_named[kept].all():
+                reduction = reduce_terms(correlations[np.ix_(kept, kept)], is_named[kept], most)
+                standard = standard @ reduction.rotation
+                notes.append(_reduction_note(len(chosen.background), reduction))
+            if not (reduction and reduction.n_components):
+                raise data.error(
+                    f"{option('regress')}: {listing(sorted(chosen.background))} never vary, or "
+                    "follow from the other fields or the groups. Leave them out."
+                )
         return cls(
-            terms=centred,
+            terms=_centred(terms, free, sizes @ centres / sizes.sum()),
             free=free,
-            standard=values / spreads,
+            standard=np.ascontiguousarray(standard),
             labels=labels,
             centres=centres,
             spreads=spreads,
+            reduction=reduction,
+            persons=persons,
+            notes=notes,
         )
 
-    def centred_on(self, centres: Floats, sizes: Floats) -> Self:
+    @property
+    def scaling(self) -> Floats:
+        """(free terms, slopes): from the terms, less their centres, to `standard`."""
+        rotation = self.reduction.rotation if self.reduction else np.eye(len(self.free))
+        return rotation / self.spreads[:, None]
+
+    def centred_on(self, centres: Floats, sizes: Floats, persons: float) -> Self:
         """The same, where these persons are a sample of populations with these centres."""
-        terms = list(self.terms)
-        for n, overall in zip(self.free.tolist(), sizes @ centres / sizes.sum(), strict=True):
-            terms[n] = replace(terms[n], centre=float(overall))
-        standard = self.standard + ((self.centres - centres) / self.spreads)[self.labels]
-        return replace(self, terms=terms, standard=standard, centres=centres)
+        return replace(
+            self,
+            terms=_centred(self.terms, self.free, sizes @ centres / sizes.sum()),
+            standard=self.standard + ((self.centres - centres) @ self.scaling)[self.labels],
+            centres=centres,
+            persons=persons,
+        )
+
+    @property
+    def named(self) -> Ints:
+        """The free terms that are not reduced to components."""
+        return self.free[self.reduction.is_named] if self.reduction else self.free
 
     def refuse_extreme_levels(self, data: Responses, groups: ScoreGroups) -> None:
         """Their coefficient would run off to infinity."""
@@ -181,28 +216,46 @@ class Predictors:
             (at_end[groups.of_person])[taking_part]
             for at_end in (groups.raw == 0, groups.raw == groups.maximum)
         ]
-        for name in dict.fromkeys(term.field for term in self.terms if term.level is not None):
-            numbers, labels = data.classes(name)
-            sizes, *at_ends = (
-                np.bincount(numbers[taking_part] + 1, at_end, len(labels) + 1)[1:]
-                for at_end in (None, *ends)
-            )
-            if len(extreme := np.flatnonzero((sizes > 0) & (sizes == np.max(at_ends, axis=0)))):
+        terms = [self.terms[n] for n in self._shown]
+        for term, values in zip(terms, term_values(data, terms)[taking_part].T, strict=True):
+            members = values == 1
+            if term.level is not None and members.any() and any(e[members].all() for e in ends):
                 raise data.error(
-                    f"{option('regress')}: everyone with {name}={labels[extreme[0]]} has the same "
-                    "extreme score, so that level has no finite coefficient. Merge it with "
-                    "another."
+                    f"{option('regress')}: everyone with {term.name} has the same extreme score, "
+                    "so that level has no finite coefficient. Merge it with another."
                 )
+
+    @property
+    def _shown(self) -> Ints:
+        """The terms that have a row in the table: the named ones, and their reference levels."""
+        fields = {self.terms[n].field for n in self.named}
+        references = np.setdiff1d(np.arange(len(self.terms)), _free_terms(self.terms))
+        return np.union1d(self.named, references[[self.terms[n].field in fields for n in references]])
+
+    def _rows(self, slopes: Floats, errors: Floats) -> tuple[list[Term], Floats]:
+        """The table's terms, with their coefficients; and their errors."""
+        count, spreads = len(self.named), self.spreads[np.isin(self.free, self.named)]
+        named_errors = errors[:count]
+        if self.reduction:
+            # The named terms are not adjusted for the components, which to them are noise.
+            noise = slopes[count:] @ slopes[count:] * self.reduction.inflation / self.persons
+            named_errors = np.sqrt(named_errors**2 + noise)
+        coefficients, of_terms = np.zeros(len(self.terms)), np.full(len(self.terms), np.nan)
+        coefficients[self.named] = slopes[:count] / spreads
+        of_terms[self.named] = named_errors / spreads
+        rows = [replace(self.terms[n], coefficient=float(coefficients[n])) for n in self._shown]
+        rows += [
+            Term(f"component {number}", coefficient=slope)
+            for number, slope in enumerate(slopes[count:].tolist(), 1)
+        ]
+        return rows, np.r_[of_terms[self._shown], errors[count:]]
 
     def fitted(
         self, slopes: Floats, errors: Errors, residuals: Populations, names: Sequence[str | None]
     ) -> FittedRegression:
         """From the slopes on the standardised terms, and the populations about them."""
-        coefficients, of_terms = np.zeros(len(self.terms)), np.full(len(self.terms), np.nan)
-        coefficients[self.free], of_terms[self.free] = (
-            slopes / self.spreads,
-            errors.slopes / self.spreads,
-        )
+        coefficients = np.zeros(len(self.terms))
+        coefficients[self.free] = self.scaling @ slopes
         overall = np.array([term.centre for term in self.terms])[self.free]
         of_populations = (self.centres - overall) @ coefficients[self.free]
         regression = Regression(
@@ -221,7 +274,22 @@ class Predictors:
             ),
         )
         shifts = self.standard @ slopes + of_populations[self.labels]
-        return FittedRegression(regression, shifts, of_terms, errors.log_sds)
+        rows, of_rows = self._rows(slopes, errors.slopes)
+        return FittedRegression(regression, shifts, of_rows, errors.log_sds, rows)
+
+
+def _centred(terms: Sequence[Term], free: Ints, centres: Floats) -> list[Term]:
+    centre_of = dict(zip(free.tolist(), centres.tolist(), strict=True))
+    return [replace(term, centre=centre_of.get(n, 0.0)) for n, term in enumerate(terms)]
+
+
+def _reduction_note(fields: int, reduction: Reduction) -> str:
+    components = counted(reduction.n_components, "principal component")
+    return (
+        f"The regression has {components} in place of {counted(fields, 'background field')}, with "
+        f"{reduction.share:.0%} of their variance. A difference on one of those fields may be "
+        f"understated: to keep a field whole, name it in {option('regress')}."
+    )
 
 
 def person_shifts(data: Responses, regression: Regression) -> Floats:
@@ -236,19 +304,24 @@ def person_shifts(data: Responses, regression: Regression) -> Floats:
 class FittedRegression:
     """A latent regression as it was estimated.
 
-    shifts: each person's. errors: of the terms, NaN for a reference level.
+    regression: for the bank, with any components spread over the terms that they are made of.
+    shifts: each person's. rows: the table's terms. errors: of those, NaN for a reference level.
     """
 
     regression: Regression
     shifts: Floats
     errors: Floats
     log_sd_errors: Floats
+    rows: Sequence[Term]
+
+    def without_errors(self) -> Self:
+        return replace(self, errors=self.errors * np.nan, log_sd_errors=self.log_sd_errors * np.nan)
 
     def priors(self, labels: Ints, persons: Ints) -> Priors:
         return Priors(as_populations(self.regression.residuals), labels, self.shifts[persons])
 
     def table(self, units: Units) -> pd.DataFrame:
-        terms, residuals = self.regression.terms, self.regression.residuals
+        terms, residuals = self.rows, self.regression.residuals
         at_zero = sum(term.centre * term.coefficient for term in terms)
         suffixes = [
             "" if residual.group is None else f" ({residual.group})" for residual in residuals

@@ -56,7 +56,7 @@ def _with_priors(problem: Problem, solution: Solution) -> Solution:
     if narrowest.min() >= STAND_IN_VARIANCE and sizes.min() >= _LARGE_SAMPLE and stretch == 1:
         return solution
     information, chance = _information(problem, solution)
-    n_terms = len(regression.regression.terms) if regression else 0
+    n_terms = len(regression.rows) if regression else 0
     widening = _widening(sizes, n_terms) * problem.settings.allow_for_sample
     is_free = np.ones(len(variances), bool)
     is_free[0] = problem.fixed_variance is None

@@ -159,9 +159,10 @@ def describe(
     names = ["mean", "sd", *(f"p{percent:g}" for percent in percentiles), *_level_names(cuts)]
     found = _replicated(names, design, rows, len(values), columns_of, from_means)
     errors = np.sqrt(found.variances[of_percentiles])
+    at_or_below = 1 - found.estimates[of_percentiles]
     found.estimates[of_percentiles] = quantiles.T
     for value, distribution in enumerate(distributions):
-        steepness = distribution.steepness(shares, errors[:, value])
+        steepness = distribution.steepness(at_or_below[:, value], errors[:, value])
         found.deviations[:, of_percentiles, value] *= steepness
     return found
 
