@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 import pytest
-
-import ogive
 from sampled_schools import sampled_schools
 from support import assert_close
+
+import ogive
 
 DESIGN = ["school", "JKZONE", "JKREP", "TOTWGT"]
 
@@ -102,7 +102,12 @@ def bias(seed, regress):
     result = ogive.calibrate(data, items="m*", regress=regress, plausible_values=5)
     draws = result.persons.filter(regex=r"^pv\d").to_numpy()
     errors = draws.mean(axis=1) - truth
-    groups = [data["sex"] == "girl", data["ses"] > 0, data["bq01"].fillna(0) > 2, data['ses'].isna()]
+    groups = [
+        data["sex"] == "girl",
+        data["ses"] > 0,
+        data["bq01"].fillna(0) > 2,
+        data["ses"].isna(),
+    ]
     gaps = [errors[group].mean() - errors[~group].mean() for group in groups]
     return [*gaps, draws.std(axis=0).mean() - truth.std()]
 

@@ -5,12 +5,12 @@ from importlib import resources
 import numpy as np
 import pandas as pd
 import pytest
+from sampled_schools import sampled_schools
 from scipy.linalg import hadamard
+from support import ORACLES, assert_close, load_json, reference
 
 import ogive
 from ogive import InputError
-from sampled_schools import sampled_schools
-from support import ORACLES, assert_close, load_json, reference
 
 
 def rows_of(result, variable=None):
@@ -65,7 +65,9 @@ def test_timss_as_published():
 @pytest.mark.parametrize("stem", ["W_FSTR", "w_fsturwt"])
 def test_pisa(stem):
     frame = pd.read_csv(reference("dimensions/pisa_pv.csv"))
-    result = ogive.summarise(frame.rename(columns=lambda n: n.replace("W_FSTR", stem)), by="ST03Q01")
+    result = ogive.summarise(
+        frame.rename(columns=lambda n: n.replace("W_FSTR", stem)), by="ST03Q01"
+    )
     places = {
         "mean": ("all", "mean", 1),
         "girls": ("1", "mean", 1),
@@ -86,7 +88,9 @@ def test_errors_are_those_of_the_survey_package(design):
         "jk1": {"replicates": "jk1,w*"},
     }[design]
     data = pd.concat([pupils, pd.DataFrame(without)], axis=1)
-    rows = rows_of(ogive.summarise(data, values="y", by="sex", cuts=10, regress="ses,sex", **options))
+    rows = rows_of(
+        ogive.summarise(data, values="y", by="sex", cuts=10, regress="ses,sex", **options)
+    )
     for expected in pd.read_csv(ORACLES / "survey.csv").query("design == @design").itertuples():
         found = rows.loc[expected.group, expected.statistic]
         assert found["estimate"] == pytest.approx(expected.estimate, abs=1e-6)
@@ -160,10 +164,11 @@ def test_the_last_field_is_compared_within_the_others(pupils):
 
 
 def test_a_group_in_one_cluster_gets_no_error(pupils):
-    for options in ({"cluster": "school"}, {}):
-        result = ogive.summarise(pupils, by="school", **options)
-        assert np.isnan(rows_of(result)["se"]["3", "mean"])
-        assert any("single cluster" in note for note in result.notes)
+    data = with_replicates(pupils, halved(pupils, 0.5)).join(pupils[["JKZONE", "JKREP"]])
+    for options in ({"cluster": "school"}, {}, {"replicates": "jackknife"}, {"replicates": "fay"}):
+        result = ogive.summarise(data, by="school", **options)
+        assert np.isnan(rows_of(result)["se"]["4", "mean"])
+        assert any("too few clusters" in note for note in result.notes)
 
 
 def test_a_code_for_not_assessed_is_no_score(pupils):

@@ -94,7 +94,9 @@ def _points(name: str, given: Cuts | None, below: float) -> Floats:
         return np.empty(0)
     listed = given.split(",") if isinstance(given, str) else given
     try:
-        points = np.unique(np.array(list(listed) if isinstance(listed, Iterable) else listed, float))
+        points = np.unique(
+            np.array(list(listed) if isinstance(listed, Iterable) else listed, float)
+        )
     except ValueError, TypeError:
         points = np.array([np.nan])
     above, within = (0, f" between 0 and {below}") if np.isfinite(below) else (-np.inf, "")
@@ -109,7 +111,7 @@ def _points(name: str, given: Cuts | None, below: float) -> Floats:
 def _cautions(survey: Survey, estimates: pd.DataFrame) -> list[str]:
     notes, means = [], estimates[estimates["statistic"] == "mean"]
     if len(unknown := means["group"][means["se"].isna()].unique()):
-        notes.append(f"No error is given for a group in a single cluster: {listing(unknown)}.")
+        notes.append(f"No error is given for a group in too few clusters: {listing(unknown)}.")
     if len(small := means["group"][means["persons"] < _LEAST_PERSONS].unique()):
         notes.append(
             f"With fewer than {_LEAST_PERSONS} persons, percentiles and errors are rough: "

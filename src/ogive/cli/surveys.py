@@ -15,6 +15,8 @@ _FILE_HELP = "A row for each person: a persons.csv, or a student file of TIMSS, 
 
 
 @takes(SummariseOptions, output=Tables)
-def summarise(call: Call, file: Annotated[Path, typer.Argument(metavar="FILE", help=_FILE_HELP)]) -> None:
+def summarise(
+    call: Call, file: Annotated[Path, typer.Argument(metavar="FILE", help=_FILE_HELP)]
+) -> None:
     """Estimate a population from plausible values, with the errors of its sampling design."""
     run(call, lambda: ogive.summarise(file, **call.options), file)

@@ -8,7 +8,9 @@ ESTIMATES = ResultTable(
     [
         Column("variable", "`A with B` for a correlation"),
         Column("group", "`all`, a level, or `B - A` for a difference"),
-        Column("statistic", "such as `mean`, `sd`, `p25`, `percent_550_or_more`, `mean_difference`"),
+        Column(
+            "statistic", "such as `mean`, `sd`, `p25`, `percent_550_or_more`, `mean_difference`"
+        ),
         Column("estimate", "the mean over the plausible values"),
         Column("se", "from sampling and imputation together"),
         Column("low", "of the 95% interval"),

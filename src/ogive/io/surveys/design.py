@@ -138,8 +138,8 @@ def _by_weights(
     factor = scheme.factor(len(columns), fay)
     return ReadDesign(
         ReplicateWeights(weights, excess.T.copy(), factor, samples),
-        f"{scheme.title}: {len(columns)} replicate weights in {columns[0]}..{columns[-1]}, with the "
-        f"factor {factor:.4g}",
+        f"{scheme.title}: {len(columns)} replicate weights in {columns[0]}..{columns[-1]}, with "
+        f"the factor {factor:.4g}",
         from_first_value=scheme.from_first_value,
     )
 

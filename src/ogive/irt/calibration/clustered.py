@@ -12,7 +12,7 @@ from ogive.irt.calibration.estimates import Estimates
 
 
 def design_note(fields: Iterable[str], plausible_values: int | None) -> Note | None:
-    """If these person fields show a sampling design: why errors are withheld, and where they are."""
+    """If these person fields show a design: why errors are withheld, and where to get them."""
     if not (evidence := ShownDesign.of(fields).evidence):
         return None
     fixes = [] if plausible_values else [Fix(plausible_values=5)]

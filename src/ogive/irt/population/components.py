@@ -6,7 +6,7 @@ import numpy as np
 
 from ogive.numerics.arrays import Flags, Floats
 
-# As in TIMSS: enough for this share of the variance, but at most one for so many persons.
+# Enough for this share of the variance, but at most one for so many persons.
 KEPT_VARIANCE, PERSONS_PER_COMPONENT = 0.9, 20
 
 

@@ -152,7 +152,9 @@ class Predictors:
 
         # Where the same persons are blank in several fields, one term for them is enough.
         marks_blank: Flags = np.array([terms[n].marks_blank for n in free])
-        order = np.r_[np.flatnonzero(is_named & ~marks_blank), np.flatnonzero(is_named & marks_blank)]
+        order = np.r_[
+            np.flatnonzero(is_named & ~marks_blank), np.flatnonzero(is_named & marks_blank)
+        ]
         redundant = _redundant(correlations, order)
         if len(idle := free[redundant[~marks_blank[redundant]]]):
             raise data.error(
@@ -230,7 +232,9 @@ class Predictors:
         """The terms that have a row in the table: the named ones, and their reference levels."""
         fields = {self.terms[n].field for n in self.named}
         references = np.setdiff1d(np.arange(len(self.terms)), _free_terms(self.terms))
-        return np.union1d(self.named, references[[self.terms[n].field in fields for n in references]])
+        return np.union1d(
+            self.named, references[[self.terms[n].field in fields for n in references]]
+        )
 
     def _rows(self, slopes: Floats, errors: Floats) -> tuple[list[Term], Floats]:
         """The table's terms, with their coefficients; and their errors."""
@@ -285,10 +289,12 @@ def _centred(terms: Sequence[Term], free: Ints, centres: Floats) -> list[Term]:
 
 def _reduction_note(fields: int, reduction: Reduction) -> str:
     components = counted(reduction.n_components, "principal component")
+    terms = counted((~reduction.is_named).sum(), "term")
     return (
-        f"The regression has {components} in place of {counted(fields, 'background field')}, with "
-        f"{reduction.share:.0%} of their variance. A difference on one of those fields may be "
-        f"understated: to keep a field whole, name it in {option('regress')}."
+        f"The regression has {components} in place of the {terms} of "
+        f"{counted(fields, 'background field')}, with {reduction.share:.0%} of their variance. A "
+        "difference on one of those fields may be understated: to keep a field whole, name it in "
+        f"{option('regress')}."
     )
 
 

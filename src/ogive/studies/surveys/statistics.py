@@ -15,6 +15,7 @@ from ogive.numerics.arrays import Floats, Ints
 from ogive.studies.surveys.replicates import Design
 
 _Z = float(ndtri(0.975))
+_AS_ONE_CLUSTER = 0.9
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -87,19 +88,22 @@ def _replicated(
         columns = np.array([np.ones(len(rows)), *columns_of(value)]).T.copy()
         whole, changes = design.weights[rows] @ columns, design.changes(rows, columns)
         totals = np.vstack([whole, whole + changes.totals])
-        # A replicate that drops the whole group says nothing of it.
+        # A replicate that drops the whole group leaves its error unknown.
         totals[totals[:, 0] <= 1e-9 * whole[0]] = np.nan
         with np.errstate(invalid="ignore", divide="ignore"):
             found = from_means(totals[:, 1:] / totals[:, :1])
         estimates.append(found[0])
         deviations.append((found[1:] - found[0]) * np.sqrt(changes.factors)[:, None])
+    # About 1 / k for a group in k clusters. In one, replicates move all its weights alike.
+    concentration = changes.factors @ (changes.totals[:, 0] / whole[0]) ** 2
+    freedom = design.degrees_of_freedom(len(changes.numbers))
     return Replicated(
         names=names,
         estimates=np.stack(estimates, axis=-1),
         replicates=changes.numbers,
         deviations=np.stack(deviations, axis=-1),
         persons=len(rows),
-        degrees_of_freedom=design.degrees_of_freedom(len(changes.numbers)),
+        degrees_of_freedom=freedom if concentration < _AS_ONE_CLUSTER else 0,
     )
 
 
