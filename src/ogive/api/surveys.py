@@ -118,7 +118,7 @@ def _cautions(survey: Survey, estimates: pd.DataFrame) -> list[str]:
             f"{listing(small)}."
         )
     if survey.predictors:
-        if lacking := np.isnan(list(survey.predictors.values())).any(axis=0).sum():
+        if lacking := np.isnan(np.array([*survey.predictors.values()])).any(axis=0).sum():
             notes.append(f"The regression leaves out {counted(lacking, 'person')} with a blank.")
         slopes = estimates[estimates["statistic"].str.startswith("coefficient_")]
         if len(singular := slopes["group"][slopes["se"].isna()].unique()):

@@ -164,7 +164,8 @@ def _as_simple_sample(
 
 def read_design(table: Table, weights: Floats, options: DesignOptions) -> ReadDesign:
     """The design that the options name, or else the one that the headings show."""
-    shown, samples = ShownDesign.of(table.names), np.zeros(len(weights), np.intp)
+    shown = ShownDesign.of(table.names)
+    samples: Ints = np.zeros(len(weights), np.intp)
     if shown.country:
         samples = levels_in(table, shown.country).numbers + 1
     found = _read(table, weights, samples, options)

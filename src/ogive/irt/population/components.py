@@ -29,7 +29,7 @@ class Reduction:
 
     @property
     def n_components(self) -> int:
-        return self.rotation.shape[1] - len(self.inflation)
+        return int(self.rotation.shape[1]) - len(self.inflation)
 
 
 def reduce_terms(correlations: Floats, is_named: Flags, most: int) -> Reduction:

@@ -72,11 +72,10 @@ def _families(survey: Survey) -> Iterator[list[_Group]]:
         children = []
         for parent in parents:
             within = f"{parent.within}{parent.level}, " if depth else ""
-            levels = pd.Series(parent.rows).groupby(field.numbers[parent.rows])
+            numbers: Ints = field.numbers[parent.rows]
             family = [
-                _Group(within, _label(survey, field, number), members.to_numpy())
-                for number, members in levels
-                if number != -1
+                _Group(within, _label(survey, field, number), parent.rows[numbers == number])
+                for number in np.unique(numbers[numbers >= 0]).tolist()
             ]
             children += family
             if depth == len(survey.by) - 1:
@@ -86,7 +85,7 @@ def _families(survey: Survey) -> Iterator[list[_Group]]:
         parents = children
 
 
-def _label(survey: Survey, field: Field, number: Any) -> str:
+def _label(survey: Survey, field: Field, number: int) -> str:
     label = field.labels[number]
     return f"{field.name}={label}" if len(survey.by) > 1 or label == EVERYONE else label
 
