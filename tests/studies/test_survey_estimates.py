@@ -11,6 +11,7 @@ from support import ORACLES, assert_close, load_json, reference
 
 import ogive
 from ogive import InputError
+from ogive.core.columns.surveys import ESTIMATES
 
 
 def rows_of(result, variable=None):
@@ -154,6 +155,10 @@ def test_countries_are_samples_of_their_own(pupils, design):
     assert variances["B - A", "mean_difference"] == pytest.approx(2 * alone)
     # Only to the first order, since a replicate also moves one country's share of the weight.
     assert variances["all", "mean"] == pytest.approx(alone / 2, rel=0.05)
+
+
+def test_every_column_is_declared(pupils):
+    assert list(ogive.summarise(pupils).estimates) == [column.name for column in ESTIMATES.columns]
 
 
 def test_the_last_field_is_compared_within_the_others(pupils):
