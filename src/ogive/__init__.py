@@ -23,6 +23,7 @@ lazy from ogive.api.programs import run
 lazy from ogive.api.reliability import reliability
 lazy from ogive.api.repeating import repeat
 lazy from ogive.api.reporting import form_tables, impact, scale_bank, score_reports
+lazy from ogive.api.runs import compare_runs
 lazy from ogive.api.score_tables import information_table, score_table
 lazy from ogive.api.storage import copy_examples, load_bank, save, save_bank
 lazy from ogive.api.studies import study
@@ -43,6 +44,7 @@ lazy from ogive.results.equating import Equating
 lazy from ogive.results.reliability import ReliabilityStudy
 lazy from ogive.results.repetition import Repetition
 lazy from ogive.results.reporting import FormTables, Impact, ScaledBank, ScoreReports
+lazy from ogive.results.runs import RunComparison
 lazy from ogive.results.simulation import Simulation
 lazy from ogive.results.study import Study
 lazy from ogive.server.serving import serve
@@ -68,6 +70,7 @@ __all__ = [
     "ReliabilityStudy",
     "Repetition",
     "Responses",
+    "RunComparison",
     "ScaledBank",
     "ScoreReports",
     "Scores",
@@ -85,6 +88,7 @@ __all__ = [
     "check_q",
     "compare",
     "compare_models",
+    "compare_runs",
     "copy_examples",
     "diagnose",
     "diagnostics",

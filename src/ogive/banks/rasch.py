@@ -11,6 +11,7 @@ from scipy.special import ndtri
 from ogive.adaptive.scale_trait import ScaleTrait
 from ogive.banks.kind import BankKind, Gains
 from ogive.banks.rasch_schema import RaschBankFile
+from ogive.banks.reporting.measures import counted_scores
 from ogive.core.advice import option
 from ogive.core.errors import InputError
 from ogive.core.results import PersonResult
@@ -21,6 +22,8 @@ from ogive.irt import generation
 from ogive.irt.bank import Bank, Lineage, Population, Regression, ScaleError, Term, Units
 from ogive.irt.design.settings import check_population
 from ogive.irt.scoring import measuring
+from ogive.irt.scoring.change_tests import change_z
+from ogive.irt.scoring.effect_sizes import effect_sizes
 
 _RELIABLE_Z = float(ndtri(0.975))
 
@@ -116,12 +119,19 @@ class RaschKind(BankKind[Bank]):
         before, before_se = first.persons[["measure", "se"]].to_numpy()[pairing.before].T
         after, after_se = second.persons[["measure", "se"]].to_numpy()[pairing.after].T
         gains, errors = after - before, np.hypot(before_se, after_se)
-        reliable = np.abs(gains) > _RELIABLE_Z * errors
+        sat = [
+            counted_scores(data, bank).take(rows)
+            for data, rows in zip(sittings, (pairing.before, pairing.after), strict=True)
+        ]
+        z = change_z(bank.model, sat[0], sat[1]) * np.sign(bank.units.unit)
+        # A likelihood with two peaks can point the test and the estimates different ways.
+        reliable = z * np.sign(gains) > _RELIABLE_Z
         table = pd.DataFrame(
             {
                 "change": gains,
                 "se": errors,
                 "reliable": reliable,
+                "z": z,
                 "before": before,
                 "before_se": before_se,
                 "after": after,
@@ -133,6 +143,7 @@ class RaschKind(BankKind[Bank]):
             "mean_change_se": float(table["change"].std() / np.sqrt(len(table))),
             "rose": int((reliable & (gains > 0)).sum()),
             "fell": int((reliable & (gains < 0)).sum()),
+            "effect_sizes": effect_sizes(bank.model, bank.units, sat, [before, after]),
             "scale_mean": bank.units.mean,
             "scale_unit": bank.units.unit,
         }

@@ -21,6 +21,7 @@ from ogive.cli import (
     reliability,
     repeating,
     reporting,
+    runs,
     server,
 )
 from ogive.cli.options import Command
@@ -31,6 +32,7 @@ for command in (
     inspection.inspect,
     calibration.calibrate,
     calibration.compare,
+    runs.compare_runs,
     reliability.reliability,
     diagnosis.diagnose,
     diagnosis.check_q,

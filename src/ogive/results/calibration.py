@@ -7,6 +7,7 @@ from typing import Self
 
 import pandas as pd
 
+from ogive.banks.reporting.conversion import conversion_table, scoring_key
 from ogive.core.options.values import Names
 from ogive.irt.calibration.estimates import Estimates
 from ogive.irt.checks.classification import levels
@@ -15,6 +16,8 @@ from ogive.numerics.arrays import Floats
 from ogive.present.calibration.findings import find
 from ogive.results.reviewed import Reviewed
 lazy from ogive.present.calibration.report import calibration_report
+
+_MOST_CONVERTED_FORMS = 20
 
 
 def with_levels(persons: pd.DataFrame, cuts: Floats | None) -> pd.DataFrame:
@@ -60,15 +63,41 @@ class Calibration(Estimates, Reviewed):
 
     def report(self) -> str:
         """The report as one HTML page that needs no network."""
-        return calibration_report(self.review, self.findings)
+        return calibration_report(self.review, self.findings, self.conversion_tables())
 
     def diagnostic_tables(self) -> dict[str, pd.DataFrame]:
-        return self.review.tables()
+        return self.review.tables() | self.conversion_tables()
+
+    def conversion_tables(self) -> dict[str, pd.DataFrame]:
+        """The two tables for scoring by hand, which are saved for a short test with few forms."""
+        if not (self.review.is_short and 0 < len(self.forms_sat) <= _MOST_CONVERTED_FORMS):
+            return {}
+        return {"conversion": self.conversion, "scoring_key": self.scoring_key}
+
+    @cached_property
+    def conversion(self) -> pd.DataFrame:
+        """Each raw score's measure, and its place from 0 to 100. It is empty without forms."""
+        return conversion_table(self)
+
+    @cached_property
+    def scoring_key(self) -> pd.DataFrame:
+        """What each answer adds to the raw score of `conversion`, after reversals and repairs."""
+        return scoring_key(self.form_bank)
 
     @property
     def item_fit(self) -> pd.DataFrame:
         """Each item's mean squares, beside limits simulated for this sample."""
         return self.review["item_fit"]
+
+    @property
+    def conditional_fit(self) -> pd.DataFrame:
+        """Each item's infit and outfit given the raw scores, with a test. Rasch models only."""
+        return self.review["conditional_fit"]
+
+    @property
+    def item_trait(self) -> pd.DataFrame:
+        """One chi-square for the conditional fit of all the items."""
+        return self.review["item_trait"]
 
     @property
     def s_x2(self) -> pd.DataFrame:
@@ -129,6 +158,16 @@ class Calibration(Estimates, Reviewed):
     def loadings(self) -> pd.DataFrame:
         """Each item's correlation with the first residual contrasts."""
         return self.review["loadings"]
+
+    @property
+    def t_tests(self) -> pd.DataFrame:
+        """Smith's share of significant t-tests, beside what chance gives. Rasch models only."""
+        return self.review["t_tests"]
+
+    @property
+    def variance_explained(self) -> pd.DataFrame:
+        """The share of the responses' variance that the measures explain. Rasch models only."""
+        return self.review["variance_explained"]
 
     @property
     def local_dependence(self) -> pd.DataFrame:

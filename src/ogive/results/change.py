@@ -9,6 +9,8 @@ from ogive.core.errors import counted, listing
 from ogive.core.results import figure
 from ogive.data.responses import Responses, data_overview
 from ogive.results.reviewed import Reported
+lazy from ogive.present.change.charts import before_and_after
+lazy from ogive.present.change.report import scale_change_report
 lazy from ogive.present.skills.report_change import change_report
 
 SITTINGS = ("before", "after")
@@ -37,8 +39,13 @@ class Change(Reported):
     skills: pd.DataFrame | None = None
     findings: pd.DataFrame | None = None
 
+    @property
+    def effect_sizes(self) -> pd.DataFrame | None:
+        """On a scale, the group's change with its intervals. The first row is the effect size."""
+        return None if self.skills is not None else pd.DataFrame(self.summary["effect_sizes"])
+
     def tables(self) -> dict[str, pd.DataFrame]:
-        names = ("persons", "skills", "unmatched", "findings")
+        names = ("persons", "effect_sizes", "skills", "unmatched", "findings")
         return {name: table for name in names if (table := getattr(self, name)) is not None}
 
     def overview(self) -> list[tuple[str, str]]:
@@ -50,7 +57,8 @@ class Change(Reported):
         if self.skills is None:
             mean, error = (figure(summary[name]) for name in ("mean_change", "mean_change_se"))
             counts = f"{summary['rose']:,} rose and {summary['fell']:,} fell reliably"
-            return [*lines, ("Change", f"mean {mean} (standard error {error}); {counts}")]
+            lines.append(("Change", f"mean {mean} (standard error {error}); {counts}"))
+            return [*lines, ("Effect size", _effect_words(summary["effect_sizes"][0]))]
         tested = self.skills[self.skills["persons"] > 0]
         shares = (f"{row.skill} {row.before:.0%} to {row.after:.0%}" for row in tested.itertuples())
         return [*lines, ("Mastery", listing(shares, 20))]
@@ -64,4 +72,13 @@ class Change(Reported):
         return self.skills[["skill", "gained", "kept", "lost", "lacking"]]
 
     def report(self) -> str:
+        if self.skills is None:
+            return scale_change_report(self, before_and_after(self), self.paired, self.group)
         return change_report(self, self.paired, self.group, self.findings)
+
+
+def _effect_words(effect: dict[str, Any]) -> str:
+    if pd.isna(effect["estimate"]):
+        return "undefined: too few persons, or too little true spread among them"
+    estimate, low, high = (figure(effect[name]) for name in ("estimate", "low", "high"))
+    return f"{estimate} (95% interval {low} to {high}), in true SDs of the first sitting"

@@ -12,11 +12,24 @@ MEASURES = ResultTable(
         Column("change"),
         Column("se"),
         Column("reliable"),
+        Column("z", "of the test of no change"),
         Column("before"),
         Column("before_se"),
         Column("after"),
         Column("after_se"),
         FIELDS,
+    ],
+)
+
+EFFECT_SIZES = ResultTable(
+    "effect_sizes",
+    "On a scale, the group's change",
+    [
+        Column("statistic", label="Statistic"),
+        Column("estimate", label="Estimate"),
+        Column("se", label="SE"),
+        Column("low", label="From"),
+        Column("high", "its 95% interval", label="To"),
     ],
 )
 
@@ -59,4 +72,4 @@ UNMATCHED = ResultTable(
     [Column("person", label="Learner"), Column("reason", label="Why")],
 )
 
-TABLES = (MEASURES, VERDICTS, SKILLS, UNMATCHED)
+TABLES = (MEASURES, EFFECT_SIZES, VERDICTS, SKILLS, UNMATCHED)

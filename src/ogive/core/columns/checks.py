@@ -258,6 +258,79 @@ DECISIONS = ResultTable(
     ],
 )
 
+CONDITIONAL_FIT = ResultTable(
+    "conditional_fit",
+    "Under a Rasch model, each item's fit given the raw scores",
+    [
+        ITEM,
+        Column("responses", "that the raw score leaves open", label="N", format=","),
+        Column("infit", label="Conditional infit"),
+        Column("outfit", label="Conditional outfit"),
+        Column("z", "of the infit", label="z"),
+        Column("p"),
+        Column("p_adjusted", "by Holm's method", label="Adjusted p", format="p"),
+        Column("flag", "`underfit` or `overfit`", label="Flag"),
+    ],
+)
+
+ITEM_TRAIT = ResultTable(
+    "item_trait",
+    "Those tests together",
+    [Column("chi_square"), Column("df"), Column("p"), Column("persons"), Column("note")],
+)
+
+T_TESTS = ResultTable(
+    "t_tests",
+    "Smith's t-tests between the two sides of the first contrast",
+    [
+        Column("positive_items"),
+        Column("negative_items", "how many are on each side"),
+        Column("persons"),
+        Column("significant"),
+        Column("share"),
+        Column("low"),
+        Column("high", "its 95% interval"),
+        Column("expected", "with one dimension"),
+        Column("critical"),
+        Column("p"),
+        Column("flagged"),
+    ],
+)
+
+VARIANCE_EXPLAINED = ResultTable(
+    "variance_explained",
+    "Under a Rasch model, the variance of the responses",
+    [
+        Column("source", "`measures`, `residuals`, and their `first contrast`"),
+        Column("eigenvalue"),
+        Column("share"),
+    ],
+)
+
+CONVERSION = ResultTable(
+    "conversion",
+    "Each raw score on a scale from 0 to 100",
+    [
+        Column("form", label="Form"),
+        Column("raw_score", label="Raw score"),
+        Column("logit", label="Logit"),
+        Column("se", label="SE"),
+        Column("score", label="0 to 100", format=".1f"),
+        Column("score_se", label="Its SE", format=".1f"),
+    ],
+)
+
+SCORING_KEY = ResultTable(
+    "scoring_key",
+    "What each answer adds to that raw score",
+    [
+        ITEM,
+        Column("part_of", "a testlet, whose answer is its parts' points", label="Part of"),
+        Column("answers", label="Answers"),
+        Column("points", "for each of those", label="Points"),
+    ],
+)
+
 TABLES = (
     ITEM_FIT,
     S_X2,
@@ -276,4 +349,10 @@ TABLES = (
     DIF,
     ANDERSEN,
     DECISIONS,
+    CONDITIONAL_FIT,
+    ITEM_TRAIT,
+    T_TESTS,
+    VARIANCE_EXPLAINED,
+    CONVERSION,
+    SCORING_KEY,
 )

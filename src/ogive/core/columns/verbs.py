@@ -11,6 +11,7 @@ from ogive.core.columns import (
     equating,
     reliability,
     reporting,
+    runs,
     skills,
 )
 from ogive.core.columns.common import FINDINGS, INSPECTED, RESPONSES, TRUTH
@@ -20,6 +21,7 @@ TABLES_OF: dict[str, tuple[ResultTable, ...]] = {
     "calibrate": (*calibration.TABLES, FINDINGS, *checks.TABLES),
     "inspect": (INSPECTED,),
     "compare": comparison.TABLES,
+    "compare-runs": (runs.RUNS,),
     "reliability": (*reliability.TABLES, FINDINGS),
     "diagnose": (*skills.TABLES, FINDINGS),
     "check-q": (skills.Q_SKILLS,),

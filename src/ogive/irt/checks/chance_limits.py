@@ -11,6 +11,7 @@ from scipy.special import stdtrit
 
 from ogive.core.progress import tracked
 from ogive.irt.calibration.estimates import Estimates
+from ogive.irt.checks import set_differences
 from ogive.irt.checks.residuals import PairSums, pair_sums
 from ogive.irt.design.problem import Problem
 from ogive.irt.design.score_groups import ScoreGroups
@@ -42,6 +43,8 @@ class Replicates:
     pooled_eigenvalues: of all the replicates' residuals together.
     usual_q3: (items, items) with slopes, each pair's Q3 less the mean in those together.
     pooled_persons: (items, items) how many stand behind that.
+    differing_persons: (replicates, 2) Smith's share, on the sets that the replicate chose; and if
+        it is a part of the sample, on those that the one before chose. NaN if it does not apply.
     """
 
     infit: Floats
@@ -53,6 +56,7 @@ class Replicates:
     usual_q3: Floats
     pooled_persons: Floats
     misfitting_persons: Floats
+    differing_persons: Floats
 
 
 def beyond_chance(count: int, chance: float, freedom: float | None = None) -> float:
@@ -143,7 +147,9 @@ def simulate(result: Estimates, paired: Ints, seed: int) -> Replicates:
     pairs: list[tuple[Ints, Floats, Floats]] = []
     pooled: list[Floats] = []
     count = int(np.clip(_ALL_RESPONSES // (len(pattern.items) + len(paired) ** 2), *_REPLICATES))
-    for _ in tracked("Simulating cut-offs", range(count)):
+    differing, earlier_set = np.full((count, 2), np.nan), None
+    is_part = len(rows) < 0.9 * problem.headcount.sum()
+    for number in tracked("Simulating cut-offs", range(count)):
         drawn = draw_scores(model, pattern, rng.normal(means, errors), rng)
         groups = ScoreGroups(drawn, model.categories, weights, labels)
         refitted, measures, of_items = refit(groups)
@@ -156,6 +162,13 @@ def simulate(result: Estimates, paired: Ints, seed: int) -> Replicates:
         flagged = misfitting(person_fit(refitted, groups, measures, ~groups.extreme))
         share = float(ratio(np.nansum(flagged), int(np.isfinite(flagged).sum())))
         found.append((fit["infit"], fit["outfit"], sums.eigenvalues(CONTRASTS), share))
+        if set_differences.applies(model, paired):
+            positive: Ints = paired[sums.contrasts(1)[1][:, 0] > 0]
+            for column, items in enumerate([positive, earlier_set if is_part else None]):
+                if items is not None:
+                    tally = set_differences.differing(refitted, groups, items, drawn.heads)
+                    differing[number, column] = ratio(*tally)
+            earlier_set = positive
 
     infit, outfit, eigenvalues, shares = map(np.array, zip(*found, strict=True))
     real = whole.count_codes(whole.code_range, problem.headcount).sum(axis=1)
@@ -175,4 +188,5 @@ def simulate(result: Estimates, paired: Ints, seed: int) -> Replicates:
         usual_q3=usual_q3,
         pooled_persons=together.counts,
         misfitting_persons=shares,
+        differing_persons=differing,
     )

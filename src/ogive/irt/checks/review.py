@@ -10,6 +10,7 @@ from ogive.core.options.values import Names
 from ogive.irt.calibration.estimates import Estimates
 from ogive.irt.checks.andersen import andersen
 from ogive.irt.checks.classification import decisions, targeting
+from ogive.irt.checks.conditional_fit import conditional_fit, item_trait
 from ogive.irt.checks.dependence import dimensionality, loadings, local_dependence
 from ogive.irt.checks.dif_tests import dif
 from ogive.irt.checks.discrimination import discrimination
@@ -17,8 +18,10 @@ from ogive.irt.checks.item_analysis import classical, options
 from ogive.irt.checks.misfit import item_fit, person_misfit, unexpected_responses
 from ogive.irt.checks.overall_fit import overall_fit
 from ogive.irt.checks.rating_scales import categories, observed_scores
+from ogive.irt.checks.set_differences import MOST_ITEMS
 from ogive.irt.checks.slope_faults import surely_flat
 from ogive.irt.checks.summed_score_fit import s_x2
+from ogive.irt.checks.unidimensionality import t_tests, variance_explained
 from ogive.numerics.arrays import Floats
 
 
@@ -46,6 +49,8 @@ CHECKS = {
         Check(item_fit, is_saved=lambda review: review.is_rasch),
         Check(s_x2, is_saved=lambda review: not review.is_rasch),
         Check(overall_fit, is_saved=lambda review: not review.is_rasch),
+        Check(conditional_fit, is_saved=lambda review: review.has_conditional_tests()),
+        Check(item_trait, is_saved=lambda review: review.has_conditional_tests()),
         Check(classical),
         Check(categories),
         Check(options),
@@ -55,6 +60,8 @@ CHECKS = {
         Check(unexpected_responses, is_saved=lambda review: True),
         Check(dimensionality),
         Check(loadings),
+        Check(t_tests),
+        Check(variance_explained, applies=lambda review: review.is_rasch),
         Check(local_dependence),
         Check(dif, arguments=lambda review: (review.dif_by,)),
         Check(andersen, arguments=lambda review: (review.dif_by,)),
@@ -105,6 +112,15 @@ class Review:
     def is_rasch(self) -> bool:
         """If so, items are judged by mean squares. A free slope would take up what those show."""
         return self.result.item_model.is_rasch
+
+    @property
+    def is_short(self) -> bool:
+        """Whether the test is as short as a questionnaire, so that its further checks are cheap."""
+        return len(self.result.items) <= MOST_ITEMS
+
+    def has_conditional_tests(self) -> bool:
+        """Whether they are in the report and the folder. In Python a longer test has them too."""
+        return self.is_rasch and self.is_short and len(self["conditional_fit"]) > 0
 
     def erratic_items(self) -> pd.Series:
         """The names of the items whose answers are mostly noise, or stray from their curves."""

@@ -290,6 +290,33 @@ class FitView:
         scale = problem.groups.person_weights[rows].sum() / part.groups.person_weights.sum()
         return scale * optimum.convergence.log_likelihoods[-1], len(parameters.start)
 
+    def conditional_points(self, most: int) -> tuple[ScoreGroups, list[Points]]:
+        """Up to so many persons, unweighted, with the chances that CML gives their responses.
+
+        The items have no anchors. There is a `Points` for each block of the groups.
+        """
+        problem, given = self._problem, self.settings
+        heads = (self.headcount * (self.groups.of_person >= 0)).round().astype(np.int64)
+        size = min(int(heads.sum()), most)
+        drawn = np.random.default_rng(self.seed).choice(heads.sum(), size, replace=False)
+        rows: Ints = np.searchsorted(heads.cumsum(), np.sort(drawn), "right")
+        data = replace(
+            problem.data.take(rows), weights=None, weights_are_counts=False, squared_weights=None
+        )
+        settings = Settings(
+            model=given.model,
+            item_models=given.item_models,
+            scales=given.scales,
+            method="cml",
+            assignment="random",
+            repairs=given.repairs,
+        )
+        part = prepare(data, problem.matrix.take(rows), settings)
+        likelihood, _, optimum = fit_conditional(part)
+        if not optimum.convergence.converged:
+            raise InputError("its estimation does not converge")
+        return part.groups, likelihood.points(optimum.terms, np.zeros(len(part.groups)))
+
     @property
     def view(self) -> FitView:
         """Itself, so that a check can hand its view on to another."""

@@ -1,6 +1,6 @@
 """The report of a calibration: findings first, then the evidence, then the methods."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import PurePath
 
 import numpy as np
@@ -15,6 +15,7 @@ from ogive.irt.checks.review import Review
 from ogive.present.calibration import scale_charts
 from ogive.present.calibration.report_checks import CHECKS
 from ogive.present.calibration.report_methods import methods_paragraph
+from ogive.present.calibration.report_validation import conversion_section
 from ogive.present.calibration.scale_charts import MOST_DRAWN_FORMS
 from ogive.present.calibration.scale_words import model_words, offset_words, quoted_estimator
 from ogive.present.comparison import charts
@@ -28,7 +29,7 @@ def _median_error(result: Estimates) -> float:
     return float(np.quantile(errors[known], 0.5, weights=weights[known], method="inverted_cdf"))
 
 
-def calibration_report(review: Review, findings: pd.DataFrame) -> str:
+def calibration_report(review: Review, findings: pd.DataFrame, conversion: Mapping[str, pd.DataFrame]) -> str:
     announce("Drawing the report")
     result = review.result
     data_used, estimation = result.data_used, result.estimation
@@ -50,6 +51,7 @@ def calibration_report(review: Review, findings: pd.DataFrame) -> str:
         _andersen,
         _link,
         _field_test,
+        lambda _: conversion_section(conversion),
         _history,
         _run,
     )

@@ -15,6 +15,7 @@ from ogive.irt.checks.review import Review
 from ogive.present.calibration import check_charts, item_charts
 from ogive.present.calibration.report_dif import dif_section
 from ogive.present.calibration.report_fit import overall_section, sloped_items_section
+from ogive.present.calibration.report_validation import conditional_section, dimensionality_parts
 from ogive.present.page import Figure, Part, Section, Table, inserted
 
 _SHORT_LIST = 15
@@ -166,6 +167,7 @@ def _structure(review: Review) -> Iterator[Section]:
             "If the contrast is above its critical value, ask what the items at the top share "
             "that those at the bottom lack.",
         ),
+        *dimensionality_parts(review),
     ]
     yield Section("Dimensionality", parts, ["dimensionality"])
     words = (
@@ -207,4 +209,4 @@ def _persons(review: Review) -> Iterator[Section]:
     yield Section("Unexpected answers", parts, ["person fit"])
 
 
-CHECKS = (_fit, _slopes, _options, _categories, _structure, dif_section, _persons)
+CHECKS = (_fit, conditional_section, _slopes, _options, _categories, _structure, dif_section, _persons)

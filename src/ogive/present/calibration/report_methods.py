@@ -20,6 +20,7 @@ from ogive.irt.estimators.methods import METHODS
 from ogive.irt.models.sloped import GUESS
 from ogive.irt.scoring.equations import EXTREME_ADJUSTMENT
 from ogive.present.calibration.report_dif import dif_method
+from ogive.present.calibration.report_validation import validation_methods
 from ogive.present.calibration.scale_words import model_words
 from ogive.version import __version__
 
@@ -209,6 +210,7 @@ def _checks(review: Review) -> Iterator[str]:
         f"{listed} were judged against "
         f"critical values from {count} samples simulated from the fitted model."
     )
+    yield from validation_methods(review)
     if len(review["andersen"]):
         yield "The invariance of the items was tested with Andersen's likelihood ratio."
     if len(table := review["dif"]):

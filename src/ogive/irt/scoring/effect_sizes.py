@@ -1,0 +1,139 @@
+"""How far a group moved between two sittings, in its own standard deviations.
+
+Each statistic comes with every person's influence on it, from which its error follows. The same
+persons sat twice, so their influences at the two sittings partly cancel.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import softmax, stdtrit
+
+from ogive.data.score_matrix import ScoreMatrix
+from ogive.irt.bank import Units
+from ogive.irt.models.item_model import ItemModel
+from ogive.numerics.arrays import Floats, Ints, ratio
+
+LEAST_PERSONS = 10
+# So many give an effect size to about .01.
+_MOST_PERSONS = 20_000
+_NODES, _MARGIN = 301, 6.0
+# A true SD must be this many errors above 0 to serve as a unit.
+_SURE_SPREAD = 2
+
+
+@dataclass(frozen=True, eq=False)
+class _Estimate:
+    """A statistic, and (persons,) what each adds to its sampling error."""
+
+    value: float
+    influences: Floats
+
+    @property
+    def error(self) -> float:
+        count = len(self.influences)
+        return float(np.sqrt(ratio(count * (self.influences @ self.influences), count - 1)))
+
+    def less(self, other: _Estimate) -> _Estimate:
+        return _Estimate(self.value - other.value, self.influences - other.influences)
+
+    def over(self, other: _Estimate) -> _Estimate:
+        quotient = float(ratio(self.value, other.value))
+        return _Estimate(quotient, ratio(self.influences - quotient * other.influences, other.value))
+
+
+def effect_sizes(
+    model: ItemModel, units: Units, sittings: list[ScoreMatrix], measures: list[Floats]
+) -> list[dict[str, str | float]]:
+    """The rows of the table of that name. measures: each sitting's WLEs, in the reported units."""
+    before, after = measures
+    change, spread = _observed(after - before)
+    count = len(before)
+    true_change = true_sd = unknown = _Estimate(np.nan, np.full(count, np.nan))
+    if count >= LEAST_PERSONS:
+        rows: Ints = np.random.default_rng(0).permutation(count)[:_MOST_PERSONS]
+        logits = units.logit(np.concatenate(measures))
+        nodes = np.linspace(logits.min() - _MARGIN, logits.max() + _MARGIN, _NODES)
+        (first, sd), (second, _) = (
+            _population(model, scores.take(rows), nodes, units.logit(found))
+            for scores, found in zip(sittings, measures, strict=True)
+        )
+        gain = second.less(first)
+        true_change = _Estimate(units.unit * gain.value, units.unit * gain.influences)
+        if sd.value > max(_SURE_SPREAD * sd.error, 2 * (nodes[1] - nodes[0])):
+            true_sd = _Estimate(abs(units.unit) * sd.value, abs(units.unit) * sd.influences)
+        else:
+            true_sd = _Estimate(np.nan, np.full(len(rows), np.nan))
+    enough = count >= LEAST_PERSONS
+    statistics = {
+        "effect size": true_change.over(true_sd),
+        "true mean change": true_change,
+        "true SD before": true_sd,
+        "observed mean change": change,
+        "observed effect size": change.over(_observed(before)[1]) if enough else unknown,
+        "standardised response mean": change.over(spread) if enough else unknown,
+    }
+    reach = float(stdtrit(count - 1, 0.975))
+    return [
+        {
+            "statistic": name,
+            "estimate": found.value,
+            "se": found.error,
+            "low": found.value - reach * found.error,
+            "high": found.value + reach * found.error,
+        }
+        for name, found in statistics.items()
+    ]
+
+
+def _observed(values: Floats) -> tuple[_Estimate, _Estimate]:
+    """The mean and the SD."""
+    count, distances = len(values), values - values.mean()
+    sd = float(np.sqrt(ratio(distances @ distances, count - 1)))
+    return (
+        _Estimate(float(values.mean()), distances / count),
+        _Estimate(sd, ratio(distances**2 - values.var(), 2 * sd * count)),
+    )
+
+
+def _population(
+    model: ItemModel, scores: ScoreMatrix, nodes: Floats, rough: Floats
+) -> tuple[_Estimate, _Estimate]:
+    """The mean and SD of the normal distribution of true measures, by maximum likelihood."""
+    logs = model.categories.indicators(scores) @ model.answer_logs(nodes).reshape(-1, len(nodes))
+    likelihoods = softmax(logs, axis=1) + 1e-300
+
+    def terms(parameters: Floats) -> tuple[Floats, Floats]:
+        """Each person's log-likelihood, and its derivatives (persons, 2)."""
+        mean, sd = parameters
+        z = (nodes - mean) / sd
+        prior, slopes = softmax(-(z**2) / 2), np.array([z, z**2]).T / sd
+        marginal = likelihoods @ prior
+        rises = likelihoods @ (prior[:, None] * (slopes - prior @ slopes))
+        return np.log(marginal), rises / marginal[:, None]
+
+    def loss(parameters: Floats) -> tuple[float, Floats]:
+        values, rises = terms(parameters)
+        return -float(values.mean()), -rises.mean(axis=0)
+
+    spacing, span = nodes[1] - nodes[0], nodes[-1] - nodes[0]
+    best = minimize(
+        loss,
+        np.array([rough.mean(), max(rough.std(), 4 * spacing)]),
+        jac=True,
+        method="L-BFGS-B",
+        bounds=[(nodes[0], nodes[-1]), (spacing, span)],
+        options={"ftol": 1e-13, "gtol": 1e-8},
+    ).x
+    nudges = 1e-4 * np.eye(2)
+    curvature = np.array([loss(best + h)[1] - loss(best - h)[1] for h in nudges]) / 2e-4
+    rises = terms(best)[1]
+    if best[1] <= spacing * 1.001:  # the SD rests on its bound, and so does not move the mean
+        curvature = np.diag(np.abs(curvature.diagonal()))
+    influences = (rises - rises.mean(axis=0)) @ np.linalg.pinv(curvature) / len(rises)
+    # With everyone at one end, the mean could be anywhere beyond it.
+    is_placed = rough.min() - _MARGIN / 2 < best[0] < rough.max() + _MARGIN / 2
+    mean = _Estimate(float(best[0]), influences[:, 0])
+    unplaced = _Estimate(np.nan, np.full(len(rises), np.nan))
+    return mean if is_placed else unplaced, _Estimate(float(best[1]), influences[:, 1])

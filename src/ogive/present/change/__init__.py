@@ -1,0 +1,1 @@
+"""Change on a scale between two sittings: its chart and report."""

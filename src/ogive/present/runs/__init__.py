@@ -1,0 +1,1 @@
+"""The report that compares the runs of successive repairs."""
