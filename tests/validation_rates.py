@@ -24,7 +24,8 @@ def fit_rates(runs, *design, **faults):
     for seed in range(runs):
         result = ogive.calibrate(questionnaire(seed, *design, **faults), method="cml")
         flagged = result.conditional_fit["flag"] != ""
-        found.append([flagged.any(), flagged[0], result.item_trait["p"][0] < 0.05])
+        if len(flagged):  # now and then a small sample has no CML estimates
+            found.append([flagged.any(), flagged[0], result.item_trait["p"][0] < 0.05])
     return np.mean(found, axis=0)
 
 
@@ -36,13 +37,14 @@ def scale(items, top, model="pcm"):
         table["difficulty"] = places
     else:
         for step, tau in enumerate(np.linspace(-1.2, 1.2, top), 1):
-            table[f"b{step}" if model == "grm" else f"step{step}"] = places + tau
+            table[f"b{step}" if model == "grm" else f"difficulty{step}"] = places + tau
     if model != "pcm":
         table["slope"] = np.resize([0.9, 1.5, 2.1], items)
         table["model"] = model
     if model == "3pl":
         table["guess"] = 0.2
-    return ogive.load_bank(table, **({} if model == "pcm" else {"scaling_constant": 1}))
+    metric = {"lowest_code": 0} if model == "grm" else {}
+    return ogive.load_bank(table, **metric, scaling_constant=None if model == "pcm" else 1)
 
 
 def two_sittings(bank, seed, persons, mean=0.0, gain=0.0, gain_sd=0.0):

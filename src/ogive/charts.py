@@ -12,8 +12,8 @@ from ogive.present.assembly.charts import form_differences, form_expected_scores
 from ogive.present.calibration.check_charts import dif, fit_map, residual_contrast
 from ogive.present.calibration.item_charts import category_curves, expected_scores
 from ogive.present.calibration.scale_charts import information, wright_map
-from ogive.present.charts.chart import Chart
 from ogive.present.change.charts import before_and_after
+from ogive.present.charts.chart import Chart
 from ogive.present.comparison.charts import black_box, iteration_paths, method_differences, tally
 from ogive.present.equating.charts import (
     anchor_curves,
@@ -34,11 +34,11 @@ from ogive.present.reliability.charts import (
 from ogive.present.skills.charts import common_profiles, item_success, mesa, prevalence, skill_map
 
 __all__ = [
-    "before_and_after",
     "Chart",
     "anchor_curves",
     "anchor_difficulties",
     "anchor_slopes",
+    "before_and_after",
     "black_box",
     "category_curves",
     "common_profiles",

@@ -89,6 +89,4 @@ def _facts(run: Calibration | FilePath) -> RunFacts:
                 f"{run} was saved without its diagnostics. Calibrate again, and keep them."
             )
         bank = load_scale_bank(Path(run, "bank.json"), "Comparing runs", None, None)
-    return RunFacts(
-        summary=summary, bank=bank, tables={n: t for n, t in tables.items() if len(t)}
-    )
+    return RunFacts(summary=summary, bank=bank, tables={n: t for n, t in tables.items() if len(t)})

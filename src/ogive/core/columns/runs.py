@@ -20,7 +20,9 @@ RUNS = ResultTable(
             label="Misfitting items",
             format=".0f",
         ),
-        Column("worst_item", "the most erratic of those; or else the most overfitting", label="Worst"),
+        Column(
+            "worst_item", "the most erratic of those; or else the most overfitting", label="Worst"
+        ),
         Column("disordered", "items or shared scales", label="Disordered scales", format=".0f"),
         Column("dependent_pairs", label="Dependent pairs", format=".0f"),
         Column("largest_q3", "above its mean", label="Largest Q3 excess"),
@@ -33,7 +35,9 @@ RUNS = ResultTable(
         Column("t_tests_expected", label="By chance", format=".1%"),
         Column("t_tests_critical", label="Their limit", format=".1%"),
         Column("variance_explained", label="Variance explained", format=".1%"),
-        Column("reliability", "of the WLEs: the person separation index", label="Reliability (PSI)"),
+        Column(
+            "reliability", "of the WLEs: the person separation index", label="Reliability (PSI)"
+        ),
         Column("alpha", label="Alpha"),
         Column("person_mean", label="Person mean"),
         Column("person_sd", label="Person SD"),

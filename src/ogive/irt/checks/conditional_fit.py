@@ -64,7 +64,7 @@ def _tests(fit: FitView) -> _Tests:
     try:
         groups, points = fit.conditional_points(most)
     except InputError:
-        return _untested("The items cannot be estimated by CML.")
+        return _untested("CML cannot estimate the items, as when a category is hardly used.")
 
     items: Ints = np.concatenate([part.items for part in points])
     counts = np.hstack([part.counts for part in points])

@@ -15,7 +15,7 @@ from ogive.irt.bank import Units
 from ogive.irt.models.item_model import ItemModel
 from ogive.numerics.arrays import Floats, Ints, ratio
 
-LEAST_PERSONS = 10
+_LEAST_PERSONS = 10
 # So many give an effect size to about .01.
 _MOST_PERSONS = 20_000
 _NODES, _MARGIN = 301, 6.0
@@ -38,9 +38,14 @@ class _Estimate:
     def less(self, other: _Estimate) -> _Estimate:
         return _Estimate(self.value - other.value, self.influences - other.influences)
 
+    def times(self, factor: float) -> _Estimate:
+        return _Estimate(factor * self.value, factor * self.influences)
+
     def over(self, other: _Estimate) -> _Estimate:
         quotient = float(ratio(self.value, other.value))
-        return _Estimate(quotient, ratio(self.influences - quotient * other.influences, other.value))
+        return _Estimate(
+            quotient, ratio(self.influences - quotient * other.influences, other.value)
+        )
 
 
 def effect_sizes(
@@ -50,29 +55,18 @@ def effect_sizes(
     before, after = measures
     change, spread = _observed(after - before)
     count = len(before)
-    true_change = true_sd = unknown = _Estimate(np.nan, np.full(count, np.nan))
-    if count >= LEAST_PERSONS:
-        rows: Ints = np.random.default_rng(0).permutation(count)[:_MOST_PERSONS]
-        logits = units.logit(np.concatenate(measures))
-        nodes = np.linspace(logits.min() - _MARGIN, logits.max() + _MARGIN, _NODES)
-        (first, sd), (second, _) = (
-            _population(model, scores.take(rows), nodes, units.logit(found))
-            for scores, found in zip(sittings, measures, strict=True)
-        )
-        gain = second.less(first)
-        true_change = _Estimate(units.unit * gain.value, units.unit * gain.influences)
-        if sd.value > max(_SURE_SPREAD * sd.error, 2 * (nodes[1] - nodes[0])):
-            true_sd = _Estimate(abs(units.unit) * sd.value, abs(units.unit) * sd.influences)
-        else:
-            true_sd = _Estimate(np.nan, np.full(len(rows), np.nan))
-    enough = count >= LEAST_PERSONS
+    true_change = true_sd = unknown = _unknown(count)
+    is_enough = count >= _LEAST_PERSONS
+    if is_enough:
+        true_change, true_sd = _true(model, sittings, [units.logit(found) for found in measures])
+        true_change, true_sd = true_change.times(units.unit), true_sd.times(abs(units.unit))
     statistics = {
-        "effect size": true_change.over(true_sd),
+        "effect size": true_change.over(true_sd).times(_small_sample_factor(true_sd)),
         "true mean change": true_change,
         "true SD before": true_sd,
         "observed mean change": change,
-        "observed effect size": change.over(_observed(before)[1]) if enough else unknown,
-        "standardised response mean": change.over(spread) if enough else unknown,
+        "observed effect size": change.over(_observed(before)[1]) if is_enough else unknown,
+        "standardised response mean": change.over(spread) if is_enough else unknown,
     }
     reach = float(stdtrit(count - 1, 0.975))
     return [
@@ -85,6 +79,33 @@ def effect_sizes(
         }
         for name, found in statistics.items()
     ]
+
+
+def _unknown(count: int) -> _Estimate:
+    return _Estimate(np.nan, np.full(count, np.nan))
+
+
+def _true(
+    model: ItemModel, sittings: list[ScoreMatrix], logits: list[Floats]
+) -> tuple[_Estimate, _Estimate]:
+    """The change in the mean of the true measures, and their SD before."""
+    rows: Ints = np.random.default_rng(0).permutation(len(logits[0]))[:_MOST_PERSONS]
+    nodes = np.linspace(np.min(logits) - _MARGIN, np.max(logits) + _MARGIN, _NODES)
+    (first, sd), (second, _) = (
+        _population(model, scores.take(rows), nodes, rough)
+        for scores, rough in zip(sittings, logits, strict=True)
+    )
+    is_sure = sd.value > max(_SURE_SPREAD * sd.error, 2 * (nodes[1] - nodes[0]))
+    return second.less(first), sd if is_sure else _unknown(len(rows))
+
+
+def _small_sample_factor(sd: _Estimate) -> float:
+    """What takes the bias out of a quotient by this SD. Hedges' factor is its like without error.
+
+    An SD by maximum likelihood runs low, and dividing by a noisy one gives too much on average.
+    """
+    noise = sd.error / sd.value
+    return float(1 / (1 + 1.5 * noise**2 + noise / np.sqrt(2 * len(sd.influences))))
 
 
 def _observed(values: Floats) -> tuple[_Estimate, _Estimate]:
@@ -135,5 +156,4 @@ def _population(
     # With everyone at one end, the mean could be anywhere beyond it.
     is_placed = rough.min() - _MARGIN / 2 < best[0] < rough.max() + _MARGIN / 2
     mean = _Estimate(float(best[0]), influences[:, 0])
-    unplaced = _Estimate(np.nan, np.full(len(rises), np.nan))
-    return mean if is_placed else unplaced, _Estimate(float(best[1]), influences[:, 1])
+    return mean if is_placed else _unknown(len(rises)), _Estimate(float(best[1]), influences[:, 1])

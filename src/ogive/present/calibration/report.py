@@ -29,7 +29,9 @@ def _median_error(result: Estimates) -> float:
     return float(np.quantile(errors[known], 0.5, weights=weights[known], method="inverted_cdf"))
 
 
-def calibration_report(review: Review, findings: pd.DataFrame, conversion: Mapping[str, pd.DataFrame]) -> str:
+def calibration_report(
+    review: Review, findings: pd.DataFrame, conversion: Mapping[str, pd.DataFrame]
+) -> str:
     announce("Drawing the report")
     result = review.result
     data_used, estimation = result.data_used, result.estimation

@@ -209,4 +209,13 @@ def _persons(review: Review) -> Iterator[Section]:
     yield Section("Unexpected answers", parts, ["person fit"])
 
 
-CHECKS = (_fit, conditional_section, _slopes, _options, _categories, _structure, dif_section, _persons)
+CHECKS = (
+    _fit,
+    conditional_section,
+    _slopes,
+    _options,
+    _categories,
+    _structure,
+    dif_section,
+    _persons,
+)

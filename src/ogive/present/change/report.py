@@ -25,7 +25,9 @@ from ogive.present.skills.report_classroom import (
 from ogive.version import __version__
 
 
-def scale_change_report(result: Result, scatter: Chart, paired: Responses, group: str | None) -> str:
+def scale_change_report(
+    result: Result, scatter: Chart, paired: Responses, group: str | None
+) -> str:
     tables, summary = result.tables(), result.summary
     before, after = (PurePath(source).name for source in summary["inputs"])
     effects = tables["effect_sizes"]
@@ -58,7 +60,8 @@ def scale_change_report(result: Result, scatter: Chart, paired: Responses, group
         "score test rejected equal measures at the two-sided 5% level. The effect size is the "
         "difference of the latent means over the latent SD at the first sitting, estimated by "
         "marginal maximum likelihood for normal distributions, with a sandwich standard error that "
-        "allows for the pairing. The item parameters were taken as known."
+        "allows for the pairing, and corrected for small-sample bias. "
+        "The item parameters were taken as known."
     )
     return Report(
         "What changed",

@@ -42,7 +42,9 @@ def run_phrase(row: pd.Series) -> str:
     known = row.dropna()
     parts = [f"{counted(row['persons'], 'person')}, {counted(row['items'], 'item')}"]
     if "p" in known:
-        parts.append(f"chi-square {row['chi_square']:,.1f} ({row['df']:.1f} df), {p_words(row['p'])}")
+        parts.append(
+            f"chi-square {row['chi_square']:,.1f} ({row['df']:.1f} df), {p_words(row['p'])}"
+        )
     counts = {"misfitting_items": "misfit", "dependent_pairs": "dependence", "dif_items": "DIF"}
     parts.append(", ".join(f"{word} {row[n]}" for n, word in counts.items() if n in known))
     if "t_tests" in known:
