@@ -26,7 +26,7 @@ def conditional_section(review: Review) -> Iterator[Section]:
             f"{overall['df']:.1f} degrees of freedom ({p_words(overall['p'])}), for "
             f"{counted(int(overall['persons']), 'person')} without an extreme score.",
             "These mean squares are taken given each person's raw score, so their tests hold their "
-            f"level in a sample of any size. An item is flagged at an adjusted p below {LEVEL:g}. "
+            f"level in large samples too. An item is flagged at an adjusted p below {LEVEL:g}. "
             "In a large sample a slight misfit is enough for that, and one erratic item makes the "
             "rest overfit. The findings also ask that a misfit be large.",
             Table.of(table, checks.CONDITIONAL_FIT, marked=table["flag"] == "underfit"),
@@ -45,8 +45,9 @@ def dimensionality_parts(review: Review) -> Iterator[Part]:
     if len(table := review["t_tests"]):
         row = table.iloc[0]
         yield (
-            f"Smith's t-tests compare each person's measure on the {row['positive_items']} items "
-            f"that load above 0 with that on the other {row['negative_items']}. They differ for "
+            f"Smith's t-tests compare each person's measure on the items that load above 0 "
+            f"({row['positive_items']}) with that on the rest ({row['negative_items']}). "
+            "They differ for "
             f"{row['significant']:,} of {row['persons']:,} persons: {row['share']:.1%} (95% "
             f"interval {row['low']:.1%} to {row['high']:.1%}). With one dimension this design "
             f"gives {row['expected']:.1%}, and over {row['critical']:.1%} one time in 20. So the "
@@ -59,7 +60,7 @@ def conversion_section(tables: Mapping[str, pd.DataFrame]) -> Iterator[Section]:
         conversion, key = tables["conversion"], tables["scoring_key"]
         words = "Give each answer its points, add them, and look up the sum."
         if key["part_of"].ne("").any():
-            words += " The points of a testlet's parts are added first, and make its answer."
+            words += " A testlet's parts count only through it: their sum is its answer."
         if "form" in conversion:
             words += " Use the person's own form. All forms are on the same scale from 0 to 100."
         yield Section(

@@ -68,5 +68,5 @@ def runs_report(runs: pd.DataFrame, notes: Sequence[str]) -> str:
         "Items": f"{first['items']} to {last['items']}",
         "Reliability": f"{figure(first['reliability'])} to {figure(last['reliability'])}",
     }
-    subtitle = f"From {first['run']} to {last['run']}"
+    subtitle = f"From run {first['run']} to run {last['run']}"
     return Report("Successive calibrations", subtitle, None, figures, sections, notes).html()
