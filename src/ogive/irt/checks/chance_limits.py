@@ -32,6 +32,8 @@ _PER_ITEM = (300, 2000)
 # The replicates together have about this many responses, and their number lies between these.
 _ALL_RESPONSES = 2_000_000
 _REPLICATES = (15, 50)
+# Smith's t-tests measure everyone twice more, so only the first few replicates have them.
+_SMITH_REPLICATES = 20
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -147,7 +149,7 @@ def simulate(result: Estimates, paired: Ints, seed: int) -> Replicates:
     pairs: list[tuple[Ints, Floats, Floats]] = []
     pooled: list[Floats] = []
     count = int(np.clip(_ALL_RESPONSES // (len(pattern.items) + len(paired) ** 2), *_REPLICATES))
-    differing, earlier_set = np.full((count, 2), np.nan), None
+    differing, earlier_set = np.full((min(count, _SMITH_REPLICATES), 2), np.nan), None
     is_part = len(rows) < 0.9 * problem.headcount.sum()
     for number in tracked("Simulating cut-offs", range(count)):
         drawn = draw_scores(model, pattern, rng.normal(means, errors), rng)
@@ -162,7 +164,7 @@ def simulate(result: Estimates, paired: Ints, seed: int) -> Replicates:
         flagged = misfitting(person_fit(refitted, groups, measures, ~groups.extreme))
         share = float(ratio(np.nansum(flagged), int(np.isfinite(flagged).sum())))
         found.append((fit["infit"], fit["outfit"], sums.eigenvalues(CONTRASTS), share))
-        if set_differences.applies(model, paired):
+        if number < len(differing) and set_differences.applies(model, paired):
             positive: Ints = paired[sums.contrasts(1)[1][:, 0] > 0]
             for column, items in enumerate([positive, earlier_set if is_part else None]):
                 if items is not None:

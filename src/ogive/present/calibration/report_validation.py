@@ -6,6 +6,7 @@ import pandas as pd
 
 from ogive.core.columns import checks
 from ogive.core.errors import counted
+from ogive.irt.checks import evidence
 from ogive.irt.checks.conditional_fit import LEVEL
 from ogive.irt.checks.review import Review
 from ogive.present.page import Part, Section, Table
@@ -86,5 +87,6 @@ def validation_methods(review: Review) -> Iterator[str]:
         yield (
             "Each person's weighted likelihood estimates on the items with positive and with "
             "negative loadings on the first contrast were compared by a t-test (Smith, 2002), and "
-            "the share of significant tests was set against that in the simulated samples."
+            "the share of significant tests was set against that in "
+            f"{len(evidence.replicates(review.result).differing_persons)} of the simulated samples."
         )
