@@ -79,6 +79,6 @@ class Change(Reported):
 
 def _effect_words(effect: dict[str, Any]) -> str:
     if pd.isna(effect["estimate"]):
-        return "undefined: too few persons, or too little true spread among them"
+        return "undefined: too few persons, too little true spread, or everyone at one end"
     estimate, low, high = (figure(effect[name]) for name in ("estimate", "low", "high"))
     return f"{estimate} (95% interval {low} to {high}), in true SDs of the first sitting"

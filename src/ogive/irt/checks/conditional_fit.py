@@ -20,6 +20,8 @@ from ogive.numerics.arrays import Flags, Floats, Ints, holm, ratio
 # The chance that any item of a test that fits is flagged.
 LEVEL = 0.05
 _LEAST_RESPONSES = 20
+# Given the raw score, each of two items only mirrors the other.
+_LEAST_ITEMS = 3
 # A larger sample is stood in for by a part with about this many responses, within these sizes.
 _RESPONSES, _PERSONS = 150_000, (2000, 20_000)
 _NOTHING = 1e-9
@@ -81,7 +83,7 @@ def _tests(fit: FitView) -> _Tests:
     variance, third = (by_item(persons * (chances * terms**k).sum(axis=0)) for k in (2, 3))
     responses = by_item(persons)
     tested: Flags = (responses >= _LEAST_RESPONSES) & (variance > _NOTHING * responses)
-    if not tested.any():
+    if tested.sum() < _LEAST_ITEMS:
         return _untested("There are too few persons or items.")
     sd = np.sqrt(variance[tested])
     z = _normalised(by_item((counts * terms).sum(axis=0))[tested] / sd, third[tested] / sd**3)
