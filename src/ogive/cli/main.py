@@ -21,6 +21,7 @@ from ogive.cli import (
     reliability,
     repeating,
     reporting,
+    runs,
     server,
     surveys,
 )
@@ -32,6 +33,7 @@ for command in (
     inspection.inspect,
     calibration.calibrate,
     calibration.compare,
+    runs.compare_runs,
     reliability.reliability,
     diagnosis.diagnose,
     diagnosis.check_q,

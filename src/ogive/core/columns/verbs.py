@@ -15,6 +15,7 @@ from ogive.core.columns import (
     raters,
     reliability,
     reporting,
+    runs,
     skills,
     surveys,
 )
@@ -33,6 +34,7 @@ TABLES_OF: dict[str, tuple[ResultTable, ...]] = {
     ),
     "inspect": (INSPECTED, *marking.OF_PLANS),
     "compare": comparison.TABLES,
+    "compare-runs": (runs.RUNS,),
     "reliability": (*reliability.TABLES, FINDINGS),
     "diagnose": (*skills.TABLES, FINDINGS),
     "check-q": (skills.Q_SKILLS,),
