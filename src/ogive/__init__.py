@@ -26,6 +26,7 @@ lazy from ogive.api.reporting import form_tables, impact, scale_bank, score_repo
 lazy from ogive.api.score_tables import information_table, score_table
 lazy from ogive.api.storage import copy_examples, load_bank, save, save_bank
 lazy from ogive.api.studies import study
+lazy from ogive.banks.dimensions.bank import DimensionBank
 lazy from ogive.data.generated import Generated
 lazy from ogive.data.responses import Responses
 lazy from ogive.io.banks.bank_schema import bank_schema
@@ -40,6 +41,7 @@ lazy from ogive.results.calibration import Calibration
 lazy from ogive.results.change import Change
 lazy from ogive.results.comparison import Comparison, ModelComparison
 lazy from ogive.results.diagnosis import Diagnosis
+lazy from ogive.results.dimension_reliability import DimensionReliability
 lazy from ogive.results.equating import Equating
 lazy from ogive.results.raters import RaterCalibration
 lazy from ogive.results.reliability import ReliabilityStudy
@@ -59,6 +61,8 @@ __all__ = [
     "Change",
     "Comparison",
     "Diagnosis",
+    "DimensionBank",
+    "DimensionReliability",
     "Equating",
     "ExportedBank",
     "FormTables",

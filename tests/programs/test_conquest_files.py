@@ -157,7 +157,7 @@ def test_generated_data_have_the_distribution_asked_for(tmp_path):
         ),
         (
             "score (0,1) (0,1) (0,1); model item;",
-            "line 3: score: more than one dimension would change",
+            "line 3: score: it scores items on dimensions 1 and 2 at once. That is a within-item",
         ),
         ("model item + sex*age;", "line 3: model: the model item . sex.age would change"),
         ("score (0,1,2) (0,0.5,1); model item;", "not a whole number"),

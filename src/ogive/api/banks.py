@@ -3,12 +3,13 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 from numbers import Integral
-from typing import Unpack
+from typing import Any, Unpack
 
 import pandas as pd
 
 from ogive.api.raters import score_ratings
 from ogive.api.storage import BankSource, load_bank
+from ogive.banks.dimensions.kind import DimensionKind
 from ogive.banks.kinds import kind_of
 from ogive.banks.raters import RaterKind, only_for_scoring
 from ogive.banks.reporting.scale_scores import scaled
@@ -23,6 +24,7 @@ from ogive.core.results import PersonResult
 from ogive.data.generated import Generated
 from ogive.data.notes import CountNote
 from ogive.data.responses import Responses
+from ogive.io.banks.dimension_truth import read_dimension_truth
 from ogive.io.banks.for_reading import read_truth, scoring_by
 from ogive.io.reading import Data, as_responses, reading_options, refuse_reading
 from ogive.io.tables.decoding import takes_encoding
@@ -114,14 +116,14 @@ def generate(
         bank: A bank, or anything that `ogive.load_bank` takes.
         persons: How many to draw from the population; or a list or table of measures or profiles.
     """
-    bank = load_bank(bank, **given(options, BankOptions))
+    loaded: Any = load_bank(bank, **given(options, BankOptions))
     reading = reading_options(options)
     like = options["like"]
     if like is None:
         refuse_reading(reading, "like")
-    if isinstance(kind := kind_of(bank), RaterKind):
+    if isinstance(kind := kind_of(loaded), RaterKind):
         raise only_for_scoring("Generating responses")
-    pattern = None if like is None else as_responses(like, reading, scoring_by(bank))
+    pattern = None if like is None else as_responses(like, reading, scoring_by(loaded))
     population = kind.accepted(
         population_mean=options["population_mean"],
         population_variance=options["population_variance"],
@@ -129,8 +131,11 @@ def generate(
     who: int | pd.Series | None = None
     if isinstance(persons, Integral | int):
         who = int(persons)
+    elif persons is not None and isinstance(kind, DimensionKind):
+        truth = read_dimension_truth(loaded, persons)
+        return kind.generate(loaded, truth, pattern, options["seed"]).in_marks(loaded.rules.coding)
     elif persons is not None:
-        who = read_truth(bank, persons, "persons")
-    return kind.generate(bank, who, pattern, options["seed"], **population).in_marks(
-        bank.rules.coding
+        who = read_truth(loaded, persons, "persons")
+    return kind.generate(loaded, who, pattern, options["seed"], **population).in_marks(
+        loaded.rules.coding
     )

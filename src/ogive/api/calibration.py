@@ -8,7 +8,8 @@ from typing import Unpack
 
 from ogive.api.dimensions import refuse_other_options, with_dimensions
 from ogive.api.raters import calibrate_raters
-from ogive.api.storage import BankSource, is_bank, item_table, load_scale_bank
+from ogive.api.storage import BankSource, is_bank, item_table, load_dimension_bank, load_scale_bank
+from ogive.banks.dimensions.making import refuse_mixed_anchors
 from ogive.banks.growing import Parent, grow
 from ogive.banks.kinds import is_loaded_bank
 from ogive.banks.rasch import given_population
@@ -93,7 +94,10 @@ def calibrate(
     announce("Estimating")
     if (dimensions := options["dimensions"]) is not None:
         # The declared type stays that of one scale, so that its users need not narrow it.
-        return with_dimensions(responses, settings, dimensions, dif)  # type: ignore[return-value]
+        several = with_dimensions(responses, settings, dimensions, dif)
+        if anchoring := load_dimension_bank(options["anchors"]):
+            refuse_mixed_anchors(anchoring, several.items)
+        return several  # type: ignore[return-value]
     adjust = partial(_as_when_anchored, bank)
     fit: Fit = partial(calibrating.calibrate, responses)
     if chunks:
@@ -268,7 +272,8 @@ def _anchors(options: _Options) -> tuple[Units, Anchors | None, Bank | None, Par
             raise InputError(f"{option('unanchor')} needs {option('anchors')}.")
         return units, None, None, None
     if is_loaded_bank(source) or is_bank(source):
-        bank = load_scale_bank(source, option("anchors"), mean, unit, metric)
+        several = None if options["dimensions"] is None else load_dimension_bank(source)
+        bank = load_scale_bank(several.pooled if several else source, option("anchors"), mean, unit, metric)
         called = str(source) if isinstance(source, str | os.PathLike) else "the bank"
         units, anchors = bank.units, replace(Anchors.from_bank(bank, called), is_bank=True)
         stored: Bank | None = bank

@@ -19,6 +19,7 @@ from ogive.programs.conquest import Session
 from ogive.programs.facets import run_specification
 from ogive.programs.winsteps import run_control
 from ogive.results.calibration import Calibration
+from ogive.results.dimension_run import DimensionRun
 from ogive.results.rater_run import RaterRun
 from ogive.results.run import GeneratingRun, Run
 
@@ -27,7 +28,7 @@ _FACETS = re.compile(r"(?im)^[ \t]*(fa[cets]*[ \t]*[=,][ \t]*\d|models?[ \t]*=\s
 
 
 @with_options
-def run(control: FilePath, **options: Unpack[RunOptions]) -> Run | RaterRun | GeneratingRun:
+def run(control: FilePath, **options: Unpack[RunOptions]) -> Run | RaterRun | DimensionRun | GeneratingRun:
     """Run a file written for Winsteps, ConQuest or Facets. Only `ogive.save` writes files.
 
     Args:
@@ -36,14 +37,14 @@ def run(control: FilePath, **options: Unpack[RunOptions]) -> Run | RaterRun | Ge
     files = Companions(Path(control), options["encoding"])
     text = read_text(files.control, options["encoding"], LARGEST)
     announce("Estimating")
-    result: Calibration | RaterRun | Generated
+    result: Calibration | RaterRun | DimensionRun | Generated
     if _is_for(_WINSTEPS, files.control, text):
         result = run_control(parse_control(numbered_lines(text), files))
     elif _is_for(_FACETS, files.control, text):
         result = run_specification(parse_specification(numbered_lines(text), files))
     else:
         result = Session(files).run(parse_commands(text, files))
-    if isinstance(result, RaterRun):
+    if isinstance(result, RaterRun | DimensionRun):
         return result
     parts: dict[str, Any] = {field.name: getattr(result, field.name) for field in fields(result)}
     if isinstance(result, Calibration):

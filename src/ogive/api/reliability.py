@@ -5,8 +5,9 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any, Unpack
 
-from ogive.api.storage import BankSource, is_bank, load_with_stored_units
-from ogive.banks.kinds import is_loaded_bank
+from ogive.api.storage import BankSource, is_bank, load_dimension_bank, load_with_stored_units
+from ogive.banks.dimensions.bank import DimensionBank
+from ogive.banks.kinds import is_loaded_bank, kind_of
 from ogive.banks.rasch import given_population
 from ogive.core.advice import option
 from ogive.core.errors import InputError, listing, refuse_options
@@ -25,6 +26,7 @@ from ogive.irt.design.settings import Settings, default_model
 from ogive.irt.scoring import measuring
 from ogive.numerics.random_numbers import settled_seed
 from ogive.numerics.workers import workers_at
+from ogive.results.dimension_reliability import DimensionReliability
 from ogive.results.reliability import ReliabilityStudy
 from ogive.studies.reliability import administered_test
 
@@ -41,6 +43,8 @@ def reliability(
 ) -> ReliabilityStudy:
     """How reliable the test was as administered, and would be if everyone took all the items.
 
+    For a bank of dimensions, it is a `DimensionReliability`: each one's, alone and jointly.
+
     Args:
         data: `Responses`, or anything that `ogive.read` takes; or a bank.
     """
@@ -49,6 +53,9 @@ def reliability(
     if is_loaded_bank(data) or (isinstance(data, str | os.PathLike) and is_bank(data)):
         refuse_options("a file that is a bank itself", bank=bank)
         data, bank = None, data
+    if several := load_dimension_bank(bank, options["scale_mean"], options["scale_unit"]):
+        # The declared type stays that of one scale, so that its users need not narrow it.
+        return _of_dimensions(data, several, bank, seed, options)  # type: ignore[return-value]
     if options["persons"] is None:
         refuse_options(f"a study without {option('persons')}", estimator=options["estimator"])
     if data is not None:
@@ -70,6 +77,36 @@ def reliability(
         return ReliabilityStudy.run(
             originals, options["replications"], options["target"], seed, summary, workers
         )
+
+
+def _of_dimensions(
+    data: Data | None, bank: DimensionBank, source: object, seed: int, options: _Options
+) -> DimensionReliability:
+    called = kind_of(bank).called
+    refuse_options(
+        called,
+        **given(options, NewCalibrationOptions),
+        constructs=options["constructs"],
+        persons=options["persons"],
+        estimator=options["estimator"],
+        population_mean=options["population_mean"],
+        population_variance=options["population_variance"],
+        scheduler=options["scheduler"],
+    )
+    Metric.of(options).refuse(called)
+    reading, responses = reading_options(options), None
+    if data is None:
+        refuse_options("a bank without responses", **reading)
+    else:
+        responses = as_responses(data, reading, scoring_by(bank.pooled))
+    return DimensionReliability.run(
+        bank,
+        responses,
+        source=os.fspath(source) if isinstance(source, str | os.PathLike) else "the bank",
+        replications=options["replications"],
+        target=options["target"],
+        seed=seed,
+    )
 
 
 def _on_existing_calibration(

@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import Unpack
 
 from ogive.adaptive.design import AnyBank
+from ogive.banks.dimensions.bank import DimensionBank
+from ogive.banks.dimensions.kind import DimensionKind
 from ogive.banks.kinds import is_loaded_bank, kind_of
 from ogive.core.advice import option
 from ogive.core.errors import InputError
@@ -42,6 +44,7 @@ from ogive.io.winsteps.reading import (
 from ogive.irt.bank import Bank, Units
 from ogive.irt.calibration.estimates import Estimates
 from ogive.raters.bank import RaterBank
+from ogive.results.dimensions import DimensionCalibration
 from ogive.results.rater_review import RaterReview
 from ogive.results.raters import RaterCalibration
 from ogive.results.reporting import ScoreReports
@@ -50,6 +53,8 @@ from ogive.skills.estimates import SkillEstimates
 from ogive.streaming.results import Streamed
 
 type BankSource = AnyBank | SideSource
+
+_WITH_BANKS = (Estimates, SkillEstimates, RaterCalibration, DimensionCalibration)
 
 
 def is_bank(source: BankSource) -> bool:
@@ -92,7 +97,7 @@ def _loaded(
     if isinstance(source, str | os.PathLike) and is_bank(source):
         path, part = split_part(source)
         if path.suffix.lower() == ".json":
-            source = read_bank_file(path)
+            source = _part_of(read_bank_file(path), path, part)
         else:  # ConQuest's suffixes are also those of other programs
             source = program_table(source) or reading.read_bank(path, part)
     if not is_loaded_bank(source):
@@ -105,6 +110,29 @@ def _loaded(
     return bank
 
 
+def _part_of(bank: AnyBank, path: Path, part: str | None) -> AnyBank:
+    """The bank, or the dimension of it that is named after "#"."""
+    if part is None:
+        return bank
+    whole: object = bank
+    if not isinstance(whole, DimensionBank):
+        raise InputError(f"{path} is {kind_of(bank).called}, with no dimensions. Leave out #{part}.")
+    return whole.dimension(part)
+
+
+def load_dimension_bank(
+    source: BankSource | None, mean: float | None = None, unit: float | None = None
+) -> DimensionBank | None:
+    """The bank of dimensions that the source holds. None if it holds anything else."""
+    if isinstance(source, str | os.PathLike):
+        if Path(source).suffix.lower() != ".json":
+            return None
+    elif not is_loaded_bank(source):
+        return None
+    bank: object = _loaded(source, None, None, UNSTATED)
+    return DimensionKind().in_units(bank, mean, unit) if isinstance(bank, DimensionBank) else None
+
+
 def load_scale_bank(
     source: BankSource | Table,
     user: str,
@@ -113,7 +141,11 @@ def load_scale_bank(
     metric: Metric = UNSTATED,
 ) -> Bank:
     """A bank that must be of items on a scale. user: what needs it, for the message."""
-    bank = _loaded(source, mean, unit, metric)
+    bank: object = _loaded(source, mean, unit, metric)
+    if isinstance(bank, DimensionBank):
+        if isinstance(source, str | os.PathLike):
+            raise bank.refusal(user, os.fspath(source))
+        raise bank.refusal(user)
     if type(bank) is not Bank:
         raise InputError(f"{user} needs items on a scale, and this is {kind_of(bank).called}.")
     return bank
@@ -135,7 +167,7 @@ def load_with_stored_units(
     return bank, table_units(table, metric) or bank.units
 
 
-def save_bank(bank: AnyBank | RaterBank, path: FilePath) -> None:
+def save_bank(bank: AnyBank | RaterBank | DimensionBank, path: FilePath) -> None:
     """Write a bank as JSON. The file is replaced whole or not at all."""
     write_file(Path(path), text_writer(dump_bank(bank)))
 
@@ -168,7 +200,7 @@ def save(
         saving = Saving(report=bool(report), diagnostics=bool(diagnostics), xlsx=bool(xlsx))
         recording = RecordWriter(invocation, saving, Path(out))
     files: dict[str, Writer] = {}
-    if isinstance(result, Estimates | SkillEstimates | RaterCalibration) and result.bank:
+    if isinstance(result, _WITH_BANKS) and result.bank:
         files["bank.json"] = text_writer(dump_bank(result.bank))
     if diagnostics and isinstance(result, Reviewed):
         result = result.saved_in(Path(out))

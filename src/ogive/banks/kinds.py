@@ -4,6 +4,8 @@ from typing import Any, TypeIs
 
 from ogive.adaptive.design import AnyBank
 from ogive.adaptive.trait import Trait
+from ogive.banks.dimensions.bank import DimensionBank
+from ogive.banks.dimensions.kind import DimensionKind
 from ogive.banks.kind import BankKind
 from ogive.banks.rasch import RaschKind
 from ogive.banks.raters import RaterKind, only_for_scoring
@@ -14,6 +16,7 @@ KINDS: list[BankKind[Any]] = [
     RaschKind(),
     SkillKind(),
     RaterKind(),
+    DimensionKind(),
 ]
 
 
@@ -33,6 +36,8 @@ def kind_of(bank: object) -> BankKind[Any]:
 
 def trait_of(bank: object) -> Trait[Any]:
     """What a bank measures, for an adaptive test."""
+    if isinstance(bank, DimensionBank):
+        raise bank.refusal("An adaptive test")
     if isinstance(kind := kind_of(bank), RaterKind):
         raise only_for_scoring("An adaptive test")
     return kind.trait(bank)

@@ -8,10 +8,13 @@ import numpy as np
 from ogive.core.advice import option
 from ogive.core.errors import InputError, counted, listing
 from ogive.data.generated import Generated
+from ogive.dimensions.calibrating import calibrate_dimensions
 from ogive.io.companions import BINARY_SUFFIXES, Companions
-from ogive.io.conquest import show
+from ogive.io.conquest import dimension_show, show
 from ogive.io.conquest.anchors import IMPORTS
 from ogive.io.conquest.commands import PRESENTATION, Command, completed
+from ogive.io.conquest.dimension_job import count_dimensions, make_dimension_job
+from ogive.io.conquest.dimension_show import DimensionTerms
 from ogive.io.conquest.facet_job import FacetJob, has_facets, make_facet_job
 from ogive.io.conquest.facet_show import show_facets
 from ogive.io.conquest.generate import generate
@@ -23,10 +26,12 @@ from ogive.irt.bank import Units
 from ogive.irt.calibration import calibrating
 from ogive.irt.calibration.records import ControlFile
 from ogive.irt.population.plausible_values import MOST_PLAUSIBLE_VALUES
-from ogive.programs.recording import as_generating_run, as_rater_run, as_run
+from ogive.programs.recording import as_dimension_run, as_generating_run, as_rater_run, as_run
 from ogive.raters.connectivity import require_connected
 from ogive.raters.fitting import FacetFit, fit_facets
 from ogive.results.calibration import Calibration
+from ogive.results.dimension_run import DimensionRun
+from ogive.results.dimensions import DimensionCalibration
 from ogive.results.rater_run import RaterRun
 
 _HARMLESS = (
@@ -101,7 +106,7 @@ class Session:
     def _has_estimates(self) -> bool:
         return self._terms is not None or self._rated is not None
 
-    def run(self, commands: Iterable[Command]) -> Calibration | RaterRun | Generated:
+    def run(self, commands: Iterable[Command]) -> Calibration | RaterRun | DimensionRun | Generated:
         for command in list(commands):
             if command.name == "quit":
                 if not self._has_estimates and self._generated is None:
@@ -112,6 +117,11 @@ class Session:
             if len(self.files.written) > _MOST_OUTPUTS:
                 raise command.error(f"a run may write up to {_MOST_OUTPUTS} files.")
             self._carry_out(command)
+        if isinstance(terms := self._terms, DimensionTerms):
+            control = ControlFile(
+                program="ConQuest", constraint=terms.job.constraint, ignored=self.ignored
+            )
+            return as_dimension_run(terms.result, control, self.files, self.notes)
         if self._terms:
             return self._calibration(self._terms)
         if self._rated:
@@ -189,11 +199,19 @@ class Session:
         for name in command.settings(command.options, OPTIONS):
             if name in IDLE_OPTIONS:
                 self._ignore(command, name)
+        has_dimensions = count_dimensions(self._before) > 1
         if has_facets(self._before, command, cases):
+            if has_dimensions:
+                raise command.unsupported("a model with both facets and several dimensions")
             rated = make_facet_job(self._before, command, cases, self._constraint)
             # ConQuest assumes one population, and so does a file that is written for it.
             self.notes += require_connected(rated.ratings, rated.model, "random")
             self._rated = rated, fit_facets(rated.ratings, rated.model)
+        elif has_dimensions:
+            job, members = make_dimension_job(self._before, command, cases, self._constraint)
+            found = DimensionCalibration.of(calibrate_dimensions(job.data, job.settings, members), None)
+            self._terms = DimensionTerms(job, found, found.bank)
+            self._note_reading(job, " on each dimension")
         else:
             self._calibrate(make_job(self._before, command, cases, self._constraint))
         for earlier in self._before:
@@ -206,25 +224,29 @@ class Session:
             units = Units(-terms.population["estimate"].iloc[0])
             terms = Terms(job, calibrating.calibrate(job.data, replace(job.settings, units=units)))
         self._terms = _on_conquests_nodes(terms)
+        self._note_reading(job)
         self._note_differences(terms)
 
-    def _note_differences(self, terms: Terms) -> None:
-        """Say how the file was read, and where ConQuest's own estimates would differ."""
-        job, estimation = terms.job, terms.result.estimation
+    def _note_reading(self, job: Job, where: str = "") -> None:
+        """Say how the file was read."""
         self.notes += [
-            f"The constraint is {job.constraint}: {_CONSTRAINTS[job.constraint]}.",
+            f"The constraint is {job.constraint}: {_CONSTRAINTS[job.constraint]}{where}.",
             *job.cases.notes,
         ]
+        if missing := int(np.isnan(job.cases.scores).sum()):
+            self.notes.append(
+                f"Missing, being blank or not among the codes: {counted(missing, 'response')}."
+            )
+
+    def _note_differences(self, terms: Terms) -> None:
+        """Say where ConQuest's own estimates would differ."""
+        job, estimation = terms.job, terms.result.estimation
         mean = estimation.population_mean
         reach = _NARROW_GRID * estimation.population_variance**0.5
         if job.grid and not job.grid[0] + reach <= mean <= job.grid[1] - reach:
             self.notes.append(
                 f"ConQuest's nodes from {job.grid[0]:g} to {job.grid[1]:g} cut off part of this "
                 "population, so its estimates would differ from these."
-            )
-        if missing := int(np.isnan(job.cases.scores).sum()):
-            self.notes.append(
-                f"Missing, being blank or not among the codes: {counted(missing, 'response')}."
             )
         if abs(gap := terms.deviance - estimation.deviance) > _COARSE_DEVIANCE:
             self.notes.append(
@@ -259,6 +281,9 @@ class Session:
             return self._write_rated(command, *self._rated)
         if (terms := self._terms) is None:
             raise command.error("it needs an estimate command before it.")
+        several = terms if isinstance(terms, DimensionTerms) else None
+        if several and command.name in ("itanal", "equivalence"):
+            return self._ignore(command, "with several dimensions")
         options = {
             name.strip().lower(): value
             for name, _, value in (setting.partition("=") for setting in command.options.split(","))
@@ -278,7 +303,7 @@ class Session:
                     f"The parameters were not exported, since {listing(lacking)} would need an "
                     "infinite one. Use bank.json."
                 )
-            text = show.export(terms, what)
+            text = dimension_show.export(several, what) if several else show.export(terms, what)
         elif command.name == "itanal":
             text = itanal(terms, self._title, self._seed)
         elif command.name == "equivalence":
@@ -295,9 +320,13 @@ class Session:
                 command.arguments or "parameters", ("parameters", "cases", "residuals", "expected")
             )
         ) == "cases":
-            text = show.show_cases(
-                terms, "latent" if kind == "none" else kind, self._plausible, self._seed
-            )
+            asking = "latent" if kind == "none" else kind, self._plausible, self._seed
+            if several:
+                text = dimension_show.show_cases(several, *asking)
+            else:
+                text = show.show_cases(terms, *asking)
+        elif what == "parameters" and several:
+            text = dimension_show.show_parameters(several, self._title)
         elif what == "parameters":
             text = show.show(terms, self._title)
         else:

@@ -1,15 +1,17 @@
 """What a result records of the other program's file that asked for it."""
 
-from dataclasses import replace
+from dataclasses import fields, replace
 
 from ogive.core.errors import listing
 from ogive.core.results import Result
 from ogive.data.generated import Generated
+from ogive.dimensions.estimates import DimensionEstimates
 from ogive.io.companions import Companions
 from ogive.irt.bank import Units
 from ogive.irt.calibration.estimates import Estimates
 from ogive.irt.calibration.records import ControlFile
 from ogive.raters.fitting import FacetFit
+from ogive.results.dimension_run import DimensionRun
 from ogive.results.rater_run import RaterRun
 
 
@@ -49,6 +51,18 @@ def as_run(
         control=control,
         inputs=tuple(dict.fromkeys(files.read)),
     )
+
+
+def as_dimension_run(
+    result: DimensionEstimates, control: ControlFile, files: Companions, notes: list[str]
+) -> DimensionRun:
+    """The same for several dimensions, with the files that the run wrote."""
+    parts = {field.name: getattr(result, field.name) for field in fields(DimensionEstimates)} | {
+        "data_used": replace(result.data_used, source=str(files.control)),
+        "estimation": replace(result.estimation, notes=_all_notes(result, control, notes)),
+    }
+    inputs = tuple(dict.fromkeys(files.read))
+    return DimensionRun(**parts, files=files.written, control=control, inputs=inputs)
 
 
 def as_generating_run(

@@ -1,8 +1,11 @@
 """What `ogive.calibrate` returns with the option `dimensions`."""
 
 from dataclasses import dataclass, fields
+from functools import cached_property
 from typing import Self
 
+from ogive.banks.dimensions.bank import DimensionBank
+from ogive.banks.dimensions.making import bank_of
 from ogive.core.options.values import Names
 from ogive.dimensions.estimates import DimensionEstimates
 
@@ -22,3 +25,8 @@ class DimensionCalibration(DimensionEstimates):
         """These estimates, to be checked across these person fields."""
         parts = {field.name: getattr(estimates, field.name) for field in fields(DimensionEstimates)}
         return cls(**parts, dif_by=dif)
+
+    @cached_property
+    def bank(self) -> DimensionBank:
+        """For measuring new persons on all the dimensions, or on one of them."""
+        return bank_of(self)

@@ -46,5 +46,5 @@ RESPONSES = ResultTable(
 TRUTH = ResultTable(
     "truth",
     "What each person was generated from",
-    [Column("person"), Column("measure"), Column("{skill}"), Column("group")],
+    [Column("person"), Column("measure"), Column("measure_{dimension}"), Column("{skill}"), Column("group")],
 )

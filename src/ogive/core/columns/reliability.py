@@ -114,6 +114,32 @@ PERSONS = ResultTable(
     ],
 )
 
+DIMENSIONS = ResultTable(
+    "dimensions",
+    "For a bank of dimensions, and then the only table: what each gains from the others",
+    [
+        Column("dimension", label="Dimension"),
+        Column("test", "`as administered`, or `complete`: every item, in simulation"),
+        Column("items", "How many a person answered, on average", label="Items", format=".1f"),
+        Column("alone", "The reliability of EAPs from its own items", label="Alone"),
+        Column("joint", "That of the joint EAPs", label="Jointly"),
+        Column("alone_se", "The root mean square error of a measure", label="Error alone"),
+        Column("joint_se", label="Error jointly"),
+        Column(
+            "equivalent_items",
+            "The length that would reach `joint` alone",
+            label="Equivalent items",
+            format=".1f",
+        ),
+        Column(
+            "items_for_target",
+            "The length that would reach the target alone",
+            label="Items for the target",
+            format=".0f",
+        ),
+    ],
+)
+
 TABLES = (
     RELIABILITY,
     CONSTRUCTS,
@@ -124,4 +150,5 @@ TABLES = (
     INFORMATION,
     ITEMS,
     PERSONS,
+    DIMENSIONS,
 )

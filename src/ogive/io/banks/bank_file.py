@@ -6,6 +6,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from ogive.adaptive.design import AnyBank
+from ogive.banks.dimensions.bank import DimensionBank
 from ogive.banks.kinds import KINDS, kind_of
 from ogive.banks.schema import FORMAT_VERSION
 from ogive.core.errors import InputError, first_fault, listing
@@ -16,7 +17,7 @@ from ogive.version import __version__
 _LARGEST_BANK = 200 * 2**20
 
 
-def dump_bank(bank: AnyBank | RaterBank) -> str:
+def dump_bank(bank: AnyBank | RaterBank | DimensionBank) -> str:
     """The text of a bank's file."""
     kind = kind_of(bank)
     stamp = {

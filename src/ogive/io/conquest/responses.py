@@ -31,6 +31,7 @@ class Cases:
     Attributes:
         lines: Where each case begins in `source`.
         case_numbers, item_numbers: As they stand in the data, counted from 1.
+        items_read: How many there were before any was deleted.
         facet: What the command file calls the items.
         answers: (cases, items) positions in `codes`, or -1.
         scores: (cases, items), NaN where there is none.
@@ -41,6 +42,7 @@ class Cases:
     lines: list[int]
     case_numbers: list[int]
     item_numbers: list[int]
+    items_read: int
     weights: Floats | None
     fields: pd.DataFrame
     facet: str
@@ -195,6 +197,7 @@ def read_cases(data: Command, layout: Command, commands: Sequence[Command]) -> C
         lines=lines,
         case_numbers=(rows // blocks + 1).tolist(),
         item_numbers=(items + 1).tolist(),
+        items_read=count,
         weights=selection.case_weights(commands, fields, source, lines),
         fields=fields,
         facet=name,

@@ -20,10 +20,27 @@ def listed_codes(text: str) -> list[str]:
     return [as_code(code) for code in re.findall(r'"[^"]*"|[^\s,]+', text)]
 
 
+def _all_lists(command: Command) -> list[list[str]]:
+    return [listed_codes(text) for text in re.findall(r"\(([^()]*)\)", command.arguments)]
+
+
+def scored_dimension(command: Command) -> int:
+    """The dimension, from 0, on which a `score` command puts its items."""
+    given = {n: scores for n, scores in enumerate(_all_lists(command)[1:]) if scores}
+    # A list of zeros says the same as an empty one.
+    loading = [n for n, scores in given.items() if any(score.strip("0.") for score in scores)]
+    if len(loading) > 1:
+        raise command.error(
+            f"it scores items on dimensions {loading[0] + 1} and {loading[1] + 1} at once. That is "
+            "a within-item model, which Ogive does not fit. Score each item on one dimension."
+        )
+    return next(iter(loading or given), 0)
+
+
 def _lists(command: Command) -> list[list[str]]:
-    lists = [listed_codes(text) for text in re.findall(r"\(([^()]*)\)", command.arguments)]
+    lists = _all_lists(command)
     if len(lists) > 2 and command.name == "score":
-        raise command.unsupported("more than one dimension")
+        lists = [lists[0], lists[1 + scored_dimension(command)]]
     if len(lists) != 2 or len(lists[0]) != len(lists[1]):
         raise command.error("it takes two lists of one length, as in (1,2,3) (0,1,1).")
     return lists

@@ -1,6 +1,6 @@
 """The files of `show`, `show cases`, `equivalence` and `export`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import compress
 
 import numpy as np
@@ -8,6 +8,7 @@ import pandas as pd
 from scipy.special import chdtrc
 
 from ogive.io.conquest.categories import category_comment
+from ogive.io.conquest.responses import Cases
 from ogive.io.conquest.terms import Terms
 from ogive.irt.scoring.equations import adjusted
 from ogive.irt.scoring.separation import variance
@@ -85,27 +86,35 @@ def estimates_of(terms: Terms, estimator: str) -> tuple[Floats, Floats]:
     return persons[estimator].to_numpy() - terms.case_shifts, persons[f"{estimator}_se"].to_numpy()
 
 
-def _reliabilities(terms: Terms) -> Iterator[str]:
-    measured = ~np.isnan(estimates_of(terms, "eap")[0])
-    weights = terms.job.cases.weights_or_ones[measured]
-    weights = weights / weights.mean()
-    for name in ("mle", "wle"):
-        values, errors = (column[measured] for column in estimates_of(terms, name))
-        spread = variance(values, weights)
-        value = max(0, 1 - np.average(errors**2, weights=weights) / spread) if spread > 0 else 0
+def reliability_lines(
+    estimates: Mapping[str, tuple[Floats, Floats]], eaps: Floats, total: float, weights: Floats
+) -> Iterator[str]:
+    """estimates: the MLEs and the WLEs, with their errors. total: what the EAPs' variance is over."""
+
+    def spread_of(values: Floats) -> float:
+        measured = ~np.isnan(values)
+        return variance(values[measured], weights[measured] / weights[measured].mean())
+
+    for name, (values, errors) in estimates.items():
+        spread, measured = spread_of(values), ~np.isnan(values)
+        noise = np.average(errors[measured] ** 2, weights=weights[measured])
+        value = max(0, 1 - noise / spread) if spread > 0 else 0
         yield f" {name.upper()} Person separation RELIABILITY: {value:7.3f}"
-    spread = variance(estimates_of(terms, "eap")[0][measured], weights)
-    yield (
-        f" EAP/PV RELIABILITY:                {spread / terms.population['estimate'].iloc[-1]:7.3f}"
+    yield f" EAP/PV RELIABILITY:                {spread_of(eaps) / total:7.3f}"
+
+
+def _reliabilities(terms: Terms) -> Iterator[str]:
+    return reliability_lines(
+        {name: estimates_of(terms, name) for name in ("mle", "wle")},
+        estimates_of(terms, "eap")[0],
+        terms.population["estimate"].iloc[-1],
+        terms.job.cases.weights_or_ones,
     )
 
 
-def show(terms: Terms, title: str) -> str:
-    """The text of a show file."""
+def response_model(terms: Terms, title: str, deviance: str) -> list[str]:
+    """The opening of a show file: the summary, and the table of each term."""
     job, estimation = terms.job, terms.result.estimation
-    control = terms.result.control
-    exact = terms.deviance == (control.exact_deviance if control else estimation.deviance)
-    on_nodes = "" if exact else f"  (on {job.nodes} Gauss-Hermite nodes)"
     lines = [
         *heading(title, "SUMMARY OF THE ESTIMATION"),
         "Estimation method was: marginal maximum likelihood, integrated to full precision",
@@ -114,13 +123,23 @@ def show(terms: Terms, title: str) -> str:
         f"The regression model: {' '.join(job.regressors)}".rstrip(),
         f"The item model: {job.model.text}",
         f"Sample size: {len(job.data)}",
-        f"Final Deviance: {terms.deviance:14.5f}{on_nodes}",
+        f"Final Deviance: {deviance}",
         f"Total number of estimated parameters: {estimation.parameters}",
         f"The number of iterations: {estimation.iterations} ({estimation.stop_reason})",
         *heading(title, "TABLES OF RESPONSE MODEL PARAMETER ESTIMATES"),
     ]
     for number, (name, table) in enumerate(terms.tables().items(), 1):
         lines += term_lines(number, name, table)
+    return lines
+
+
+def show(terms: Terms, title: str) -> str:
+    """The text of a show file."""
+    job, estimation = terms.job, terms.result.estimation
+    control = terms.result.control
+    exact = terms.deviance == (control.exact_deviance if control else estimation.deviance)
+    on_nodes = "" if exact else f"  (on {job.nodes} Gauss-Hermite nodes)"
+    lines = response_model(terms, title, f"{terms.deviance:14.5f}{on_nodes}")
     *coefficients, of_variance = (
         f"{name:<24}{cell(value, 8, 3)}" + ("" if np.isnan(error) else f" ({error:6.3f})")
         for name, value, error in terms.population.itertuples(index=False)
@@ -145,10 +164,15 @@ def plausible_values(terms: Terms, count: int, seed: int) -> Floats:
     return terms.result.view.plausible_values(count, seed) - terms.case_shifts[:, None]
 
 
+def case_ids(cases: Cases) -> list[str]:
+    """What follows each case's number: its pid, if it has one."""
+    fields = cases.fields
+    return [f" {pid:>10}" for pid in fields["pid"]] if "pid" in fields else [""] * len(fields)
+
+
 def show_cases(terms: Terms, kind: str, count: int, seed: int) -> str:
     """The text of a file of the cases' estimates. A case with no responses is left out."""
-    persons, fields = terms.result.persons, terms.job.cases.fields
-    ids = [f" {pid:>10}" for pid in fields["pid"]] if "pid" in fields else [""] * len(persons)
+    persons, ids = terms.result.persons, case_ids(terms.job.cases)
     values, errors = estimates_of(terms, "eap" if kind == "latent" else kind)
     if kind == "latent":
         columns = [*plausible_values(terms, count, seed).T, values, errors]
@@ -202,7 +226,7 @@ def equivalence(terms: Terms, title: str, estimator: str) -> str:
 
 def lacking_parameters(terms: Terms) -> list[str]:
     """Items with no estimate, or with an unused inner category. A parameter file cannot say so."""
-    categories = terms.result.view.categories
+    categories = terms.solution.model.categories
     whole = categories.active & (categories.used.sum(axis=0) == categories.top + 1)
     return [terms.job.data.items[i] for i in np.flatnonzero(~whole)]
 
@@ -216,12 +240,15 @@ def export(terms: Terms, kind: str) -> str:
         return "".join(
             f"  1 {n:>2} {value:12.5f}\n" for n, value in enumerate(population["estimate"][:-1])
         )
+    return export_parameters(terms)
+
+
+def export_parameters(terms: Terms) -> str:
     rows = []
     for name, table in terms.tables().items():
         # Only free parameters are numbered, but anchored ones count as free.
         if name == terms.job.cases.facet:
-            if terms.job.constraint == "items":
-                table = table[:-1]
+            table = table[terms.free_items]
         elif "step" in name:
             table = table[table["estimate"].notna() & table["estimate"].shift(-1).notna()]
         else:

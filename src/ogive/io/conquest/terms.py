@@ -10,8 +10,9 @@ from scipy import sparse
 
 from ogive.io.conquest.model import Job
 from ogive.irt.calibration.estimates import Estimates
+from ogive.irt.estimators.solution import Solution
 from ogive.irt.scoring.fit_statistics import FitSums, standardised_fit
-from ogive.numerics.arrays import Floats, ratio
+from ogive.numerics.arrays import Flags, Floats, ratio
 
 _PIECE_VALUES = 1 << 24
 
@@ -34,10 +35,23 @@ class Terms:
     job: Job
     result: Estimates
 
+    @property
+    def solution(self) -> Solution:
+        return self.result.solution
+
+    def last_items(self, known: Flags) -> Flags:
+        """Of the items with estimates, those that follow from the others if they add up to 0."""
+        return np.asarray(np.arange(len(known)) == np.flatnonzero(known)[-1])
+
+    @property
+    def free_items(self) -> Flags:
+        """The items that are numbered as parameters. Anchored ones are too."""
+        return ~(self.last_items(~np.isnan(self._cells[:, 0])) & (self.job.constraint == "items"))
+
     @cached_property
     def _cells(self) -> Floats:
         """(items, levels): the positions of Ogive's items, NaN for those that have no estimate."""
-        active = self.result.view.categories.active.reshape(len(self.job.labels), -1)
+        active = self.solution.model.categories.active.reshape(len(self.job.labels), -1)
         return np.where(
             active.all(axis=1, keepdims=True), np.arange(active.size).reshape(active.shape), np.nan
         )
@@ -49,7 +63,7 @@ class Terms:
     def categories_to_state(self) -> dict[int, Sequence[int]]:
         """Each item's categories, by position; or nothing, if the steps would show them all."""
         found: dict[int, Sequence[int]] = {
-            item: self.result.view.model.item_steps(int(self._cells[item, 0]))[0]
+            item: self.solution.model.item_steps(int(self._cells[item, 0]))[0]
             for item in np.flatnonzero(~np.isnan(self._cells[:, 0])).tolist()
         }
         are_plain = all(
@@ -66,7 +80,7 @@ class Terms:
 
         members: (rows, Ogive's items).
         """
-        by_item = self.result.view.fit_sums
+        by_item = self.solution.fit.sums
         return fit_columns(
             FitSums(*(members @ getattr(by_item, each.name) for each in fields(by_item)))
         )
@@ -108,13 +122,12 @@ class Terms:
                 "se": estimates["se"].where(estimates["status"] == "estimated").to_numpy(),
             }
             fit = self._fit(sparse.eye_array(count))
-        last = np.arange(count) == np.flatnonzero(known)[-1]
         anchored = (estimates["status"] == "anchored").to_numpy().reshape(count, -1).any(axis=1)
         return pd.DataFrame(
             {
                 "key": map(self._item_key, range(count)),
                 **columns,
-                "constrained": anchored | (last & (self.job.constraint == "items")),
+                "constrained": anchored | ~self.free_items,
                 **fit,
             }
         )
@@ -123,13 +136,13 @@ class Terms:
     def steps(self) -> pd.DataFrame | None:
         if not self.job.model.steps:
             return None
-        model, rows = self.result.view.model, []
+        model, rows = self.solution.model, []
         known = np.flatnonzero(~np.isnan(self._cells[:, 0])).tolist()
         for item in known[:1] if self.job.model.steps == "step" else known:
             cell = int(self._cells[item, 0])
             codes, steps = model.item_steps(cell)
             key = () if self.job.model.steps == "step" else self._item_key(item)
-            errors = self.result.view.threshold_errors[np.array(codes[1:]) - codes[0] - 1, cell]
+            errors = self.solution.errors.taus[np.array(codes[1:]) - codes[0] - 1, cell]
             if len(steps) > 1:
                 rows.append(((*key, str(codes[0])), np.nan, np.nan, False))
                 rows += [

@@ -9,4 +9,5 @@ In the order of the work:
     length_curves      reliability against length, for random, best and adaptive tests
     construct_study    all of that for one construct, as tables in the reported units
     results            the tables of every construct, joined
+    borrowing          instead, for a bank of dimensions: each one alone and jointly
 """
