@@ -42,6 +42,7 @@ lazy from ogive.results.change import Change
 lazy from ogive.results.comparison import Comparison, ModelComparison
 lazy from ogive.results.diagnosis import Diagnosis
 lazy from ogive.results.dimension_reliability import DimensionReliability
+lazy from ogive.results.dimensions import DimensionCalibration
 lazy from ogive.results.equating import Equating
 lazy from ogive.results.raters import RaterCalibration
 lazy from ogive.results.reliability import ReliabilityStudy
@@ -62,6 +63,7 @@ __all__ = [
     "Comparison",
     "Diagnosis",
     "DimensionBank",
+    "DimensionCalibration",
     "DimensionReliability",
     "Equating",
     "ExportedBank",

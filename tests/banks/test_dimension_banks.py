@@ -68,11 +68,16 @@ def test_scoring_the_calibrations_data_gives_its_persons(tmp_path, options):
     pd.testing.assert_frame_equal(persons[columns], result.persons[columns], atol=1e-3)
     wanted = ["dimension unanswered"] * 5 + ["no responses", "measured"]
     assert persons["status"][:7].tolist() == wanted
+    gains = ogive.reliability(DATA, bank=result.bank, replications=4).dimensions
+    assert_close(gains["joint"][:2], result.reliability["value"], 1e-4)
+    assert (gains["equivalent_items"] > gains["items"]).all()
 
 
 def test_persons_with_unknown_fields_get_the_wider_priors():
     bank = calibrated(group="sex", regress="age").bank
-    mixed = DATA.assign(age=DATA["age"].mask(DATA.index % 3 > 0), sex=DATA["sex"].mask(DATA.index % 3 > 1))
+    mixed = DATA.assign(
+        age=DATA["age"].mask(DATA.index % 3 > 0), sex=DATA["sex"].mask(DATA.index % 3 > 1)
+    )
     found = ogive.score(mixed, bank).persons["measure_Calm"]
     for rest, lacking in enumerate(([], ["age"], ["age", "sex"])):
         alike = ogive.score(DATA.drop(columns=lacking), bank).persons["measure_Calm"]
@@ -90,7 +95,9 @@ def test_uncorrelated_dimensions_score_as_ordinary_banks(plain, saved):
 def test_generated_data_give_the_correlation_back(plain):
     made = ogive.generate(plain.bank, 4000, seed=1)
     wanted = plain.bank.correlations[0][1]
-    assert made.truth["measure_Calm"].corr(made.truth["measure_drive"]) == pytest.approx(wanted, abs=0.025)
+    assert made.truth["measure_Calm"].corr(made.truth["measure_drive"]) == pytest.approx(
+        wanted, abs=0.025
+    )
     again = ogive.calibrate(made.responses, dimensions=MEMBERS, anchors=plain.bank)
     assert set(again.items["status"]) == {"anchored"}
     assert abs(again.correlations.iloc[0, 1] - wanted) < 3 * again.dimensions["correlation_se"][1]
@@ -98,7 +105,9 @@ def test_generated_data_give_the_correlation_back(plain):
 
 
 def test_generating_takes_true_measures_and_a_pattern(plain):
-    truth = pd.DataFrame({"person": ["x", "y"], "measure_Calm": [-20, 20], "measure_drive": [20, -20]})
+    truth = pd.DataFrame(
+        {"person": ["x", "y"], "measure_Calm": [-20, 20], "measure_drive": [20, -20]}
+    )
     made = ogive.generate(plain.bank, truth, seed=1).responses
     assert made[["a1", "a2", "b1"]].to_numpy().tolist() == [[0, 2, 2], [2, 0, 0]]
     alike = ogive.generate(plain.bank, like=DATA, seed=1).responses
@@ -168,8 +177,5 @@ def test_a_scale_of_the_equivalent_length_is_as_reliable_alone(plain):
     assert row["alone"] == pytest.approx(exact[0], abs=0.005)
     odds = np.interp(row["equivalent_items"], [4, 8, 12], [r / (1 - r) for r in exact])
     assert odds / (1 + odds) == pytest.approx(row["joint"], abs=0.01)
-
-
-def test_reliability_on_the_calibrations_data_is_the_calibrations(plain):
-    table = ogive.reliability(DATA, bank=plain.bank, replications=1).dimensions
-    assert_close(table["joint"][:2], plain.reliability["value"], 1e-4)
+    far = ogive.reliability(plain.bank, target=forms.of_copies([0, 1, 2, 3], 10)).dimensions
+    assert far["items_for_target"][0] == pytest.approx(40, abs=1)

@@ -36,7 +36,10 @@ def numbers(text, pattern):
 
 @pytest.fixture(scope="module")
 def example(tmp_path_factory):
-    folder, data = tmp_path_factory.mktemp("ex7"), pd.read_csv(reference("dimensions/conquest/ex7a.csv"))
+    folder, data = (
+        tmp_path_factory.mktemp("ex7"),
+        pd.read_csv(reference("dimensions/conquest/ex7a.csv")),
+    )
     rows = data.astype(str).itertuples()
     (folder / "ex7.dat").write_text("".join(f"{n:5}      {''.join(row)}\n" for n, *row in rows))
     labels = "".join(f"{n} {name}\n" for n, name in enumerate(data, 1))
@@ -129,7 +132,10 @@ def test_exported_parameters_anchor_another_run(tmp_path):
         (f"{SCORES} delete ! item(5-8); model item;", "no item is on dimension 2"),
         (f"{SCORES} model item + age;", "several dimensions"),
         (f"{SCORES} regression age; set constraints=cases; model item;", "and a regression"),
-        (f"{SCORES} import anchor_covariance << a.dat; model item;", "by items under constraints=none"),
+        (
+            f"{SCORES} import anchor_covariance << a.dat; model item;",
+            "by items under constraints=none",
+        ),
     ],
 )
 def test_what_cannot_be_followed_is_refused(tmp_path, commands, message):

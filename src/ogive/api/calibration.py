@@ -273,7 +273,9 @@ def _anchors(options: _Options) -> tuple[Units, Anchors | None, Bank | None, Par
         return units, None, None, None
     if is_loaded_bank(source) or is_bank(source):
         several = None if options["dimensions"] is None else load_dimension_bank(source)
-        bank = load_scale_bank(several.pooled if several else source, option("anchors"), mean, unit, metric)
+        bank = load_scale_bank(
+            several.pooled if several else source, option("anchors"), mean, unit, metric
+        )
         called = str(source) if isinstance(source, str | os.PathLike) else "the bank"
         units, anchors = bank.units, replace(Anchors.from_bank(bank, called), is_bank=True)
         stored: Bank | None = bank

@@ -28,7 +28,9 @@ _FACETS = re.compile(r"(?im)^[ \t]*(fa[cets]*[ \t]*[=,][ \t]*\d|models?[ \t]*=\s
 
 
 @with_options
-def run(control: FilePath, **options: Unpack[RunOptions]) -> Run | RaterRun | DimensionRun | GeneratingRun:
+def run(
+    control: FilePath, **options: Unpack[RunOptions]
+) -> Run | RaterRun | DimensionRun | GeneratingRun:
     """Run a file written for Winsteps, ConQuest or Facets. Only `ogive.save` writes files.
 
     Args:

@@ -116,7 +116,9 @@ def _part_of(bank: AnyBank, path: Path, part: str | None) -> AnyBank:
         return bank
     whole: object = bank
     if not isinstance(whole, DimensionBank):
-        raise InputError(f"{path} is {kind_of(bank).called}, with no dimensions. Leave out #{part}.")
+        raise InputError(
+            f"{path} is {kind_of(bank).called}, with no dimensions. Leave out #{part}."
+        )
     return whole.dimension(part)
 
 

@@ -209,7 +209,9 @@ class Session:
             self._rated = rated, fit_facets(rated.ratings, rated.model)
         elif has_dimensions:
             job, members = make_dimension_job(self._before, command, cases, self._constraint)
-            found = DimensionCalibration.of(calibrate_dimensions(job.data, job.settings, members), None)
+            found = DimensionCalibration.of(
+                calibrate_dimensions(job.data, job.settings, members), None
+            )
             self._terms = DimensionTerms(job, found, found.bank)
             self._note_reading(job, " on each dimension")
         else:

@@ -41,7 +41,7 @@ class DimensionBank:
     group_correlations: Matrix | None = None
     residual_correlations: Matrix | None = None
     group_field: str | None = None
-    units: Units = Units()
+    units: Units = field(default_factory=Units)
     rules: ScoringRules = field(default_factory=ScoringRules)
     persons: float | None = None
 
@@ -112,7 +112,7 @@ class DimensionBank:
         first = next(iter(self.dimensions))
         return InputError(
             f"{user} needs one scale, and this is a bank of dimensions: "
-            f"{listing(self.dimensions, 12)}. Take one of them, as \"{source}#{first}\", or in "
+            f'{listing(self.dimensions, 12)}. Take one of them, as "{source}#{first}", or in '
             f"Python as bank.dimension({first!r})."
         )
 

@@ -30,7 +30,9 @@ def bank_of(estimates: DimensionEstimates) -> DimensionBank:
     problem, sizes = reported.problem, reported.problem.population_sizes
     # Only its items and rules are kept, so any populations will do.
     standard = Populations(np.zeros(len(sizes)), np.ones(len(sizes)))
-    pooled = make_bank(problem, replace(reported.solution, populations=standard), estimates.scored.rules)
+    pooled = make_bank(
+        problem, replace(reported.solution, populations=standard), estimates.scored.rules
+    )
     member_of = dict(zip(problem.data.items, reported.dimension.tolist(), strict=True))
     means, total = sizes @ reported.means / sizes.sum(), total_covariance(reported)
     within = total - np.cov(reported.means.T, aweights=sizes, ddof=0, rowvar=True)

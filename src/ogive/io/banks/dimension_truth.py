@@ -19,7 +19,9 @@ def read_dimension_truth(bank: DimensionBank, source: Any) -> pd.DataFrame:
     columns = [f"measure_{name}" for name in bank.dimensions]
     if not isinstance(source, str | os.PathLike | pd.DataFrame):
         raise InputError(f"{option('persons')} needs a number, or a table of {listing(columns)}.")
-    table = named_table(source, "the measures", tuple(name.casefold() for name in columns), len(columns))
+    table = named_table(
+        source, "the measures", tuple(name.casefold() for name in columns), len(columns)
+    )
     units = units_of_persons(table, bank.units)
     logits = np.column_stack([logits_of(table, name.casefold(), units) for name in columns])
     if (blank := np.isnan(logits).any(axis=1)).any():

@@ -56,9 +56,7 @@ def make_dimension_job(
     for command in named(commands, "import"):
         # Under the other constraints, the parameters are numbered dimension by dimension.
         if command.word(command.arguments, IMPORTS) != "anchor_parameters" or constraint != "none":
-            raise command.unsupported(
-                "anchoring dimensions, but by items under constraints=none,"
-            )
+            raise command.unsupported("anchoring dimensions, but by items under constraints=none,")
     job = make_job(commands, estimate, cases, constraint)
     if job.model.group:
         model = last_named(commands, "model", estimate)

@@ -89,7 +89,7 @@ def estimates_of(terms: Terms, estimator: str) -> tuple[Floats, Floats]:
 def reliability_lines(
     estimates: Mapping[str, tuple[Floats, Floats]], eaps: Floats, total: float, weights: Floats
 ) -> Iterator[str]:
-    """estimates: the MLEs and the WLEs, with their errors. total: what the EAPs' variance is over."""
+    """estimates: the MLEs and the WLEs, with their errors. total: the population's variance."""
 
     def spread_of(values: Floats) -> float:
         measured = ~np.isnan(values)

@@ -11,12 +11,12 @@ from ogive.studies.reliability.borrowing import ADMINISTERED, Borrowing
 _READING = (
     "Alone, a measure rests on its dimension's own items. Jointly, it also draws on the other "
     "dimensions, as far as they correlate. Equivalent items is how long the scale would have to be "
-    "to do as well alone, by the Spearman-Brown formula."
+    "to do as well alone, with more items like its own."
 )
 _CAUTION = (
     "What is borrowed is what the dimensions share. Joint measures are pulled towards each other, "
-    "so they understate a person's strengths and weaknesses, and someone's measure on one dimension "
-    "depends on their answers on the others. Where a decision must rest on one scale's items, take "
+    "so they understate a person's strengths and weaknesses, and a measure on one dimension "
+    "depends on the answers on the others. Where a decision must rest on one scale's items, take "
     "that dimension alone."
 )
 

@@ -5,6 +5,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
+from scipy.special import logit
 
 from ogive.banks.dimensions.bank import DimensionBank
 from ogive.banks.dimensions.generating import draw_persons, draw_responses
@@ -14,6 +15,7 @@ from ogive.core.results import Result, figure
 from ogive.data.responses import Responses, data_overview
 from ogive.data.score_matrix import ScoreMatrix
 from ogive.numerics.arrays import Flags, Floats, ratio, totals
+from ogive.studies.reliability.length_curves import lengthening
 
 ADMINISTERED, COMPLETE = "as administered", "complete"
 _PERSONS_EACH_REPLICATION = 50
@@ -51,8 +53,7 @@ class Borrowing(Result):
             tables.insert(0, _administered(bank, answers, priors))
             summary = answers.summary | {"notes": [*answers.notes, *priors.notes]}
         table = pd.concat(tables, ignore_index=True)
-        table["equivalent_items"] = table["items"] * _lengthening(table["alone"], table["joint"])
-        table["items_for_target"] = table["items"] * _lengthening(table["alone"], target)
+        table[["equivalent_items", "items_for_target"]] = _lengths(bank, table, target, seed)
         facts = {"simulated_persons": count, "target": target, "seed": seed}
         return cls(table, summary | facts | {"dimensions": list(bank.dimensions)})
 
@@ -82,10 +83,16 @@ class Borrowing(Result):
         return self.dimensions
 
 
-def _lengthening(reliability: pd.Series, wanted: pd.Series | float) -> pd.Series:
-    """Spearman and Brown's factor."""
-    known = reliability.where(reliability > 1e-6)
-    return wanted * (1 - known) / (known * (1 - wanted))
+def _lengths(bank: DimensionBank, table: pd.DataFrame, target: float, seed: int) -> Floats:
+    """(rows, 2) the items that would reach, alone, the joint reliability and the target."""
+    alone = table["alone"].where(table["items"] > 0).to_numpy()
+    goals = np.column_stack([table["joint"], np.full(len(table), target)])
+    gains = logit(goals) - logit(alone)[:, None]
+    factors = np.empty_like(gains)
+    for name in bank.dimensions:
+        rows: Flags = (table["dimension"] == name).to_numpy()
+        factors[rows] = lengthening(bank.dimension(name), gains[rows], seed)
+    return np.asarray(table[["items"]].to_numpy() * factors)
 
 
 def _moments(
@@ -135,4 +142,6 @@ def _table(
     bank: DimensionBank, test: str, items: Floats, columns: dict[str, Floats]
 ) -> pd.DataFrame:
     figures = {name: columns[name] for name in ("alone", "joint", "alone_se", "joint_se")}
-    return pd.DataFrame({"dimension": list(bank.dimensions), "test": test, "items": items} | figures)
+    return pd.DataFrame(
+        {"dimension": list(bank.dimensions), "test": test, "items": items} | figures
+    )
