@@ -54,6 +54,7 @@ class Borrowing(Result):
             summary = answers.summary | {"notes": [*answers.notes, *priors.notes]}
         table = pd.concat(tables, ignore_index=True)
         table[["equivalent_items", "items_for_target"]] = _lengths(bank, table, target, seed)
+        table["items_for_target"] = np.ceil(table["items_for_target"])
         facts = {"simulated_persons": count, "target": target, "seed": seed}
         return cls(table, summary | facts | {"dimensions": list(bank.dimensions)})
 
