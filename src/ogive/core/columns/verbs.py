@@ -38,7 +38,14 @@ TABLES_OF: dict[str, tuple[ResultTable, ...]] = {
     "reliability": (*reliability.TABLES, FINDINGS),
     "diagnose": (*skills.TABLES, FINDINGS),
     "check-q": (skills.Q_SKILLS,),
-    "score": (calibration.PERSONS, skills.PERSONS, skills.GROUPS, FINDINGS, raters.PERSONS),
+    "score": (
+        calibration.PERSONS,
+        skills.PERSONS,
+        skills.GROUPS,
+        FINDINGS,
+        raters.PERSONS,
+        dimensions.PERSONS,
+    ),
     "impact": (reporting.IMPACT,),
     "reports": (calibration.PERSONS, *reporting.OF_REPORTS),
     "change": (*change.TABLES, FINDINGS),
@@ -49,5 +56,5 @@ TABLES_OF: dict[str, tuple[ResultTable, ...]] = {
     "assemble": assembly.TABLES,
     "simulate": (*adaptive.SIMULATION_TABLES, FINDINGS),
     "study": adaptive.STUDY_TABLES,
-    "run": (*calibration.TABLES, FINDINGS, *checks.TABLES, RESPONSES, TRUTH),
+    "run": (*calibration.TABLES, FINDINGS, *checks.TABLES, *dimensions.TABLES, RESPONSES, TRUTH),
 }

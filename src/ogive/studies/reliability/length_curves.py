@@ -44,17 +44,42 @@ class Plan:
 
     def items_needed(self, design: str, target: float) -> tuple[int | None, bool]:
         """The least length that reaches the target, and whether it lies beyond the curve."""
-        values, gains = self.curves[design].to_numpy(), self.gains
+        values = self.curves[design].to_numpy()
         if values[-1] >= target:
             return int((values >= target).argmax()) + 1, False
-        wanted = logit(target) - logit(values[-1])
-        if not (np.isfinite(wanted) and gains[-1] > gains[-2]):
-            return None, True
-        doublings = np.interp(wanted, gains, np.arange(len(gains)))
-        doublings += max(wanted - gains[-1], 0) / (gains[-1] - gains[-2])
+        doublings = _doublings(self.gains, logit(target) - logit(values[-1]))
         if doublings > np.log2(_MOST_ITEMS / len(values)):
             return None, True
         return int(np.ceil(len(values) * 2**doublings)), True
+
+
+def _doublings(gains: Floats, wanted: float) -> float:
+    """How often a form must be doubled for this gain in log odds. Infinite if nothing will do."""
+    if not (np.isfinite(wanted) and gains[-1] > gains[-2]):
+        return np.inf
+    beyond = max(wanted - gains[-1], 0) / (gains[-1] - gains[-2])
+    # A test that is reliable enough already may be shortened, at the rate of its first doubling.
+    within = np.interp(wanted, gains, np.arange(len(gains))) + min(wanted, 0) / gains[1]
+    return float(within + beyond)
+
+
+def _forms(bank: Bank, longest: int, examinees: Examinees) -> Forms:
+    if bank.is_rasch:
+        return RawScoreForms(bank, longest)
+    return PatternForms(ScaleStates(bank, Design(length=longest)), examinees)
+
+
+def lengthening(bank: Bank, wanted: Floats, seed: int) -> Floats:
+    """How many times as long the bank's test must be for these gains in log odds of reliability."""
+    form, known = np.flatnonzero(bank.for_everyone).tolist(), wanted[np.isfinite(wanted)]
+    if not form or not len(known):
+        return np.full(wanted.shape, np.nan)
+    forms = _forms(bank, len(form), _evenly_spread(bank.known_population, seed))
+    gains = _doubling_gains(forms, form, known.max())
+    doublings = np.reshape([_doublings(gains, gain) for gain in wanted.flat], wanted.shape)
+    return np.asarray(
+        2 ** np.where(doublings < np.log2(_MOST_ITEMS / len(form)), doublings, np.nan)
+    )
 
 
 def _doubling_gains(forms: Forms, form: Sequence[int], wanted: float) -> Floats:
@@ -113,11 +138,7 @@ def plan(bank: Bank, target: float, seed: int) -> Plan:
     model, n_items = bank.model, len(bank.items)
     longest = min(n_items, max(int(_MOST_POINTS / model.categories.top.mean()), 2))
     examinees = _evenly_spread(bank.known_population, seed)
-    forms: Forms
-    if bank.is_rasch:
-        forms = RawScoreForms(bank, longest)
-    else:
-        forms = PatternForms(ScaleStates(bank, Design(length=longest)), examinees)
+    forms = _forms(bank, longest, examinees)
     at_random = _random_forms(forms, longest, enough=max(target, _ENOUGH), seed=seed)
     chosen = _best_form(bank, forms, len(at_random), target)
     form, best = [item for item, _ in chosen], [reliability for _, reliability in chosen]
