@@ -26,6 +26,24 @@ def survey(rng):
     return pd.DataFrame(table)
 
 
+def wellbeing(rng):
+    persons, names = 600, np.array(["mood", "sleep", "energy"])
+    clinic = rng.choice(["north", "south"], persons)
+    correlations = np.array([[1, 0.5, 0.7], [0.5, 1, 0.55], [0.7, 0.55, 1]])
+    traits = 1.3 * rng.normal(size=(persons, 3)) @ np.linalg.cholesky(correlations).T
+    listed = np.repeat([0, 1, 2], 6)
+    items = [f"w{n:02d}" for n in range(1, 19)]
+    table = {"id": [f"s{n:03d}" for n in range(1, persons + 1)], "clinic": clinic}
+    for item, number, measure in zip(items, listed, np.tile(np.linspace(-1, 1, 6), 3), strict=True):
+        trait = traits[:, 2 if item == "w12" else number]
+        if item == "w03":
+            trait = trait - 0.9 * (clinic == "south")
+        steps = measure + np.array([-1.7, -0.5, 0.5, 1.7])
+        logits = np.arange(5) * trait[:, None] - np.append(0, np.cumsum(steps))
+        table[item] = 1 + (logits + rng.gumbel(size=logits.shape)).argmax(axis=1)
+    return pd.DataFrame(table), pd.DataFrame({"item": items, "dimension": names[listed]})
+
+
 def quiz(rng):
     persons, items = 400, 20
     ability, options = rng.normal(0.4, 1.1, persons), np.array(list("ABCD"))
@@ -151,6 +169,7 @@ if __name__ == "__main__":
     )
     tables["short"], tables["short.constructs"] = constructs(np.random.default_rng(5))
     tables["class"], tables["class.key"] = small_class(np.random.default_rng(6))
+    tables["wellbeing"], tables["wellbeing.dimensions"] = wellbeing(np.random.default_rng(22))
     for suffix, text in other_programs(answers, key).items():
         (FOLDER / f"simulated-quiz.{suffix}").write_text(text, newline="\n")
     for name, table in tables.items():

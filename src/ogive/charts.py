@@ -14,6 +14,7 @@ from ogive.present.calibration.item_charts import category_curves, expected_scor
 from ogive.present.calibration.scale_charts import information, wright_map
 from ogive.present.charts.chart import Chart
 from ogive.present.comparison.charts import black_box, iteration_paths, method_differences, tally
+from ogive.present.dimensions.charts import dimension_correlations
 from ogive.present.equating.charts import (
     anchor_curves,
     anchor_difficulties,
@@ -43,6 +44,7 @@ __all__ = [
     "common_profiles",
     "conditional_error",
     "dif",
+    "dimension_correlations",
     "equating_impact",
     "expected_scores",
     "exposure",

@@ -5,10 +5,11 @@ from typing import Self
 
 from ogive.core.options.values import Names
 from ogive.dimensions.estimates import DimensionEstimates
+from ogive.results.dimension_review import DimensionReview
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class DimensionCalibration(DimensionEstimates):
+class DimensionCalibration(DimensionEstimates, DimensionReview):
     """The result of `ogive.calibrate` with several dimensions. Each table is an attribute.
 
     Attributes:

@@ -1,0 +1,1 @@
+"""The findings, chart and report of a calibration of several dimensions."""

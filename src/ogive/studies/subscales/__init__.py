@@ -1,0 +1,1 @@
+"""Checks on a calibration of several dimensions: each alone, and one against another."""
