@@ -48,6 +48,12 @@ FOLLOWED = {
     "calibration.findings_slopes.stray_curves": {
         "its curve": "test_a_fault_among_slopes_is_found_and_mended"
     },
+    "dimensions.findings._misplaced": {"another dimension": "test_a_misplaced_item_is_moved"},
+    "dimensions.findings._unchecked": {"could not be checked": "test_a_short_dimension_grows"},
+    "dimensions.findings._alike": {"are too alike": "test_dimensions_that_are_one_are_joined"},
+    "dimensions.findings._unsure": {"may be too alike": "test_more_persons_settle_a_pair"},
+    "dimensions.findings._no_added_value": {"says less": "test_a_short_dimension_grows"},
+    "dimensions.usual_findings.usual_findings": {"": "test_repairs_keep_to_their_dimension"},
     "equating.findings._changed_anchors": {
         "Too many anchors": "test_more_anchors_mend_a_link_with_too_many_changes",
         "left the link": "test_leaked_anchors_leave_the_link_and_the_advice_records_that",

@@ -12,7 +12,8 @@ from ogive.core.advice import Fix, option
 from ogive.core.columns.dimension_checks import REVISED
 from ogive.dimensions.membership import MOST_DIMENSIONS
 from ogive.irt.checks.discrimination import SAME_TRAIT
-from ogive.present.advice import Advice, name_list
+from ogive.present.advice import Advice
+from ogive.present.calibration.findings_keys import backward_advice
 from ogive.present.calibration.findings_structure import structure
 from ogive.present.dimensions.usual_findings import Placed, gathered, usual_findings
 from ogive.present.findings import (
@@ -32,7 +33,7 @@ APART, PLACEMENT = "distinct dimensions", "placement"
 
 
 class DimensionFindings:
-    """The findings of a run. Items are moved before any dimension is split, and joined last.
+    """The findings of a run. No dimensions are joined while an item is misplaced.
 
     Attributes:
         placed: Each finding, after the dimensions that it is about.
@@ -52,10 +53,10 @@ class DimensionFindings:
                 ((), not_converged(estimation.stop_reason, estimation.iterations, remedy))
             ]
             return
-        self.placed += self._misplaced()
+        misplaced = list(self._misplaced())
         usual = list(self._usual())
-        self.placed += [*gathered(usual), *self._unchecked()]
-        self.is_settled = not self.changes and not any(HELD_BACK in f.grounds for _, f in usual)
+        self.placed += [*misplaced, *gathered(usual), *self._unchecked()]
+        self.is_settled = not misplaced and not any(HELD_BACK in f.grounds for _, f in usual)
         if self.is_settled:
             self.placed += [*self._alike(), *self._unsure(), *self._no_added_value()]
 
@@ -123,6 +124,12 @@ class DimensionFindings:
                     continue
                 if finding.topic == "dimensionality" and finding.level == PROBLEM:
                     finding = self._splitting(name, finding)
+                if finding.topic == "precision":
+                    jointly = self.joint.estimation.reliability[name]
+                    grounds = (
+                        f"The joint measures have reliability {jointly:.2f}. From its items alone, "
+                    )
+                    finding = replace(finding, grounds=grounds + finding.grounds)
                 yield name, finding
 
     def _splitting(self, name: str, finding: Finding) -> Finding:
@@ -166,10 +173,13 @@ class DimensionFindings:
             opposite = items["item"][items["dimension"] == rows["other"].iloc[0]]
             repairs = self.joint.reported.problem.settings.repairs
             columns = dict.fromkeys(column for item in opposite for column in repairs.sources(item))
-            advice = t"They are two ends of one scale. Pass {Fix(reverse=name_list(columns))}."
+            data = self.joint.as_read
+            turning = backward_advice(list(columns), data.reversed, data.blank_rules is not None)
+            advice = t"They are two ends of one scale. {turning}"
         elif count > 1:
             for item, name in zip(items["item"], items["dimension"], strict=True):
-                self.changes[item] = "+".join(np.array(names)[labels == labels[names.index(name)]])
+                together = np.array(names)[labels == labels[names.index(name)]]
+                self.changes.setdefault(item, "+".join(together))
             advice = t"Join them: {self._rerun()}."
         yield (
             _among(rows),

@@ -51,8 +51,9 @@ def _clash(review: Review, fix: Fix, everything: list[str]) -> str:
     """A collapse that is the same throughout this dimension may still have named its items."""
     collapsed = review.result.form_bank.rules.repairs.collapsed
     merges = {collapsed.get(column) for column in columns_of(review, everything)}
+    within = {collapsed.get(column) for column in columns_of(review, review.result.items["item"])}
     both = [column for column in fix.get("drop", "").split(",") if column in collapsed]
-    if both and len(merges) > 1:
+    if both and len(within) == 1 < len(merges):
         return f" (and take {', '.join(both)} out of the earlier `{option('collapse')}`)"
     return ""
 
