@@ -9,6 +9,7 @@ from pathlib import Path
 from benchmarks import (
     adaptive,
     assembly,
+    dimensions,
     doors,
     national,
     paper,
@@ -26,6 +27,7 @@ from benchmarks.running import show
 FAMILIES = (
     rasch,
     slopes,
+    dimensions,
     assembly,
     score_reports,
     raters,

@@ -27,13 +27,14 @@ def test_a_misplaced_item_is_moved(run):
     data, table, _ = subscales(1, count=2, sources={"a2": "b"})
     data.to_csv("data.csv", index=False)
     table.to_csv("table.csv", index=False)
-    command = ["calibrate", "data.csv", "--dimensions", "table.csv", "--out", "out", "--no-report"]
-    assert "a2 belongs to another dimension" in run(*command)[1]
+    command = ["calibrate", "data.csv", "--no-report"]
+    assert "a2 belongs to another" in run(*command, "--dimensions", "table.csv", "--out", "out")[1]
     (advice,) = pd.read_csv("out/findings.csv")["advice"]
-    status, printed, errors = run(*command, *shlex.split(advice.split("`")[1]))
+    status, printed, errors = run(*command, *shlex.split(" ".join(advice.split("`")[1::2])))
     assert (status, errors) == (0, "")
-    assert "none found" in printed and "every pair is distinct" in printed
-    assert pd.read_csv("out/items.csv").set_index("item")["dimension"]["a2"] == "b"
+    assert "none found" in printed
+    assert "every pair is distinct" in printed
+    assert pd.read_csv("out-revised/items.csv").set_index("item")["dimension"]["a2"] == "b"
 
 
 def test_placement_against_a_plain_twin():
@@ -54,12 +55,14 @@ def test_a_backward_item_stays_where_it_is():
     assert finding(result, "runs against")["advice"].fixes == ({"reverse": "a1"},)
 
 
+@pytest.mark.slow
 def test_dimensions_that_are_one_are_joined():
     data, table, _ = subscales(4, 800, length=7, sources={f"b{n}": "a" for n in range(1, 8)})
     result = ogive.calibrate(data, dimensions=table)
     assert finding(result, "are too alike")["dimension"] == "a, b"
     again = ogive.calibrate(data, dimensions=result.revised_dimensions)
-    assert again.names == ["a+b", "c"] and list(again.checks.pairs["verdict"]) == ["distinct"]
+    assert again.names == ["a+b", "c"]
+    assert list(again.checks.pairs["verdict"]) == ["distinct"]
 
 
 def test_two_traits_in_one_dimension_are_parted():
@@ -73,15 +76,18 @@ def test_two_traits_in_one_dimension_are_parted():
 def test_more_persons_settle_a_pair():
     data, table, _ = subscales(6, 800, 0.8, count=2)
     few, many = (ogive.calibrate(data[:n], dimensions=table) for n in (100, 400))
-    assert has(few, "may be too alike") and list(many.checks.pairs["verdict"]) == ["distinct"]
+    assert has(few, "may be too alike")
+    assert list(many.checks.pairs["verdict"]) == ["distinct"]
     widths = [(r.checks.pairs["high"] - r.checks.pairs["low"]).item() for r in (few, many)]
     assert widths[1] / widths[0] == pytest.approx(0.5, abs=0.15)
 
 
+@pytest.mark.slow
 def test_a_short_dimension_grows():
     data, table, _ = subscales(7, 2000, 0.75, count=2, length=14, top=1)
     short = ogive.calibrate(data.iloc[:, :16], dimensions=table[:16])
-    assert has(short, "b could not be checked") and has(short, "b: The raw subscore says less")
+    assert has(short, "b could not be checked")
+    assert has(short, "b: The raw subscore says less")
     assert not has(ogive.calibrate(data, dimensions=table), "not be checked|says less")
 
 
@@ -106,7 +112,7 @@ def test_the_report_shows_the_joint_values():
     assert "<b>a" not in page
     specs = json.loads(re.search(r'id="specs">(.*?)</script>', page)[1])
     assert specs[0]["description"] == "Correlations of the dimensions"
-    assert ogive.charts.dimension_correlations(result).render("svg").startswith(b"<svg")
+    assert specs[0] == ogive.charts.dimension_correlations(result).spec
     alone = ogive.calibrate(data).estimation.deviance
     assert result.checks.models["deviance"][0] == pytest.approx(alone, abs=0.01)
 
@@ -128,4 +134,5 @@ def test_the_verdict_on_known_truths(truth, wrong):
     for seed in range(40):
         data, table, _ = subscales(seed, 500, truth, count=2, length=8)
         verdicts += list(ogive.calibrate(data, dimensions=table).checks.pairs["verdict"])
-    assert wrong not in verdicts and verdicts.count("unsure") <= 2
+    assert wrong not in verdicts
+    assert verdicts.count("unsure") <= 2

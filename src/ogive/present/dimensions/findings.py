@@ -12,7 +12,7 @@ from ogive.core.advice import Fix, option
 from ogive.core.columns.dimension_checks import REVISED
 from ogive.dimensions.membership import MOST_DIMENSIONS
 from ogive.irt.checks.discrimination import SAME_TRAIT
-from ogive.present.advice import Advice
+from ogive.present.advice import Advice, quoted
 from ogive.present.calibration.findings_keys import backward_advice
 from ogive.present.calibration.findings_structure import structure
 from ogive.present.dimensions.usual_findings import Placed, gathered, usual_findings
@@ -88,7 +88,13 @@ class DimensionFindings:
     def _rerun(self) -> Advice:
         if self._folder is None:
             return f"pass the result's `{REVISED.name}` as `{option('dimensions')}`"
-        return t"run again with {Fix(dimensions=str(self._folder / REVISED.file))}"
+        # These results would replace their own input, so the next need a folder of their own.
+        folder = self._folder
+        out = f"{folder}-revised" if folder.name not in ("", "..") else folder / "revised"
+        return (
+            t"run again with {Fix(dimensions=str(folder / REVISED.file))} "
+            t"{quoted(Fix(out=str(out)))} in place of the earlier ones"
+        )
 
     def _misplaced(self) -> Iterator[Placed]:
         table = self.checks.placement
@@ -260,5 +266,7 @@ def verdict(found: DimensionFindings) -> str:
         return "yes, every pair is distinct"
     if verdicts.eq(ALIKE).all():
         return "no, one measure serves"
+    if verdicts.eq(UNSURE).all():
+        return "unsure, the data cannot tell"
     counts = ", ".join(f"{count} {name}" for name, count in verdicts.value_counts().items())
     return f"{'not all' if verdicts.eq(ALIKE).any() else 'unsure'}; of the pairs, {counts}"

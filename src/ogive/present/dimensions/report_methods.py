@@ -17,7 +17,7 @@ def methods_paragraph(checks: DimensionChecks) -> str:
 
 def _estimation(joint: DimensionEstimates) -> Iterator[str]:
     problem, data_used = joint.reported.problem, joint.data_used
-    settings, units = problem.settings, problem.settings.units
+    units = problem.settings.units
     population = "a multivariate normal population"
     if (count := len(problem.population_sizes)) > 1:
         population += f" with means for each of {count} groups"

@@ -68,8 +68,7 @@ def gathered(found: Iterable[tuple[str, Finding]]) -> list[Placed]:
 
 def _as_one(group: dict[str, Finding]) -> Finding:
     first = next(iter(group.values()))
-    grounds: Advice = first.grounds
-    advice = first.advice
+    grounds, advice = first.grounds, first.advice
     if len({finding.grounds for finding in group.values()}) > 1:
         grounds = " ".join(f"{name}: {finding.grounds}" for name, finding in group.items())
     if len({worded(finding.advice) for finding in group.values()}) > 1:
@@ -77,7 +76,7 @@ def _as_one(group: dict[str, Finding]) -> Finding:
     return replace(
         first,
         title=f"{named(group)}: {first.title}",
-        grounds=str(grounds),
+        grounds=grounds,
         advice=advice,
         items=tuple(item for finding in group.values() for item in finding.items),
     )

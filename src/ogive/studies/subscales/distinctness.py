@@ -29,6 +29,10 @@ def pairs(joint: DimensionEstimates) -> pd.DataFrame:
     errors: Floats = table["correlation_se"].to_numpy() / np.maximum(np.sin(angles), 1e-12)
     reach = -ndtri(ALPHA / 2) * errors
     low, high = (np.cos((angles + sign * reach).clip(0, np.pi)) for sign in (1, -1))
+    at_limit: Flags = joint.reported.at_limit[first, second]
+    weakest = np.abs(correlations) + ndtri(ALPHA / 2) * _errors_at_limit(joint)[first, second]
+    ends = np.sign(correlations) * np.stack([weakest.clip(-1), np.ones(len(weakest))])
+    low, high = np.where(at_limit, np.sort(ends, axis=0), [low, high])
     is_distinct: Flags = np.maximum(-low, high) < SAME_TRAIT
     is_alike: Flags = np.maximum(low, -high) >= SAME_TRAIT
     sizes, weights = _differences(joint)
@@ -38,6 +42,21 @@ def pairs(joint: DimensionEstimates) -> pd.DataFrame:
         share_differing=np.average(sizes > -ndtri(ALPHA / 2), axis=0, weights=weights),
         verdict=np.select([is_distinct, is_alike], [DISTINCT, ALIKE], UNSURE),
     )
+
+
+def _errors_at_limit(joint: DimensionEstimates) -> Floats:
+    """(dimensions, dimensions) the errors of correlations of 1, where the curvature gives none.
+
+    They are those of a correlation between two scores, corrected for their unreliability.
+    """
+    reported, rows = joint.reported, joint.measures.integration.rows
+    posterior = np.average(joint.measures.of_rows[2], axis=0, weights=rows.weights)
+    information = (np.linalg.inv(posterior) - np.linalg.inv(reported.covariance)).diagonal()
+    signal = np.maximum(information * reported.covariance.diagonal(), 1e-9)
+    shared = np.outer(signal / (1 + signal), signal / (1 + signal))
+    answered = np.array([subtest.of_row >= 0 for subtest in rows.subtests], float)
+    persons = (answered * rows.weights) @ answered.T / reported.problem.design_effect
+    return np.asarray((1 - shared) / np.sqrt(shared * np.maximum(persons - 3, 1e-9)))
 
 
 def uneven_profiles(joint: DimensionEstimates) -> float:

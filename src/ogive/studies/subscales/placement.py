@@ -6,6 +6,7 @@ from scipy import sparse
 from scipy.special import stdtrit
 
 from ogive.dimensions.estimates import DimensionEstimates
+from ogive.irt.checks.discrimination import SAME_TRAIT
 from ogive.numerics.arrays import Flags, Floats, Ints, ratio, totals
 
 FALSE_ALARM_RATE = 0.01
@@ -35,6 +36,8 @@ def placement(joint: DimensionEstimates) -> pd.DataFrame:
     errors: Floats = np.sqrt(freedom * leads[1:].var(axis=0))
     reach = -stdtrit(freedom, FALSE_ALARM_RATE / (len(items) * (len(joint.names) - 1)))
     flagged: Flags = leads[0] > np.maximum(reach * errors, SMALLEST_LEAD)
+    # Between two dimensions that are one, an item has no wrong place.
+    flagged &= np.abs(joint.correlations.to_numpy()[dimension, nearest]) < SAME_TRAIT
     names = np.array(joint.names)
     table = pd.DataFrame(
         {

@@ -1,4 +1,4 @@
-"""A dimension's usual checks, with their chance of a false alarm shared among all the dimensions."""
+"""A dimension's usual checks, with their chance of a false alarm shared among the dimensions."""
 
 from collections.abc import Callable
 
