@@ -11,7 +11,9 @@ import pytest
 from subscale_samples import subscales
 
 import ogive
+from ogive.irt.checks.review import Review
 from ogive.studies.subscales.distinctness import _differences
+from ogive.studies.subscales.shared_chance import SubscaleReview
 
 
 def finding(result, words):
@@ -100,6 +102,22 @@ def test_repairs_keep_to_their_dimension():
     again = ogive.calibrate(data, dimensions=table, **fix)
     assert not has(again, "disordered")
     assert again.steps.groupby("dimension").size().to_dict() == {"a": 12, "b": 18}
+
+
+def test_more_dimensions_share_the_chance_of_a_false_alarm():
+    data, table, _ = subscales(11, 200, count=2)
+    data["sex"] = np.tile(["f", "m"], 100)
+    subscale = ogive.calibrate(data, dimensions=table).checks.reviews["a"].result
+    one, many = Review(subscale, "sex"), SubscaleReview(subscale, "sex", 12)
+    limits = {
+        "item_fit": "infit_high",
+        "dimensionality": "critical",
+        "local_dependence": "critical",
+    }
+    for name, limit in limits.items():
+        assert (many[name][limit] >= one[name][limit]).all()
+        assert (many[name][limit] > one[name][limit]).any()
+    assert list(many["dif"]["p_adjusted"]) == list(np.minimum(12 * one["dif"]["p_adjusted"], 1))
 
 
 def test_the_report_shows_the_joint_values():
