@@ -7,7 +7,7 @@ DIMENSION = Column("dimension", label="Dimension")
 
 PAIRS = ResultTable(
     "dimension_pairs",
-    "With `--dimensions`: each pair of dimensions",
+    "With several dimensions: each pair of dimensions",
     [
         DIMENSION,
         Column("other", label="Other"),
@@ -26,7 +26,7 @@ PAIRS = ResultTable(
 
 MODELS = ResultTable(
     "dimension_models",
-    "With `--dimensions`: the same items on one dimension, and on several",
+    "With several dimensions: the same items on one dimension, and on several",
     [
         Column("dimensions", label="Dimensions"),
         Column("deviance", label="Deviance", format=",.1f"),
@@ -43,7 +43,7 @@ MODELS = ResultTable(
 
 SUBSCALES = ResultTable(
     "subscales",
-    "With `--dimensions`: each dimension",
+    "With several dimensions: each dimension",
     [
         DIMENSION,
         Column("items", label="Items"),
@@ -59,7 +59,7 @@ SUBSCALES = ResultTable(
 
 PLACEMENT = ResultTable(
     "item_placement",
-    "With `--dimensions`: each item",
+    "With several dimensions: each item",
     [
         ITEM,
         DIMENSION,
@@ -74,7 +74,7 @@ PLACEMENT = ResultTable(
 
 REVISED = ResultTable(
     "revised_dimensions",
-    "With `--dimensions`: that table as the findings would change it, if they would",
+    "With several dimensions: their table as the findings would change it, if they would",
     [ITEM, DIMENSION],
 )
 
