@@ -15,6 +15,7 @@ from ogive.present.calibration.scale_charts import information, wright_map
 from ogive.present.change.charts import before_and_after
 from ogive.present.charts.chart import Chart
 from ogive.present.comparison.charts import black_box, iteration_paths, method_differences, tally
+from ogive.present.dimensions.charts import dimension_correlations
 from ogive.present.equating.charts import (
     anchor_curves,
     anchor_difficulties,
@@ -45,6 +46,7 @@ __all__ = [
     "common_profiles",
     "conditional_error",
     "dif",
+    "dimension_correlations",
     "equating_impact",
     "expected_scores",
     "exposure",
