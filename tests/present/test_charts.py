@@ -6,6 +6,7 @@ from functools import cache
 from importlib.metadata import distribution
 from xml.etree import ElementTree
 
+import dimension_chart_checks
 import equating_chart_checks
 import jsonschema
 import numpy as np
@@ -30,7 +31,7 @@ from ogive.present.charts.chart import CHOSEN, VEGA_LITE
 
 ROUNDING = 5.1e-4  # a chart keeps three decimals
 NAMES = sorted(set(charts.__all__) - {"Chart"})
-CHECKS = dict(equating_chart_checks.CHECKS)
+CHECKS = equating_chart_checks.CHECKS | dimension_chart_checks.CHECKS
 
 
 @cache

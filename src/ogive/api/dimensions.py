@@ -1,6 +1,7 @@
 """`ogive.calibrate` with the option `dimensions`."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 from ogive.api.storage import BankSource
 from ogive.core.advice import Fix, option
@@ -10,6 +11,7 @@ from ogive.core.options.values import Names, SideSource
 from ogive.data.responses import Responses
 from ogive.dimensions.calibrating import calibrate_dimensions
 from ogive.io.side_tables.common import read_item_sets
+from ogive.irt.calibration.clustered import design_note, without_errors
 from ogive.irt.design.settings import Settings
 from ogive.results.dimensions import DimensionCalibration
 
@@ -52,4 +54,12 @@ def with_dimensions(
 ) -> DimensionCalibration:
     """The calibration of these responses on the dimensions of that table."""
     found = calibrate_dimensions(responses, settings, read_dimensions(source))
+    if note := design_note(responses.fields.columns, settings.plausible_values):
+        found = replace(
+            found,
+            dimensions=without_errors(found.dimensions),
+            populations=without_errors(found.populations),
+            regression=None if found.regression is None else without_errors(found.regression),
+            estimation=replace(found.estimation, notes=[*found.estimation.notes, note]),
+        )
     return DimensionCalibration.of(found, dif)

@@ -7,7 +7,7 @@ import numpy as np
 from ogive.core.advice import option
 from ogive.core.errors import InputError, listing
 from ogive.irt.design.problem import Problem
-from ogive.irt.estimators.mml import _check_populations
+from ogive.irt.estimators.mml import check_populations
 from ogive.numerics.arrays import Floats
 
 # The information of the means is a full matrix of this order.
@@ -56,7 +56,7 @@ def check_dimensions(problem: Problem, names: Sequence[str], parts: Sequence[Pro
                 "so their mean on it cannot be estimated. Merge them with another group."
             )
         try:
-            notes += [f"Dimension {name}. {note}" for note in _check_populations(part)]
+            notes += [f"Dimension {name}. {note}" for note in check_populations(part)]
             if plan.predictors:
                 plan.predictors.refuse_extreme_levels(data, part.groups)
         except InputError as error:

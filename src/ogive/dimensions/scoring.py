@@ -16,7 +16,7 @@ from ogive.dimensions.posterior import Evidence
 from ogive.dimensions.sampling import draw
 from ogive.irt.bank import Units
 from ogive.irt.models.item_model import ItemModel
-from ogive.irt.population.plausible_values import _hashed
+from ogive.irt.population.plausible_values import hashed
 from ogive.numerics.arrays import Floats, Ints, run_sums
 from ogive.numerics.random_numbers import Keys, derived
 from ogive.numerics.threads import in_threads
@@ -120,9 +120,9 @@ class JointMeasures:
             )
         persons, matrix = pd.Series(data.persons.astype("str")), self.integration.rows.matrix
         repeat = 0 if persons.is_unique else persons.groupby(persons).cumcount().to_numpy()
-        marks = derived(_hashed(items)[:, None], np.arange(len(self.model.categories.used)))
+        marks = derived(hashed(items)[:, None], np.arange(len(self.model.categories.used)))
         answers = run_sums(marks[matrix.items, matrix.scores], matrix.starts, np.uint64)
-        keys = derived(derived(_hashed(persons), repeat) + answers, np.array([seed]))
+        keys = derived(derived(hashed(persons), repeat) + answers, np.array([seed]))
         drawn = units.measure(self.draws(keys, count))
         return {
             f"pv{n + 1}_{name}": drawn[:, n, number]

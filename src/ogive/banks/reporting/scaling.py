@@ -78,6 +78,12 @@ def _new_scale(bank: Bank, options: ScaleOptions) -> ReportingScale | None:
         )
         return _through(first, second)
     if options["zero_to_100"]:
+        if bank.rules.repairs.splits:
+            raise InputError(
+                "The bank has items that are split by group, so no one test has its lowest and "
+                "highest scores. The calibration's conversion.csv has 0 to 100 for every group; "
+                f"give its ends as {option('fixed_points')}."
+            )
         in_use = [name for name, used in zip(bank.names, bank.for_everyone, strict=True) if used]
         ends = form_measures(bank, in_use)[1].values
         return replace(_through((ends[0], 0), (ends[-1], 100)), lowest=0, highest=100)

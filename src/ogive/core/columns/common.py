@@ -13,6 +13,7 @@ FINDINGS = ResultTable(
     "What is wrong and what to do, problems first",
     [
         Column("level", "`problem` or `caution`"),
+        Column("dimension", "where there are several"),
         Column("topic"),
         Column("title"),
         Column("evidence"),

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -213,7 +214,8 @@ class Estimates(WithPersons):
     def model_name(self) -> str:
         model, structure = MODELS[self.problem.settings.model], self.problem.structure
         if not model.curves.is_rasch:
-            return model.title
+            models = dict.fromkeys(compress(self.problem.item_models, structure.categories.active))
+            return " and the ".join(MODELS[name].title for name in models)
         active = structure.categories.active
         if structure.categories.top[active].max() == 1:
             return "dichotomous Rasch model"
@@ -268,6 +270,8 @@ class Estimates(WithPersons):
         if np.isfinite(estimation.linking_error):
             origin += f", linking error {figure(estimation.linking_error, 3)}"
         unit = "logits" if units.unit == 1 else f"{units.unit:g} units per logit"
+        if self.problem.persons_set_unit:  # each item has logits of its own
+            unit = f"the persons' SD is {abs(units.unit) * (self.problem.fixed_variance or 1) ** 0.5:g}"
         return f"{unit}; {origin}"
 
     def _regression_lines(self) -> list[tuple[str, str]]:

@@ -32,7 +32,7 @@ from ogive.numerics.arrays import Floats
 def marginal(problem: Problem) -> Solution:
     settings, groups, index = problem.settings, problem.groups, problem.index
     labels = problem.populations_of(groups)
-    notes, predictors = _check_populations(problem), problem.plan.predictors
+    notes, predictors = check_populations(problem), problem.plan.predictors
     if predictors:
         predictors.refuse_extreme_levels(problem.data, problem.groups)
     items, variance = problem.item_parameters, problem.fixed_variance
@@ -210,7 +210,7 @@ def rough_marginal(problem: Problem) -> tuple[ItemModel, Priors]:
     return index.model(optimum.terms), likelihood.priors(optimum.terms)
 
 
-def _check_populations(problem: Problem) -> list[str]:
+def check_populations(problem: Problem) -> list[str]:
     """Refuse populations that the data cannot place; return a note on any that they only assume."""
     groups, data, names = problem.groups, problem.data, problem.plan.population_names
     labels = problem.populations_of(groups)

@@ -80,7 +80,7 @@ def check_count(count: int | None, seed: int) -> None:
     check_seed(seed)
 
 
-def _hashed(names: Sequence[str] | pd.Series) -> Keys:
+def hashed(names: Sequence[str] | pd.Series) -> Keys:
     return np.asarray(pd.util.hash_array(np.asarray(names, object), categorize=False))
 
 
@@ -108,9 +108,9 @@ def plausible_columns(
         )
     names, matrix = pd.Series(data.persons.astype("str")), groups.matrix
     repeat = names.groupby(names).cumcount().to_numpy() if not names.is_unique else 0
-    marks = derived(_hashed(items)[:, None], np.arange(groups.n_categories))
+    marks = derived(hashed(items)[:, None], np.arange(groups.n_categories))
     answers = run_sums(marks[matrix.items, matrix.scores], matrix.starts, np.uint64)
-    keys = derived(derived(_hashed(names), repeat) + answers, np.array([seed]))
+    keys = derived(derived(hashed(names), repeat) + answers, np.array([seed]))
     drawn = draw_from_posteriors(
         model,
         groups,

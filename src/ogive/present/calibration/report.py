@@ -45,13 +45,13 @@ def calibration_report(
         "Median SE": figure(_median_error(result)),
     }
     parts = (
-        _scale,
+        scale_section,
         _precision,
         _score_table,
         _decisions,
         *CHECKS,
         _andersen,
-        _link,
+        link_section,
         _field_test,
         lambda _: conversion_section(conversion),
         _history,
@@ -68,7 +68,7 @@ def calibration_report(
     ).html()
 
 
-def _scale(review: Review) -> Iterator[Section]:
+def scale_section(review: Review) -> Iterator[Section]:
     result, of = review.result, review["targeting"].set_index("statistic")["value"]
     words = (
         f"The persons average {offset_words(result, of, 2)} the items that they "
@@ -190,7 +190,7 @@ def history_parts(result: Estimates | ComparisonResults, history: pd.DataFrame) 
     ]
 
 
-def _link(review: Review) -> Iterator[Section]:
+def link_section(review: Review) -> Iterator[Section]:
     if (link := review.result.link) is not None:
         words = (
             "Each anchor beside its value in a free calibration. The linking error is "

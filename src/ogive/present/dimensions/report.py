@@ -12,7 +12,7 @@ from ogive.core.columns.declaring import ResultTable
 from ogive.core.progress import announce
 from ogive.irt.checks.discrimination import SAME_TRAIT
 from ogive.irt.checks.review import Review
-from ogive.present.calibration.report import _link, _scale
+from ogive.present.calibration.report import link_section, scale_section
 from ogive.present.calibration.report_checks import CHECKS
 from ogive.present.calibration.report_dif import dif_section
 from ogive.present.dimensions.charts import dimension_correlations
@@ -142,10 +142,10 @@ def _one_dimension(found: DimensionFindings, name: str) -> Iterator[Section]:
     makers = [make for make in CHECKS if make is not dif_section or len(review["dif"])]
     brief: list[Part] = []
     evidence = []
-    for make in (_scale, *makers, _precision, _link):
+    for make in (scale_section, *makers, _precision, link_section):
         for section in make(review):
             has_finding = not topics.isdisjoint(section.topics)
-            if make is _scale:
+            if make is scale_section:
                 brief += section.parts[:2]
             elif has_finding or (in_full and make is not _precision):
                 linked = [f"{name}: {topic}" for topic in section.topics]

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ogive.core.columns.change import SKILLS, UNMATCHED
-from ogive.core.results import Result, figure
+from ogive.core.results import Result
 from ogive.data.responses import Responses
 from ogive.numerics.arrays import Ints
 from ogive.present.page import Report, Section, Table
@@ -38,10 +38,8 @@ def change_report(
     tables, summary = result.tables(), result.summary
     roll = roll_of(paired, group, len(summary.get("skills", [None])))
     before, after = (PurePath(source).name for source in summary["inputs"])
-    sections = (
-        list(_skill_sections(tables["persons"], tables["skills"], roll, summary["certainty"]))
-        if "skills" in tables
-        else list(_scale_sections(tables["persons"], roll))
+    sections = list(
+        _skill_sections(tables["persons"], tables["skills"], roll, summary["certainty"])
     )
     left_out = Section("Left out", [Table.of(tables["unmatched"], UNMATCHED, most=200)])
     figures = {
@@ -114,44 +112,3 @@ def _skill_sections(
         "may well be nil."
     )
     yield Section("All together", [caption, Table.of(skills, SKILLS)])
-
-
-def _scale_sections(persons: pd.DataFrame, roll: Roll) -> Iterator[Section]:
-    before, after, gains, errors = persons[["before", "after", "change", "se"]].to_numpy().T
-    words = np.where(persons["reliable"], np.where(gains > 0, "rose", "fell"), "unclear")
-
-    def cards(rows: Ints) -> list[Card]:
-        lists = {word: rows[words[rows] == word] for word in ("fell", "unclear", "rose")}
-        error = pd.Series(gains[rows]).std() / np.sqrt(len(rows))
-        card = Card(
-            title="The measure",
-            headline=f"The mean went from {figure(before[rows].mean())} to "
-            f"{figure(after[rows].mean())}. The standard error of that change is {figure(error)}.",
-            counts={word: len(learners) for word, learners in lists.items()},
-            lists={"Rose": lists["rose"], "Fell": lists["fell"]},
-        )
-        return [card]
-
-    def row(learner: int) -> Row:
-        grounds = (
-            f"From {figure(before[learner])} to {figure(after[learner])}. The standard error of "
-            f"the change is {figure(errors[learner])}."
-        )
-        return Row(
-            cells=[Cell(word=str(words[learner]), chance=f"{gains[learner]:+.2f}", grounds=grounds)]
-        )
-
-    yield Section("Who rose, and who fell", [Cards(roll, cards)])
-    legend = (
-        "A change counts from 1.96 standard errors, which about 1 in 20 reach without changing. "
-        "Unclear means that the tests cannot tell, and not that nothing was learned."
-    )
-    table = VerdictTable(
-        roll=roll,
-        skills=["Change"],
-        row_of=row,
-        sought=("fell", "rose"),
-        legend=legend,
-        subject="Measure",
-    )
-    yield Section("Each learner", [table])
