@@ -10,6 +10,7 @@ def test_naive_errors_are_withheld_and_summarise_gives_the_designs():
     result = ogive.calibrate(
         files("ogive.examples") / "simulated-schools.csv",
         dimensions={"first": names[:8], "second": names[8:]},
+        items=names,
         weights="TOTWGT",
         regress="sex",
         plausible_values=5,

@@ -35,7 +35,7 @@ def export_bank(bank: BankSource, **options: Unpack[LoadBankOptions]) -> Exporte
     if isinstance(loaded, Bank):
         tables, notes = exported_tables(loaded)
     else:
-        tables, notes = {}, ["There are no tables, since its items are not on a scale."]
+        tables, notes = {}, ["There are no tables, since they are for the items of a single scale."]
     summary = {
         "source": _called(bank),
         "items": len(loaded.items),

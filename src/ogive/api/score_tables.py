@@ -4,9 +4,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from ogive.api.storage import BankSource, load_bank
-from ogive.banks.kinds import kind_of
-from ogive.core.errors import InputError
+from ogive.api.storage import BankSource, load_scale_bank
 from ogive.irt.bank import Bank
 from ogive.irt.scoring import bank_tables
 
@@ -50,7 +48,4 @@ def information_table(
 
 
 def _on_a_scale(source: BankSource, mean: float | None, unit: float | None) -> Bank:
-    bank = load_bank(source, scale_mean=mean, scale_unit=unit)
-    if not isinstance(bank, Bank):
-        raise InputError(f"This table needs items on a scale, and this is {kind_of(bank).called}.")
-    return bank
+    return load_scale_bank(source, "This table", mean, unit)

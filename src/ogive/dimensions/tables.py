@@ -15,6 +15,8 @@ from ogive.irt.population.regression import FittedRegression
 from ogive.irt.scoring.fit_statistics import correlation
 from ogive.numerics.arrays import Floats, totals
 
+STATUSES = ("dimension unanswered", "measured", "only extreme items", "no responses")
+
 
 def total_covariance(reported: ReportedFit) -> Floats:
     """That of all the persons together, with what the populations and the regression explain."""
@@ -111,16 +113,16 @@ def person_table(
     data, plan, names = reported.problem.data, reported.problem.plan, reported.fit.names
     columns: dict[str, object] = {"person": data.persons, "responses": coded.lengths}
     columns |= measures.columns(names, reported.problem.settings.units)
+    unanswered = np.zeros(len(data), bool)
     for number, name in enumerate(names):
         part = coded.keep_items(reported.dimension == number)
+        unanswered |= part.lengths == 0
         raw = pd.arrays.IntegerArray(part.raw_scores.astype(np.int64), part.lengths == 0)
         columns |= {f"raw_score_{name}": raw, f"responses_{name}": part.lengths}
     is_measured = measures.integration.rows.of_person >= 0
-    columns["status"] = pd.Categorical(
-        np.select(
-            [is_measured, coded.lengths > 0], ["measured", "only extreme items"], "no responses"
-        )
-    )
+    states = [is_measured & unanswered, is_measured, coded.lengths > 0]
+    status = np.select(states, list(range(len(states))), len(states))
+    columns["status"] = pd.Categorical.from_codes(status, pd.Index(STATUSES))
     if data.weights is not None:
         columns["frequency" if data.weights_are_counts else "weight"] = data.weights
     if plan.population is not None:

@@ -15,12 +15,11 @@ from ogive.data.notes import CountNote
 from ogive.data.responses import Responses, data_overview
 from ogive.data.score_matrix import ScoreMatrix
 from ogive.dimensions.scoring import JointMeasures, measure_jointly
+from ogive.dimensions.tables import STATUSES
 from ogive.irt.population.plausible_values import check_count
 from ogive.irt.scoring import measuring
 from ogive.irt.scoring.person_table import with_judgment_columns
 from ogive.numerics.arrays import Flags, Floats
-
-_STATUSES = ("dimension unanswered", "measured", "only extreme items", "no responses")
 
 
 class DimensionScores(PersonResult):
@@ -173,7 +172,7 @@ def score(
             )
     states = [borrowing, is_measured, answers.coded.lengths > 0]
     status = np.select(states, list(range(len(states))), len(states))
-    columns["status"] = pd.Categorical.from_codes(status, pd.Index(_STATUSES))
+    columns["status"] = pd.Categorical.from_codes(status, pd.Index(STATUSES))
     if data.weights is not None:
         columns["frequency" if data.weights_are_counts else "weight"] = data.weights
     persons = pd.DataFrame(columns | {n: values[n] for n in drawn}, pd.RangeIndex(len(data)))

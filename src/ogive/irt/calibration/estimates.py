@@ -271,7 +271,8 @@ class Estimates(WithPersons):
             origin += f", linking error {figure(estimation.linking_error, 3)}"
         unit = "logits" if units.unit == 1 else f"{units.unit:g} units per logit"
         if self.problem.persons_set_unit:  # each item has logits of its own
-            unit = f"the persons' SD is {abs(units.unit) * (self.problem.fixed_variance or 1) ** 0.5:g}"
+            sd = abs(units.unit) * (self.problem.fixed_variance or 1) ** 0.5
+            unit = f"an SD of the persons is {sd:g}"
         return f"{unit}; {origin}"
 
     def _regression_lines(self) -> list[tuple[str, str]]:
