@@ -1,6 +1,7 @@
 """What a result records of the other program's file that asked for it."""
 
 from dataclasses import fields, replace
+from typing import Any
 
 from ogive.core.errors import listing
 from ogive.core.results import Result
@@ -57,7 +58,8 @@ def as_dimension_run(
     result: DimensionEstimates, control: ControlFile, files: Companions, notes: list[str]
 ) -> DimensionRun:
     """The same for several dimensions, with the files that the run wrote."""
-    parts = {field.name: getattr(result, field.name) for field in fields(DimensionEstimates)} | {
+    parts: dict[str, Any] = {f.name: getattr(result, f.name) for f in fields(DimensionEstimates)}
+    parts |= {
         "data_used": replace(result.data_used, source=str(files.control)),
         "estimation": replace(result.estimation, notes=_all_notes(result, control, notes)),
     }
