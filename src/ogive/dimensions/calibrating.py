@@ -16,6 +16,8 @@ from ogive.dimensions.membership import dimension_of_columns, dimension_of_items
 from ogive.dimensions.notes import dimension_notes
 from ogive.dimensions.reported import ReportedFit
 from ogive.dimensions.scoring import JointMeasures, measure_jointly
+from ogive.irt.bank import Population
+from ogive.irt.calibration.calibrating import estimation_record
 from ogive.irt.calibration.notes import item_notes
 from ogive.irt.calibration.records import Estimation
 from ogive.irt.design.problem import prepare
@@ -79,8 +81,7 @@ def calibrate_dimensions(
 
 def _estimation(reported: ReportedFit, measures: JointMeasures, lost: list[str]) -> Estimation:
     problem, solution = reported.problem, reported.solution
-    settings, record, count = problem.settings, solution.convergence, solution.n_parameters
-    deviance = -2 * record.log_likelihoods[-1]
+    record = solution.convergence
     notes = [
         *problem.notes,
         *dimension_notes(reported, measures),
@@ -91,33 +92,13 @@ def _estimation(reported: ReportedFit, measures: JointMeasures, lost: list[str])
         notes.insert(
             0, f"The estimation did not converge: {record.reason}. Do not rely on these values."
         )
-    return Estimation(
-        model="rsm" if settings.scales else settings.model,
-        method=problem.plan.method,
-        bias_correction=False,
-        assignment=settings.assignment,
-        origin=problem.origin,
-        scale_mean=settings.units.mean,
-        scale_unit=settings.units.unit,
-        converged=record.converged,
-        stop_reason=record.reason,
-        iterations=len(record.log_likelihoods) - 1,
-        largest_change=record.largest_change,
-        log_likelihood=record.log_likelihoods[-1],
-        log_likelihood_history=list(record.log_likelihoods),
-        deviance=deviance,
-        parameters=count,
-        aic=deviance + 2 * count,
-        bic=deviance + count * float(np.log(problem.population_sizes.sum())),
-        standard_errors=solution.errors.kind,
-        design_effect=problem.design_effect,
-        population_mean=np.nan,
-        population_variance=np.nan,
-        anchored_items=int(problem.anchored_items.sum()),
-        unused_anchors=problem.unused_anchors,
+    return estimation_record(
+        problem,
+        solution,
+        population=Population(np.nan, np.nan),
         linking_error=np.nan,
-        notes=notes,
         estimator="eap",
-        lost_responses=lost,
         reliability=dict(zip(reported.fit.names, measures.reliabilities().tolist(), strict=True)),
+        lost_responses=lost,
+        notes=notes,
     )

@@ -10,6 +10,7 @@ from ogive.core.records import DataUsed
 from ogive.data.responses import Responses
 from ogive.data.score_matrix import ScoreMatrix
 from ogive.data.scoring.blanks import Scored
+from ogive.irt.bank import Population
 from ogive.irt.calibration import item_tables
 from ogive.irt.calibration.clustered import without_naive_errors
 from ogive.irt.calibration.estimates import Estimates
@@ -108,10 +109,11 @@ def calibrate_scored(
         link=link.table,
         bank=item_tables.make_bank(problem, solution, scored.rules),
         data_used=DataUsed.from_summary(data.describe(scored, settings.repairs.describe())),
-        estimation=_estimation(
+        estimation=estimation_record(
             problem,
             solution,
-            link,
+            population=item_tables.pooled_population(problem, solution),
+            linking_error=link.error,
             estimator=estimator,
             reliability={name: row.value for name, row in reliabilities.items()},
             lost_responses=lost,
@@ -187,18 +189,19 @@ def _notes(problem: Problem, solution: Solution, link: Link) -> list[str]:
     return notes
 
 
-def _estimation(
+def estimation_record(
     problem: Problem,
     solution: Solution,
-    link: Link,
     *,
+    population: Population,
+    linking_error: float,
     estimator: str,
     reliability: dict[str, float],
     lost_responses: list[str],
     notes: list[str],
 ) -> Estimation:
+    """How an estimation went. The population and the linking error are given in logits."""
     settings, record, units = problem.settings, solution.convergence, problem.settings.units
-    population = item_tables.pooled_population(problem, solution)
     deviance, count = -2 * record.log_likelihoods[-1], solution.n_parameters
     # JMLE has a parameter for every person, so information criteria do not apply to it.
     penalised = deviance if problem.plan.estimation.is_consistent else np.nan
@@ -226,7 +229,7 @@ def _estimation(
         population_variance=units.unit**2 * population.variance,
         anchored_items=int(problem.anchored_items.sum()),
         unused_anchors=problem.unused_anchors,
-        linking_error=abs(units.unit) * link.error,
+        linking_error=abs(units.unit) * linking_error,
         notes=notes,
         estimator=estimator,
         lost_responses=lost_responses,
