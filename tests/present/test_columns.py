@@ -34,6 +34,7 @@ RASCH = [
     "bank scale scale/bank.json --mean 50 --sd 10 --levels Low,High=50 --out scaled",
     "bank table scaled/bank.json",
     "compare-runs results1 results3",
+    "summarise results1/persons.csv --by cohort",
     "bank show scaled/bank.json",
     "equate scale/bank.json scaled/bank.json",
     "assemble scaled/bank.json --length 5 --forms 2 --score-tolerance 5 --information-tolerance .5",
