@@ -1,6 +1,7 @@
 """What every request passes before any route, and before its body is read."""
 
 import re
+from contextlib import suppress
 
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect, Request
@@ -14,17 +15,20 @@ from ogive.server.routes.wording import is_api, wording_for
 from ogive.server.services import LEARNER_COOKIE, TEACHER_COOKIE, Services, bearer
 
 LARGEST_BODY, LARGEST_UPLOAD = 16 * 2**10, 20 * 2**20
+# These bodies are not held in memory: their routes read them as they arrive.
+STREAMED, LARGEST_STREAM = ("/api/analyses", "/teacher/data"), 500 * 2**20
 _UPLOADS = re.compile(r"/api/tests(/\w+/list)?|/teacher/(tests|write|tests/\w+/(items|list))")
 # Everything else needs the teacher, so a new route is closed until it is listed here.
 _PUBLIC = re.compile(
     r"/(|join(/\w+)?|resume/[\w.]+|sign-in|static/[\w.-]+|api/join|api/openapi\.json)"
 )
 _SITTING_PATHS = re.compile(r"/(?:sitting/(\w+)(?:/leave)?|api/sittings/(\w+)(?:/answers)?)")
+# A route may send a policy in place of this one.
+_POLICY = (
+    b"content-security-policy",
+    b"default-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'",
+)
 _HEADERS = [
-    (
-        b"content-security-policy",
-        b"default-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'",
-    ),
     (b"x-content-type-options", b"nosniff"),
     (b"referrer-policy", b"same-origin"),
     (b"cache-control", b"no-store"),
@@ -44,11 +48,46 @@ def _refuse_cross_site(request: Request) -> None:
         raise RefusalError(403, "This request came from another site.")
 
 
+def _check_size(size: int, largest: int) -> None:
+    if size > largest:
+        limit = f"{largest >> 20} MB" if largest >> 20 else f"{largest >> 10} KB"
+        raise RefusalError(413, f"The request is over the limit of {limit}.")
+
+
+def _streamed(request: Request) -> Receive:
+    """The body as it arrives. Reading past the limit raises the refusal in the route."""
+    if re.fullmatch(r"[0-9]{1,30}", declared := request.headers.get("content-length", "")):
+        _check_size(int(declared), LARGEST_STREAM)
+    size = 0
+
+    async def receive_counted() -> Message:
+        nonlocal size
+        message = await request.receive()
+        _check_size(size := size + len(message.get("body", b"")), LARGEST_STREAM)
+        return message
+
+    return receive_counted
+
+
+async def _read_whole(request: Request) -> Receive:
+    largest = LARGEST_UPLOAD if _UPLOADS.fullmatch(request.scope["path"]) else LARGEST_BODY
+    pieces, size = [], 0
+    async for piece in request.stream():
+        _check_size(size := size + len(piece), largest)
+        pieces.append(piece)
+    waiting: list[Message] = [{"type": "http.request", "body": b"".join(pieces)}]
+
+    async def receive_again() -> Message:
+        return waiting.pop() if waiting else await request.receive()
+
+    return receive_again
+
+
 class Gate:
     """Middleware that checks who is asking, limits the body's size and chooses the wording.
 
-    It leaves `is_teacher` and a learner's `visit` in `request.state`. A learner's route passes
-    `visit` to `Sittings`, whose one read tells whether it is over.
+    It leaves `is_teacher`, a teacher's `account` and a learner's `visit` in `request.state`.
+    A learner's route passes `visit` to `Sittings`, whose one read tells whether it is over.
     """
 
     def __init__(self, app: ASGIApp, services: Services) -> None:
@@ -56,7 +95,7 @@ class Gate:
 
     async def _admit(self, request: Request) -> None:
         path = request.scope["path"]
-        request.state.is_teacher, request.state.visit = False, None
+        request.state.is_teacher, request.state.account, request.state.visit = False, None, None
         if _PUBLIC.fullmatch(path) or STORED_PATH.fullmatch(path):
             return
         by_api, sitting_path = is_api(path), _SITTING_PATHS.fullmatch(path)
@@ -72,25 +111,15 @@ class Gate:
                 "This browser is not in that test. Come back with your personal code, or ask your "
                 "teacher for it.",
             )
-        is_teacher = self.access.is_secret if by_api else self.access.is_signed_in
-        if not given or not await run_in_threadpool(is_teacher, given):
+        account_of = self.access.bearer_of if by_api else self.access.signed_in
+        if not given or (account := await run_in_threadpool(account_of, given)) is None:
             raise RefusalError(
                 401,
                 "Send the teacher's secret, or the sitting's token, as Authorization: Bearer."
                 if by_api
                 else "Sign in first.",
             )
-        request.state.is_teacher = True
-
-    async def _body(self, request: Request) -> bytes:
-        largest = LARGEST_UPLOAD if _UPLOADS.fullmatch(request.scope["path"]) else LARGEST_BODY
-        pieces, size = [], 0
-        async for piece in request.stream():
-            if (size := size + len(piece)) > largest:
-                limit = f"{largest >> 20} MB" if largest >> 20 else f"{largest >> 10} KB"
-                raise RefusalError(413, f"The request is over the limit of {limit}.")
-            pieces.append(piece)
-        return b"".join(pieces)
+        request.state.is_teacher, request.state.account = True, account
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
@@ -103,20 +132,19 @@ class Gate:
     async def _answer(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
-                message["headers"] = [*message.get("headers", ()), *_HEADERS]
+                headers = [*message.get("headers", ()), *_HEADERS]
+                has_policy = any(name == _POLICY[0] for name, _ in headers)
+                message["headers"] = headers if has_policy else [*headers, _POLICY]
             await send(message)
 
         request = Request(scope, receive)
-        try:
-            _refuse_cross_site(request)
-            await self._admit(request)
-            waiting: list[Message] = [{"type": "http.request", "body": await self._body(request)}]
-        except EXPECTED as error:
-            return await refusal(request, error)(scope, receive, send_with_headers)
-        except ClientDisconnect:
-            return None
-
-        async def receive_body_again() -> Message:
-            return waiting.pop() if waiting else await receive()
-
-        return await self.app(scope, receive_body_again, send_with_headers)
+        with suppress(ClientDisconnect):
+            try:
+                _refuse_cross_site(request)
+                await self._admit(request)
+                is_streamed = request.method == "POST" and scope["path"] in STREAMED
+                body = _streamed(request) if is_streamed else await _read_whole(request)
+            except EXPECTED as error:
+                await refusal(request, error)(scope, receive, send_with_headers)
+            else:
+                await self.app(scope, body, send_with_headers)

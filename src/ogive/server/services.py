@@ -4,8 +4,10 @@ from typing import Annotated
 
 from fastapi import Depends, Path, Request
 
+from ogive.server.accounts.account import Account
+from ogive.server.accounts.ownership import Kind, Ownership
 from ogive.server.entry.access import Access
-from ogive.server.storage.catalogue import Catalogue
+from ogive.server.storage.catalogue import TEST, Catalogue
 from ogive.server.storage.class_lists import ClassLists
 from ogive.server.storage.database import Database
 from ogive.server.storage.sittings import Sittings
@@ -25,6 +27,19 @@ class Services:
         self.tests = Catalogue(database, self.access)
         self.sittings = Sittings(self.tests)
         self.class_lists = ClassLists(database)
+        self.ownership = Ownership(database)
+        self.ownership.register(
+            Kind(
+                name=TEST,
+                noun="test",
+                pages="/teacher/tests",
+                title=lambda test: self.tests.details(test).title,
+                export=lambda test: [
+                    ("test.json", self.tests.details(test).model_dump_json().encode())
+                ],
+                delete=self.tests.delete,
+            )
+        )
 
     def address(self, request: Request) -> str:
         return self.access.address(request.client.host if request.client else "")
@@ -40,4 +55,10 @@ async def _services(request: Request) -> Services:
     return services
 
 
+async def _account(request: Request) -> Account:
+    account: Account = request.state.account
+    return account
+
+
 Server = Annotated[Services, Depends(_services)]
+Teacher = Annotated[Account, Depends(_account)]

@@ -11,6 +11,7 @@ from uvicorn.supervisors import Multiprocess
 
 from ogive.core.advice import Fix, option
 from ogive.core.errors import InputError
+from ogive.server.accounts.account import FIRST
 from ogive.server.app import create_app
 from ogive.server.authoring.material import Material
 from ogive.server.schemas import Settings, TestSummary
@@ -30,14 +31,14 @@ def worker_app() -> FastAPI:
 
 def _demo(services: Services) -> TestSummary:
     """The demonstration test, made and opened on first use. Once closed, it stays closed."""
-    if _DEMO not in (test.id for test in services.tests.listed()):
+    if not services.tests.has(_DEMO):
         with (
             resources.as_file(resources.files("ogive.examples") / "fractions.csv") as bank,
             resources.as_file(resources.files("ogive.examples") / "fractions.items.csv") as items,
         ):
             material = Material.read(Path(bank), Path(items), None)
         title = "Subtracting fractions (a demo with invented parameters)"
-        services.tests.create(title, material, Settings(length=8, show_results=True), _DEMO)
+        services.tests.create(FIRST, title, material, Settings(length=8, show_results=True), _DEMO)
     if services.tests.details(_DEMO).status == DRAFT:
         services.tests.open(_DEMO, None)
     return services.tests.details(_DEMO)

@@ -12,6 +12,7 @@ from functools import cached_property
 from sqlalchemy import bindparam, delete, func, insert, select, update
 from sqlalchemy.exc import IntegrityError
 
+from ogive.server.accounts.account import ACCOUNTS, FIRST, Account
 from ogive.server.storage import tables
 from ogive.server.storage.database import Database
 
@@ -63,26 +64,35 @@ class Access:
     def is_secret(self, given: str) -> bool:
         return same(digest(given), self.database.rows(_SECRET, name="teacher")[0].value)
 
-    def sign_in(self) -> str:
+    def sign_in(self, account: str = FIRST) -> str:
         token, time_now = secrets.token_urlsafe(32), int(time.time())
         with self.database.writing() as connection:
             connection.execute(delete(tables.sign_ins).where(tables.sign_ins.c.expires < time_now))
             connection.execute(
                 insert(tables.sign_ins).values(
-                    token_hash=digest(token), expires=time_now + SIGN_IN_SECONDS
+                    token_hash=digest(token), expires=time_now + SIGN_IN_SECONDS, account=account
                 )
             )
         return token
 
-    def is_signed_in(self, token: str) -> bool:
+    def signed_in(self, token: str) -> Account | None:
         sign_ins = tables.sign_ins.c
-        return bool(
-            self.database.rows(
-                select(sign_ins.expires).where(
-                    sign_ins.token_hash == digest(token), sign_ins.expires > time.time()
-                )
+        row = self.database.row(
+            ACCOUNTS.join(tables.sign_ins).where(
+                sign_ins.token_hash == digest(token), sign_ins.expires > time.time()
             )
         )
+        return None if row is None else Account._make(row)
+
+    def bearer_of(self, token: str) -> Account | None:
+        """The account of an API token, or of the secret."""
+        if self.is_secret(token):
+            wanted = ACCOUNTS.where(tables.accounts.c.id == FIRST)
+        else:
+            tokens = tables.api_tokens
+            wanted = ACCOUNTS.join(tokens).where(tokens.c.token_hash == digest(token))
+        row = self.database.row(wanted)
+        return None if row is None else Account._make(row)
 
     def sign_out(self, token: str) -> None:
         self.database.write(

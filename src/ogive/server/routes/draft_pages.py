@@ -49,7 +49,7 @@ def _home(
     typed: FormData | None = None,
     kept: Sequence[Upload] = (),
 ) -> Response:
-    tests = server.tests.listed()
+    tests = server.tests.listed(request.state.account.id)
     return teacher_page(request, "tests", error, tests=tests, typed=typed or {}, kept=kept)
 
 
@@ -100,7 +100,9 @@ def create(request: Request, server: Server, form: Fields) -> Response:
     try:
         title, sheet = title_in(form), str(form.get("sheet", "")).strip()
         settings = Settings.model_validate({"length": form.get("length") or None})
-        server.tests.create(title, _material(uploads, sheet), settings, test)
+        server.tests.create(
+            request.state.account.id, title, _material(uploads, sheet), settings, test
+        )
     except (InputError, ValidationError) as error:
         if not server.tests.has(test):  # or else the first click has used the kept files
             return _home(request, server, cause(error), form, uploads.hold())

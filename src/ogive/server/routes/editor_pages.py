@@ -183,7 +183,7 @@ def write(request: Request, server: Server, form: Fields) -> Response:
         title = title_in(form)
         question, pictures = _written(replace(item, name=""), uploads)
         material = Material(None, [question], Requirements(), pictures=pictures)
-        server.tests.create(title, material, Settings(), test)
+        server.tests.create(request.state.account.id, title, material, Settings(), test)
     except InputError as error:
         if not server.tests.has(test):
             kept, title = uploads.hold(), str(form.get("title", ""))

@@ -29,7 +29,7 @@ from ogive.server.schemas import (
     TestDetails,
     TestSummary,
 )
-from ogive.server.services import Id, Server, Services
+from ogive.server.services import Id, Server, Services, Teacher
 from ogive.server.storage.catalogue import DRAFT
 from ogive.server.storage.mending import amend
 
@@ -102,12 +102,12 @@ def join(given: Joining, request: Request, server: Server) -> StartedSitting:
 
 
 @router.get("/tests")
-def list_tests(server: Server) -> Sequence[TestSummary]:
-    return server.tests.listed()
+def list_tests(server: Server, account: Teacher) -> Sequence[TestSummary]:
+    return server.tests.listed(account.id)
 
 
 @router.post("/tests", status_code=201)
-def create_test(given: NewTest, server: Server) -> TestDetails:
+def create_test(given: NewTest, server: Server, account: Teacher) -> TestDetails:
     """Make a draft, with its simulated accuracy."""
     bank = (
         parse_bank(json.dumps(given.bank), "bank")
@@ -115,7 +115,8 @@ def create_test(given: NewTest, server: Server) -> TestDetails:
         else _table(given.bank)
     )
     material = Material.read(bank, _table(given.items), _table(given.blueprint), given.pictures)
-    return server.tests.details(server.tests.create(given.title, material, given.settings))
+    test = server.tests.create(account.id, given.title, material, given.settings)
+    return server.tests.details(test)
 
 
 @router.get("/tests/{test}")

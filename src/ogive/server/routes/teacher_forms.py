@@ -32,6 +32,7 @@ def teacher_page(request: Request, template: str, error: str = "", **values: Any
         template,
         422 if error else 200,
         error=error,
+        account=request.state.account,
         form_token=form_token(request, TEACHER_COOKIE),
         **values,
     )

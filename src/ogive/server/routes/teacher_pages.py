@@ -9,7 +9,7 @@ from ogive.server.routes.class_pages import running_page
 from ogive.server.routes.draft_pages import draft_id, draft_page
 from ogive.server.routes.pages import go_to, page, with_cookie
 from ogive.server.routes.teacher_forms import Fields, teacher_router
-from ogive.server.services import TEACHER_COOKIE, Id, Server
+from ogive.server.services import TEACHER_COOKIE, Id, Server, Teacher
 from ogive.server.storage.catalogue import DRAFT
 
 entrance = APIRouter(include_in_schema=False)
@@ -57,8 +57,8 @@ def close(test: Id, server: Server) -> Response:
 
 
 @router.post("/tests/{test}/copy")
-def copy(test: Id, server: Server, form: Fields) -> Response:
-    return go_to(f"/teacher/tests/{server.tests.copy(test, draft_id(form, test))}")
+def copy(test: Id, server: Server, form: Fields, account: Teacher) -> Response:
+    return go_to(f"/teacher/tests/{server.tests.copy(account.id, test, draft_id(form, test))}")
 
 
 @router.post("/tests/{test}/delete")

@@ -12,6 +12,7 @@ from typing import Any
 from sqlalchemy import Connection, Row, delete, exists, func, insert, select, update
 from sqlalchemy.exc import IntegrityError
 
+from ogive.server.accounts.ownership import forget, record_owner, visible
 from ogive.server.authoring.material import Material
 from ogive.server.authoring.reach import check_reach
 from ogive.server.delivery.amendments import Marking
@@ -25,6 +26,7 @@ from ogive.server.storage.database import Database, now
 from ogive.server.storage.picture_store import store_pictures
 from ogive.server.storage.tables import amendments, definitions, sittings, tests
 
+TEST = "test"  # its kind, among the things that have owners
 DRAFT, OPEN, CLOSED = "draft", "open", "closed"
 _TESTS_IN_MEMORY = 64
 _NO_TEST = "There is no such test. It may have been deleted."
@@ -90,21 +92,26 @@ class Catalogue:
         return self.database.row(select(tests.c.id).where(tests.c.id == test)) is not None
 
     def create(
-        self, title: str, material: Material, settings: Settings, test: str | None = None
+        self,
+        owner: str,
+        title: str,
+        material: Material,
+        settings: Settings,
+        test: str | None = None,
     ) -> str:
         """Store a draft and give its id. With the id `test`, a repeated request makes one."""
         check_reach(delivery := delivery_of(material, settings))
-        return self._create_once(test or secrets.token_hex(8), title, delivery)
+        return self._create_once(owner, test or secrets.token_hex(8), title, delivery)
 
-    def _create_once(self, test: str, title: str, delivery: Delivery) -> str:
+    def _create_once(self, owner: str, test: str, title: str, delivery: Delivery) -> str:
         try:
-            self._insert(test, title, delivery)
+            self._insert(owner, test, title, delivery)
         except IntegrityError:
             if not self.has(test):
                 raise
         return test
 
-    def _insert(self, test: str, title: str, delivery: Delivery) -> None:
+    def _insert(self, owner: str, test: str, title: str, delivery: Delivery) -> None:
         material, settings, accuracy = delivery.material, delivery.settings, delivery.accuracy()
         code = new_code(TEST_CODE_LENGTH)
         with self.database.writing() as connection:
@@ -127,16 +134,17 @@ class Catalogue:
                     material=material.to_json(),
                 )
             )
+            record_owner(connection, TEST, test, owner)
             store_pictures(connection, test, material.every_question, material.pictures)
 
-    def copy(self, test: str, new: str | None = None) -> str:
+    def copy(self, owner: str, test: str, new: str | None = None) -> str:
         """A draft with the keys as they were mended, and without the dropped items."""
         delivery, marking = self.delivery(test), self.current_marking(test)
         material = delivery.material.mended(list(marking.questions.values()), marking.dropped)
         material = replace(material, notes=())
         title = f"{self.details(test).title[:93]} (copy)"
         return self._create_once(
-            new or secrets.token_hex(8), title, delivery_of(material, delivery.settings)
+            owner, new or secrets.token_hex(8), title, delivery_of(material, delivery.settings)
         )
 
     def edit(
@@ -213,11 +221,13 @@ class Catalogue:
         with self.database.erasing() as connection:
             if not connection.execute(delete(tests).where(tests.c.id == test)).rowcount:
                 raise RefusalError(404, _NO_TEST)
+            forget(connection, TEST, test)
 
-    def listed(self) -> Sequence[TestSummary]:
+    def listed(self, account: str) -> Sequence[TestSummary]:
+        wanted = _SUMMARY.where(tests.c.id.in_(visible(TEST, account)))
         return [
             TestSummary(**_summary(row))
-            for row in self.database.rows(_SUMMARY.order_by(tests.c.created.desc()))
+            for row in self.database.rows(wanted.order_by(tests.c.created.desc()))
         ]
 
     def details(self, test: str) -> TestDetails:

@@ -5,6 +5,7 @@ from sqlalchemy import (
     Column,
     Double,
     ForeignKey,
+    ForeignKeyConstraint,
     Index,
     Integer,
     LargeBinary,
@@ -15,7 +16,57 @@ from sqlalchemy import (
 
 schema = MetaData()
 
-# The hash of the teacher's secret, and the key that signs learners' tokens.
+
+def _of_account(primary_key: bool = False) -> Column[str]:
+    account = ForeignKey("accounts.id", ondelete="CASCADE")
+    return Column("account", Text, account, nullable=False, index=True, primary_key=primary_key)
+
+
+# The first account has no password until it chooses one.
+accounts = Table(
+    "accounts",
+    schema,
+    Column("id", Text, primary_key=True),
+    Column("name", Text, nullable=False),
+    Column("name_key", Text, nullable=False, unique=True),
+    Column("password_hash", Text),
+    Column("created", Text, nullable=False),
+)
+api_tokens = Table(
+    "api_tokens",
+    schema,
+    Column("id", Text, primary_key=True),
+    Column("token_hash", Text, nullable=False, unique=True),
+    Column("name", Text, nullable=False),
+    Column("created", Text, nullable=False),
+    _of_account(),
+)
+# Links that choose an account's password, or sign it in.
+one_time_links = Table(
+    "one_time_links",
+    schema,
+    Column("token_hash", Text, primary_key=True),
+    Column("purpose", Text, nullable=False),
+    Column("expires", BigInteger, nullable=False),
+    _of_account(),
+)
+# An account cannot be deleted while it owns anything, so nothing is left without an owner.
+owners = Table(
+    "owners",
+    schema,
+    Column("kind", Text, primary_key=True),
+    Column("id", Text, primary_key=True),
+    Column("account", Text, ForeignKey("accounts.id"), nullable=False, index=True),
+)
+shares = Table(
+    "shares",
+    schema,
+    Column("kind", Text, primary_key=True),
+    Column("id", Text, primary_key=True),
+    _of_account(primary_key=True),
+    ForeignKeyConstraint(["kind", "id"], ["owners.kind", "owners.id"], ondelete="CASCADE"),
+)
+# The hash of the first account's secret, and the key that signs learners' tokens.
 secrets = Table(
     "secrets",
     schema,
@@ -27,6 +78,7 @@ sign_ins = Table(
     schema,
     Column("token_hash", Text, primary_key=True),
     Column("expires", BigInteger, nullable=False),
+    _of_account(),
 )
 wrong_codes = Table(
     "wrong_codes",
@@ -138,4 +190,5 @@ held_files = Table(
     Column("name", Text, nullable=False),
     Column("content", LargeBinary, nullable=False),
     Column("expires", BigInteger, nullable=False),
+    Column("account", Text, nullable=False, server_default="first"),
 )

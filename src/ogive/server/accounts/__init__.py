@@ -1,0 +1,1 @@
+"""Teachers' accounts: how they sign in, and what each of them owns."""
