@@ -8,15 +8,20 @@ from fastapi.staticfiles import StaticFiles
 
 from ogive.server.gate import Gate
 from ogive.server.routes import (
+    account_api,
+    account_pages,
     class_list_api,
     class_list_pages,
     class_pages,
+    colleague_pages,
     draft_pages,
     editor_pages,
     join_pages,
     json_api,
     learner_pages,
     mending_pages,
+    sharing_pages,
+    sign_in_pages,
     teacher_pages,
 )
 from ogive.server.routes.pages import EXPECTED, refusal
@@ -30,7 +35,11 @@ ROUTERS = (
     join_pages.router,
     learner_pages.router,
     class_list_pages.router,
-    teacher_pages.entrance,
+    sign_in_pages.router,
+    account_api.router,
+    account_pages.router,
+    colleague_pages.router,
+    sharing_pages.router,
     teacher_pages.router,
     draft_pages.router,
     editor_pages.router,
@@ -46,7 +55,7 @@ def _described(app: FastAPI) -> dict[str, Any]:
     scheme = {
         "type": "http",
         "scheme": "bearer",
-        "description": "The teacher's secret, or a sitting's token.",
+        "description": "An account's API token, the secret, or a sitting's token.",
     }
     document["components"]["securitySchemes"] = {"bearer": scheme}
     return document | {"security": [{"bearer": []}]}

@@ -8,11 +8,13 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from ogive.core.advice import speaking
+from ogive.server.accounts.account import Account
 from ogive.server.authoring.pictures import STORED_PATH
 from ogive.server.refusals import RefusalError
 from ogive.server.routes.pages import EXPECTED, refusal
 from ogive.server.routes.wording import is_api, wording_for
 from ogive.server.services import LEARNER_COOKIE, TEACHER_COOKIE, Services, bearer
+from ogive.server.storage.catalogue import TEST
 
 LARGEST_BODY, LARGEST_UPLOAD = 16 * 2**10, 20 * 2**20
 # These bodies are not held in memory: their routes read them as they arrive.
@@ -20,9 +22,12 @@ STREAMED, LARGEST_STREAM = ("/api/analyses", "/teacher/data"), 500 * 2**20
 _UPLOADS = re.compile(r"/api/tests(/\w+/list)?|/teacher/(tests|write|tests/\w+/(items|list))")
 # Everything else needs the teacher, so a new route is closed until it is listed here.
 _PUBLIC = re.compile(
-    r"/(|join(/\w+)?|resume/[\w.]+|sign-in|static/[\w.-]+|api/join|api/openapi\.json)"
+    r"/(|join(/\w+)?|resume/[\w.]+|sign-in|(password|enter)/\w+|static/[\w.-]+"
+    r"|api/join|api/openapi\.json)"
 )
 _SITTING_PATHS = re.compile(r"/(?:sitting/(\w+)(?:/leave)?|api/sittings/(\w+)(?:/answers)?)")
+# Whatever lies under a test or a sitting is for those who have that test, on any route.
+_OF_A_TEST = re.compile(r"/(?:api|teacher)/(tests|sittings)/([^/]+)")
 # A route may send a policy in place of this one.
 _POLICY = (
     b"content-security-policy",
@@ -91,7 +96,18 @@ class Gate:
     """
 
     def __init__(self, app: ASGIApp, services: Services) -> None:
-        self.app, self.access = app, services.access
+        self.app, self.access, self.services = app, services.access, services
+
+    def _teacher(self, given: str, path: str) -> Account | None:
+        """Whose credentials these are. One who does not have the path's test is refused."""
+        account = self.access.bearer_of(given) if is_api(path) else self.access.signed_in(given)
+        if account is not None and (named := _OF_A_TEST.match(path)):
+            wanted = named[2].replace("\0", " ")  # which PostgreSQL cannot compare
+            if named[1] == "tests":
+                self.services.ownership.require(TEST, wanted, account.id)
+            else:
+                self.services.sittings.require(wanted, account.id)
+        return account
 
     async def _admit(self, request: Request) -> None:
         path = request.scope["path"]
@@ -111,11 +127,11 @@ class Gate:
                 "This browser is not in that test. Come back with your personal code, or ask your "
                 "teacher for it.",
             )
-        account_of = self.access.bearer_of if by_api else self.access.signed_in
-        if not given or (account := await run_in_threadpool(account_of, given)) is None:
+        account = await run_in_threadpool(self._teacher, given, path) if given else None
+        if account is None:
             raise RefusalError(
                 401,
-                "Send the teacher's secret, or the sitting's token, as Authorization: Bearer."
+                "Send an API token, the secret or the sitting's token as Authorization: Bearer."
                 if by_api
                 else "Sign in first.",
             )

@@ -5,12 +5,16 @@ from typing import Annotated
 from fastapi import Depends, Path, Request
 
 from ogive.server.accounts.account import Account
-from ogive.server.accounts.ownership import Kind, Ownership
+from ogive.server.accounts.api_tokens import ApiTokens
+from ogive.server.accounts.ownership import Ownership
+from ogive.server.accounts.roster import Roster
+from ogive.server.accounts.signing_in import SigningIn
 from ogive.server.entry.access import Access
-from ogive.server.storage.catalogue import TEST, Catalogue
+from ogive.server.storage.catalogue import Catalogue
 from ogive.server.storage.class_lists import ClassLists
 from ogive.server.storage.database import Database
 from ogive.server.storage.sittings import Sittings
+from ogive.server.storage.whole_tests import kind_of_tests
 
 TEACHER_COOKIE, LEARNER_COOKIE = "ogive_teacher", "ogive_learner"
 # It is random, opens nothing, and changes at each Leave.
@@ -23,23 +27,14 @@ class Services:
     """The stores and the access rules of one worker, on one database."""
 
     def __init__(self, database: Database) -> None:
-        self.access = Access(database)
+        self.database, self.access = database, Access(database)
+        self.signing_in, self.api_tokens = SigningIn(self.access), ApiTokens(database)
         self.tests = Catalogue(database, self.access)
         self.sittings = Sittings(self.tests)
         self.class_lists = ClassLists(database)
         self.ownership = Ownership(database)
-        self.ownership.register(
-            Kind(
-                name=TEST,
-                noun="test",
-                pages="/teacher/tests",
-                title=lambda test: self.tests.details(test).title,
-                export=lambda test: [
-                    ("test.json", self.tests.details(test).model_dump_json().encode())
-                ],
-                delete=self.tests.delete,
-            )
-        )
+        self.roster = Roster(self.ownership)
+        self.ownership.register(kind_of_tests(self.sittings, self.class_lists))
 
     def address(self, request: Request) -> str:
         return self.access.address(request.client.host if request.client else "")

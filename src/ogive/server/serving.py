@@ -10,16 +10,9 @@ from ogive.core.options.server import ServeOptions
 
 @with_options
 def serve(**options: Unpack[ServeOptions]) -> None:
-    """Give live tests until interrupted. The first start prints the teacher's secret."""
+    """Give live tests until interrupted. The first start prints the first account's secret."""
     with needing_extra("server", "The server"):
         from ogive.server.start import DATABASE_VARIABLE, start
 
     place = os.fspath(options["database"] or os.environ.get(DATABASE_VARIABLE) or "ogive.db")
-    start(
-        place,
-        options["host"],
-        options["port"],
-        options["workers"],
-        options["demo"],
-        options["new_secret"],
-    )
+    start(place, options)

@@ -2,6 +2,8 @@
 
 import os
 import socket
+import threading
+import webbrowser
 from importlib import resources
 from pathlib import Path
 
@@ -11,9 +13,12 @@ from uvicorn.supervisors import Multiprocess
 
 from ogive.core.advice import Fix, option
 from ogive.core.errors import InputError
+from ogive.core.options.server import ServeOptions
 from ogive.server.accounts.account import FIRST
+from ogive.server.accounts.links import ENTER, PASSWORD, PASSWORD_DAYS, new_link
 from ogive.server.app import create_app
 from ogive.server.authoring.material import Material
+from ogive.server.routes.pages import is_loopback
 from ogive.server.schemas import Settings, TestSummary
 from ogive.server.services import Services
 from ogive.server.storage.catalogue import DRAFT, OPEN
@@ -62,15 +67,28 @@ def _host_in_links(host: str) -> str:
     return f"[{host}]" if ":" in host else host
 
 
-def start(place: str, host: str, port: int, workers: int, demo: bool, new_secret: bool) -> None:
+def _open_browser(link: str) -> None:
+    if not webbrowser.open(link):
+        print(f"{'Open':<10}{link}  (no browser was found; it works once)", flush=True)
+
+
+def start(place: str, options: ServeOptions) -> None:
     """Prepare the database, print where the server is, and serve until interrupted."""
-    with _listening(host, port) as listener:
+    host, workers = options["host"], options["workers"]
+    if options["open"] and not is_loopback(host):
+        fix = Fix(host="127.0.0.1")
+        raise InputError(
+            f"{option('open')} signs in without a password, so it is for a server that only this "
+            f"computer can reach. Pass {fix}, or leave it out and sign in.",
+            fixes=[fix],
+        )
+    with _listening(host, options["port"]) as listener:
         database = Database(place)
         database.migrate()
         os.environ[_CONNECTIONS_VARIABLE] = str(database.connections_for(workers))
         services = Services(database)
         secret = services.access.first_secret()
-        if secret is None and new_secret:
+        if secret is None and options["new_secret"]:
             secret = services.access.new_secret()
         site = f"http://{_host_in_links(host)}:{listener.getsockname()[1]}"
         lines = {
@@ -81,12 +99,19 @@ def start(place: str, host: str, port: int, workers: int, demo: bool, new_secret
             "Learners": site,
             "Database": database.name,
         }
+        if options["reset_password"]:
+            link = site + new_link(database, PASSWORD, FIRST)
+            lines["Password"] = f"{link}  (it works once, within {PASSWORD_DAYS} days)"
         print("\n".join(f"{name:<10}{text}" for name, text in lines.items()), flush=True)
-        if demo:
+        if options["demo"]:
             test = _demo(services)
             where = f"{site}{test.link}  or the code {test.code}"
             closed = f"closed; open it again at {site}/teacher/tests/{test.id}"
             print(f"{'Demo':<10}{where if test.status == OPEN else closed}", flush=True)
+        if options["open"]:
+            # Some browsers do not return until they close. Its request waits for the workers.
+            link = site + new_link(database, ENTER, FIRST)
+            threading.Thread(target=_open_browser, args=[link], daemon=True).start()
         database.engine.dispose()
         os.environ[DATABASE_VARIABLE] = place
         # An access log would hold join links and learners' tokens.

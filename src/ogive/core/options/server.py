@@ -36,7 +36,19 @@ class ServeOptions(TypedDict, total=False):
         ),
     ]
     demo: Annotated[bool, Option("Open a small quiz on subtracting fractions.", default=False)]
+    open: Annotated[
+        bool,
+        Option(
+            "Open the browser, signed in as the first account.",
+            more="Only on a server that no other computer can reach.",
+            default=False,
+        ),
+    ]
     new_secret: Annotated[
         bool,
-        Option("Replace the teacher's secret.", more="It signs everyone out.", default=False),
+        Option("Replace the first account's secret.", more="It signs everyone out.", default=False),
+    ]
+    reset_password: Annotated[
+        bool,
+        Option("Print a link at which the first account chooses a password.", default=False),
     ]

@@ -1,6 +1,7 @@
 """Who owns each test or data set, and whom it is shared with. An `account` here is an id."""
 
 from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Set as AbstractSet
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -98,6 +99,20 @@ class Ownership:
     def share(self, kind: str, thing: str, colleague: str) -> None:
         with suppress(IntegrityError):  # it is shared already, or one of the two has just gone
             self.database.write(insert(shares).values(kind=kind, id=thing, account=colleague))
+
+    def share_only_with(self, kind: str, thing: str, colleagues: AbstractSet[str]) -> None:
+        present = {account.id for account in self.shared_with(kind, thing)}
+        for colleague in present - colleagues:
+            self.unshare(kind, thing, colleague)
+        for colleague in colleagues - present - {self.owner(kind, thing).id}:
+            self.share(kind, thing, colleague)
+
+    def sharers(self, kind: str, account: str) -> dict[str, str]:
+        """The owner's name, by id, of each thing that has been shared with an account."""
+        is_share = (shares.c.kind == owners.c.kind) & (shares.c.id == owners.c.id)
+        given = select(owners.c.id, accounts.c.name).join(accounts).join(shares, is_share)
+        rows = self.database.rows(given.where(shares.c.kind == kind, shares.c.account == account))
+        return {row.id: row.name for row in rows}
 
     def unshare(self, kind: str, thing: str, colleague: str) -> None:
         self.database.write(

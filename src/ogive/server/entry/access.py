@@ -1,4 +1,4 @@
-"""Who may do what: the teacher's secret and sign-ins, learners' tokens, and guesses at codes."""
+"""Who is asking: the secret, teachers' sign-ins, learners' tokens, and guesses at codes."""
 
 import hashlib
 import hmac
@@ -9,7 +9,7 @@ import time
 from contextlib import suppress
 from functools import cached_property
 
-from sqlalchemy import bindparam, delete, func, insert, select, update
+from sqlalchemy import Connection, bindparam, delete, func, insert, select, update
 from sqlalchemy.exc import IntegrityError
 
 from ogive.server.accounts.account import ACCOUNTS, FIRST, Account
@@ -28,6 +28,18 @@ def digest(text: str) -> str:
 
 def same(first: str, second: str) -> bool:
     return hmac.compare_digest(digest(first), digest(second))
+
+
+def store_sign_in(connection: Connection, account: str) -> str:
+    """Sign an account in, and give the token for its browser."""
+    token, time_now = secrets.token_urlsafe(32), int(time.time())
+    connection.execute(delete(tables.sign_ins).where(tables.sign_ins.c.expires < time_now))
+    connection.execute(
+        insert(tables.sign_ins).values(
+            token_hash=digest(token), expires=time_now + SIGN_IN_SECONDS, account=account
+        )
+    )
+    return token
 
 
 class Access:
@@ -50,7 +62,7 @@ class Access:
         return secret
 
     def new_secret(self) -> str:
-        """Replace the teacher's secret, sign everyone out, and give the new one."""
+        """Replace the secret, end every sign-in and one-time link, and give the new one."""
         secret = secrets.token_urlsafe(24)
         with self.database.writing() as connection:
             connection.execute(
@@ -59,21 +71,15 @@ class Access:
                 .values(value=digest(secret))
             )
             connection.execute(delete(tables.sign_ins))
+            connection.execute(delete(tables.one_time_links))
         return secret
 
     def is_secret(self, given: str) -> bool:
         return same(digest(given), self.database.rows(_SECRET, name="teacher")[0].value)
 
-    def sign_in(self, account: str = FIRST) -> str:
-        token, time_now = secrets.token_urlsafe(32), int(time.time())
+    def sign_in(self, account: str) -> str:
         with self.database.writing() as connection:
-            connection.execute(delete(tables.sign_ins).where(tables.sign_ins.c.expires < time_now))
-            connection.execute(
-                insert(tables.sign_ins).values(
-                    token_hash=digest(token), expires=time_now + SIGN_IN_SECONDS, account=account
-                )
-            )
-        return token
+            return store_sign_in(connection, account)
 
     def signed_in(self, token: str) -> Account | None:
         sign_ins = tables.sign_ins.c

@@ -22,6 +22,7 @@ from ogive.server.routes.pages import cause, go_to
 from ogive.server.routes.teacher_forms import Fields, teacher_page, teacher_router
 from ogive.server.schemas import Name, Settings, TestDetails
 from ogive.server.services import Id, Server, Services
+from ogive.server.storage.catalogue import TEST
 from ogive.server.storage.uploads import Upload, Uploads
 
 _ITEMS_ON_A_PAGE = 100
@@ -50,7 +51,10 @@ def _home(
     kept: Sequence[Upload] = (),
 ) -> Response:
     tests = server.tests.listed(request.state.account.id)
-    return teacher_page(request, "tests", error, tests=tests, typed=typed or {}, kept=kept)
+    sharers = server.ownership.sharers(TEST, request.state.account.id)
+    return teacher_page(
+        request, "tests", error, tests=tests, sharers=sharers, typed=typed or {}, kept=kept
+    )
 
 
 @router.get("")
@@ -95,7 +99,7 @@ def _material(uploads: Uploads, sheet: str) -> Material:
 
 @router.post("/tests")
 def create(request: Request, server: Server, form: Fields) -> Response:
-    uploads = Uploads(server.tests.database, form)
+    uploads = Uploads(server.database, request.state.account.id, form)
     test = draft_id(form, *uploads.fingerprint())
     try:
         title, sheet = title_in(form), str(form.get("sheet", "")).strip()

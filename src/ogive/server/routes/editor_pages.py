@@ -177,7 +177,7 @@ def first_item(request: Request) -> Response:
 @router.post("/write")
 def write(request: Request, server: Server, form: Fields) -> Response:
     """Make a draft together with its first item, so that none is ever empty."""
-    item, uploads = ItemForm.sent(form), Uploads(server.tests.database, form)
+    item, uploads = ItemForm.sent(form), Uploads(server.database, request.state.account.id, form)
     test = draft_id(form, *uploads.fingerprint())
     try:
         title = title_in(form)
@@ -209,11 +209,12 @@ def edit(test: Id, number: Number, request: Request, server: Server) -> Response
 @router.post("/tests/{test}/items")
 def save(test: Id, request: Request, server: Server, form: Fields) -> Response:
     details, item = _draft(server, test), ItemForm.sent(form)
-    uploads = Uploads(server.tests.database, form)
+    uploads = Uploads(server.database, request.state.account.id, form)
     try:
         question, pictures = _written(item, uploads)
         change = partial(editing.rewritten if item.name else editing.added, question=question)
-        names = [edited.name for edited in server.tests.edit(test, change, pictures).questions]
+        material = server.tests.edit(request.state.account.id, test, change, pictures)
+        names = [edited.name for edited in material.questions]
     except InputError as error:
         can_add = server.tests.delivery(test).material.bank is None
         return _editor(request, details, item, cause(error), kept=uploads.hold(), can_add=can_add)
@@ -224,7 +225,7 @@ def _rearranged(
     request: Request, server: Services, test: str, change: Callable[[Material], Material], at: int
 ) -> Response:
     try:
-        count = len(server.tests.edit(test, change).questions)
+        count = len(server.tests.edit(request.state.account.id, test, change).questions)
     except InputError as error:
         return draft_page(request, server, server.tests.details(test), cause(error))
     return go_to(f"/teacher/tests/{test}?item={min(at, count)}#item-{min(at, count)}")

@@ -30,7 +30,7 @@ from ogive.server.schemas import (
     TestSummary,
 )
 from ogive.server.services import Id, Server, Services, Teacher
-from ogive.server.storage.catalogue import DRAFT
+from ogive.server.storage.catalogue import DRAFT, TEST
 from ogive.server.storage.mending import amend
 
 router = APIRouter(prefix="/api", responses={"4XX": {"model": Problem}})
@@ -53,7 +53,7 @@ def _started(server: Services, record: Record, for_teacher: bool) -> StartedSitt
 def answer(sitting: Id, given: Answer, request: Request, server: Server) -> SittingView:
     """Store an answer, and get the next item or the result. Sending it again is harmless."""
     if given.score is not None and not request.state.is_teacher:
-        raise RefusalError(403, "Only the teacher's secret may send a score.")
+        raise RefusalError(403, "Only a teacher's token or secret may send a score.")
     return server.sittings.answer(sitting, given, request.state.visit).view(
         request.state.is_teacher
     )
@@ -156,8 +156,9 @@ def amend_test(test: Id, given: Amendment, server: Server) -> Sequence[RecordedA
 
 
 @router.delete("/tests/{test}", status_code=204)
-def delete_test(test: Id, server: Server) -> None:
-    """Delete a test with all its sittings."""
+def delete_test(test: Id, server: Server, account: Teacher) -> None:
+    """Delete a test with all its sittings. Only its owner may."""
+    server.ownership.require(TEST, test, account.id, as_owner=True)
     server.tests.delete(test)
 
 

@@ -59,11 +59,15 @@ def site_address(request: Request) -> str:
     return str(request.base_url).rstrip("/")
 
 
+def is_loopback(host: str) -> bool:
+    with suppress(ValueError):
+        return ipaddress.ip_address(host).is_loopback
+    return host == "localhost"
+
+
 def is_local(request: Request) -> bool:
     """Whether the address by which the page was opened is of no use on another computer."""
-    with suppress(ValueError):
-        return ipaddress.ip_address(request.url.hostname or "").is_loopback
-    return request.url.hostname == "localhost"
+    return is_loopback(request.url.hostname or "")
 
 
 def go_to(path: str) -> RedirectResponse:

@@ -1,39 +1,16 @@
-"""Signing in and out, and a test's life: shown, opened, closed, copied and deleted."""
+"""A test's life: shown, opened, closed, copied and deleted."""
 
-from typing import Annotated
+from fastapi import Request, Response
 
-from fastapi import APIRouter, Form, Request, Response
-
-from ogive.server.entry.access import SIGN_IN_SECONDS
 from ogive.server.routes.class_pages import running_page
 from ogive.server.routes.draft_pages import draft_id, draft_page
-from ogive.server.routes.pages import go_to, page, with_cookie
+from ogive.server.routes.json_api import delete_test
+from ogive.server.routes.pages import go_to
 from ogive.server.routes.teacher_forms import Fields, teacher_router
-from ogive.server.services import TEACHER_COOKIE, Id, Server, Teacher
+from ogive.server.services import Id, Server, Teacher
 from ogive.server.storage.catalogue import DRAFT
 
-entrance = APIRouter(include_in_schema=False)
 router = teacher_router()
-
-
-@entrance.get("/sign-in")
-def sign_in_page() -> Response:
-    return page("sign_in")
-
-
-@entrance.post("/sign-in")
-def sign_in(request: Request, server: Server, secret: Annotated[str, Form()] = "") -> Response:
-    if not server.access.is_secret(secret.strip()):
-        return page("sign_in", 401, error="That is not the secret.")
-    return with_cookie(
-        go_to("/teacher"), request, TEACHER_COOKIE, server.access.sign_in(), SIGN_IN_SECONDS
-    )
-
-
-@router.post("/sign-out")
-def sign_out(request: Request, server: Server) -> Response:
-    server.access.sign_out(request.cookies[TEACHER_COOKIE])
-    return with_cookie(go_to("/sign-in"), request, TEACHER_COOKIE, "", 0)
 
 
 @router.get("/tests/{test}")
@@ -62,6 +39,6 @@ def copy(test: Id, server: Server, form: Fields, account: Teacher) -> Response:
 
 
 @router.post("/tests/{test}/delete")
-def delete(test: Id, server: Server) -> Response:
-    server.tests.delete(test)
+def delete(test: Id, server: Server, account: Teacher) -> Response:
+    delete_test(test, server, account)
     return go_to("/teacher")

@@ -135,7 +135,9 @@ class Catalogue:
                 )
             )
             record_owner(connection, TEST, test, owner)
-            store_pictures(connection, test, material.every_question, material.pictures)
+            store_pictures(
+                connection, test, material.every_question, material.pictures, visible(TEST, owner)
+            )
 
     def copy(self, owner: str, test: str, new: str | None = None) -> str:
         """A draft with the keys as they were mended, and without the dropped items."""
@@ -149,6 +151,7 @@ class Catalogue:
 
     def edit(
         self,
+        editor: str,
         test: str,
         change: Callable[[Material], Material],
         pictures: Mapping[str, bytes] | None = None,
@@ -171,7 +174,9 @@ class Catalogue:
                     settings=settings.model_dump_json(exclude_none=True),
                 )
             )
-            store_pictures(connection, test, material.every_question, pictures or {})
+            store_pictures(
+                connection, test, material.every_question, pictures or {}, visible(TEST, editor)
+            )
         if material.presumed or old.presumed:
             self._simulate_again(test, delivery_of(material, settings))
         return material

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from sqlalchemy import Connection, Select, delete, func, insert, select
+from sqlalchemy import CompoundSelect, Connection, Select, delete, func, insert, select
 
 from ogive.core.errors import InputError
 from ogive.data.answers.questions import Question
@@ -16,15 +16,22 @@ MOST_BYTES = 100 * 2**20
 
 
 def store_pictures(
-    connection: Connection, test: str, questions: Iterable[Question], new: Mapping[str, bytes]
+    connection: Connection,
+    test: str,
+    questions: Iterable[Question],
+    new: Mapping[str, bytes],
+    sources: CompoundSelect[Any],
 ) -> None:
-    """Leave the test with exactly the pictures that its items show."""
+    """Leave the test with exactly the pictures that its items show.
+
+    An item's text may have been pasted from another test, if that is among the ids of `sources`.
+    """
     shown, of_test = names_in(questions), pictures.c.test == test
     stored = set(connection.scalars(select(pictures.c.name).where(of_test)))
     connection.execute(delete(pictures).where(of_test, pictures.c.name.in_(stored - shown)))
     for name in shown - stored:
-        # An item's text may have been pasted from another test.
-        if (content := new.get(name) or connection.scalar(_content(name))) is None:
+        elsewhere = _content(name).where(pictures.c.test.in_(sources))
+        if (content := new.get(name) or connection.scalar(elsewhere)) is None:
             raise InputError("An item shows a picture that is no longer stored. Add it again.")
         connection.execute(insert(pictures).values(test=test, name=name, content=content))
     size = connection.scalar(select(func.sum(func.length(pictures.c.content))).where(of_test))

@@ -12,13 +12,14 @@ from sqlalchemy import Connection, Row, bindparam, delete, exists, insert, selec
 from sqlalchemy.exc import IntegrityError
 
 from ogive.adaptive.exposure import Exposure
+from ogive.server.accounts.ownership import visible
 from ogive.server.delivery.deliveries import Course, Next
 from ogive.server.delivery.records import Given, Record
 from ogive.server.delivery.timing import Timing, clock_of_test
 from ogive.server.refusals import NameTakenError, NotListedError, RefusalError
 from ogive.server.schemas import Answer
 from ogive.server.storage import class_lists, labels
-from ogive.server.storage.catalogue import OPEN, Catalogue
+from ogive.server.storage.catalogue import OPEN, TEST, Catalogue
 from ogive.server.storage.class_banks import ClassBanks
 from ogive.server.storage.class_lists import Place
 from ogive.server.storage.database import now
@@ -79,6 +80,12 @@ class Sittings:
                 403, "This visit ended with Leave. Come back with your personal code."
             )
         return record
+
+    def require(self, sitting: str, account: str) -> None:
+        """Refuse a teacher who does not have the sitting's test, just as if there were none."""
+        wanted = (sittings.c.id == sitting, sittings.c.test.in_(visible(TEST, account)))
+        if self.database.row(select(sittings.c.id).where(*wanted)) is None:
+            raise RefusalError(404, _NO_SITTING)
 
     def with_code(self, test: str, code: str) -> Record | None:
         row = self.database.row(_WITH_TEST.where(sittings.c.test == test, sittings.c.code == code))

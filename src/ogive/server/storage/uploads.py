@@ -30,20 +30,19 @@ class Upload(NamedTuple):
 class Uploads:
     """The files that came with a form, and those held for it that they do not replace."""
 
-    def __init__(self, database: Database, form: FormData) -> None:
-        self._database = database
+    def __init__(self, database: Database, account: str, form: FormData) -> None:
+        self._database, self._account = database, account
         self._kept = [
             held_id for held_id in form.getlist("kept") if re.fullmatch(r"\w+", str(held_id))
         ]
+        self._is_kept = held_files.c.id.in_(self._kept) & (held_files.c.account == account)
         self._new = [
             Upload(secrets.token_hex(16), field, file.filename.replace("\0", ""), file.file.read())
             for field, file in form.multi_items()
             if not isinstance(file, str) and file.filename and field.isidentifier()
         ]
         rows = database.rows(
-            select(*(held_files.c[name] for name in Upload._fields)).where(
-                held_files.c.id.in_(self._kept)
-            )
+            select(*(held_files.c[name] for name in Upload._fields)).where(self._is_kept)
         )
         self._held = [Upload._make(row) for row in rows]
         self.files = [*filter(self._still_counts, self._held), *self._new]
@@ -77,13 +76,13 @@ class Uploads:
             connection.execute(delete(held_files).where(held_files.c.expires < time_now))
             for upload in self._new:
                 connection.execute(
-                    insert(held_files).values(**upload._asdict(), expires=time_now + _HELD_SECONDS)
+                    insert(held_files).values(
+                        **upload._asdict(), account=self._account, expires=time_now + _HELD_SECONDS
+                    )
                 )
         return self.files
 
     def release(self) -> None:
         self._database.write(
-            delete(held_files).where(
-                held_files.c.id.in_(self._kept) | (held_files.c.expires < int(time.time()))
-            )
+            delete(held_files).where(self._is_kept | (held_files.c.expires < int(time.time())))
         )
