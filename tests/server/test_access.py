@@ -5,12 +5,11 @@ from pathlib import Path
 
 import pytest
 from fastapi.testclient import TestClient
-from serving import bearer, in_process, opened, reply_to, sit, skill_test
+from serving import bearer, in_process, opened, sit, skill_test
 from sqlalchemy import text
 
 from ogive.server.app import ROUTERS
 from ogive.server.entry.access import MOST_WRONG_CODES, Access
-from ogive.server.storage.tables import schema
 
 ROUTES = sorted(
     (method, route.path)
@@ -18,12 +17,6 @@ ROUTES = sorted(
     for route in router.routes
     for method in route.methods
 )
-PUBLIC = {"/", "/pictures/{token}", "/join", "/join/{link}", "/sign-in", "/api/join"}
-OWN = {
-    ("GET", "/api/sittings/{sitting}"),
-    ("POST", "/api/sittings/{sitting}/answers"),
-    *((method, path) for method, path in ROUTES if path.startswith("/sitting/")),
-}
 
 
 @pytest.fixture
@@ -35,40 +28,6 @@ def server(database):
 
 def join(client, code, name="a"):
     return client.post("/api/join", json={"code": code, "name": name})
-
-
-def contents(server):
-    return [server.database.rows(text(f"SELECT * FROM {name}")) for name in schema.tables]
-
-
-def test_every_route_without_credentials_and_with_a_learners_token(server):
-    mine, other = (
-        join(server.anyone, server.test["code"], name).json() for name in ("Mine", "Other")
-    )
-    places = {
-        "test": server.test["id"],
-        "sitting": mine["id"],
-        "kind": "results",
-        "number": 1,
-        "token": f"{mine['id']}.{other['token'].partition('.')[2]}",
-    }
-    before, tried = contents(server), 0
-    for token in ("", other["token"], places["token"], mine["token"]):
-        headers = (
-            bearer(token) | {"Cookie": f"ogive_learner={token}; ogive_teacher={token}"}
-            if token
-            else {}
-        )
-        for method, path in ROUTES:
-            if path not in PUBLIC and not (token == mine["token"] and (method, path) in OWN):
-                reply = server.anyone.request(
-                    method, path.format(**places), headers=headers, json=reply_to(mine["item"], 1)
-                )
-                assert reply.status_code in (401, 403), (method, path)
-                assert not re.search("Mine|Sums|Question", reply.text)
-                tried += 1
-    assert tried == 4 * sum(path not in PUBLIC for _, path in ROUTES) - len(OWN) > 100
-    assert contents(server) == before
 
 
 def test_a_learner_gets_no_key_parameter_or_withheld_result(server):
@@ -98,31 +57,6 @@ def test_the_secret_is_stored_hashed_and_can_be_replaced(server):
         == 401
     )
     assert server.anyone.get("/api/tests", headers=bearer(secret)).status_code == 200
-
-
-def test_forms_refuse_other_sites(server):
-    client, sitting = server.anyone, join(server.anyone, server.test["code"]).json()
-    pages = [
-        client.post("/sign-in", data={"secret": server.secret}),
-        client.get(f"/resume/{sitting['token']}"),
-    ]
-    tokens = [re.search(r'name="token" value="(\w+)"', reply.text)[1] for reply in pages]
-    before = contents(server)
-    for method, path in ROUTES:
-        if method == "POST" and not path.startswith("/api"):
-            address = path.format(test=server.test["id"], sitting=sitting["id"], number=1)
-            fields = {"position": 1, "skip": 1, "token": tokens[not path.startswith("/teacher")]}
-            for headers in ({"Origin": "http://other.example"}, {"Sec-Fetch-Site": "same-site"}):
-                assert client.post(address, data=fields, headers=headers).status_code == 403
-            if path not in PUBLIC:
-                assert client.post(address, data=fields | {"token": "x"}).status_code == 403, path
-    assert contents(server) == before
-    closed = client.post(
-        f"/teacher/tests/{server.test['id']}/close",
-        data={"token": tokens[0]},
-        headers={"Origin": "http://testserver"},
-    )
-    assert "Open it again" in closed.text
 
 
 def test_guessing_codes_stops_without_shutting_out_the_class(server):

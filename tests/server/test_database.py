@@ -3,8 +3,10 @@
 import io
 import json
 import secrets
+import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from types import SimpleNamespace
 
 import httpx2
 import pandas as pd
@@ -12,25 +14,32 @@ import psycopg
 import pytest
 from fastapi.testclient import TestClient
 from serving import as_command, bearer, in_process, opened, sit, skill_test
+from signed_in_teachers import colleague, signed_in
 from sqlalchemy import MetaData, text
 
 from ogive import InputError
 from ogive.server.app import create_app
+from ogive.server.entry.access import digest
 from ogive.server.storage.database import Database
 
 RELEASED = json.loads((Path(__file__).parents[1] / "oracles/server-version-1.json").read_text())
 on_postgresql = pytest.mark.parametrize("database", ["postgresql"], indirect=True)
 
 
+def as_released(database):
+    stored, first_tables = Database(database), MetaData()
+    stored.migrate("1")
+    first_tables.reflect(stored.engine)
+    for name, rows in RELEASED["tables"].items():
+        if rows:
+            stored.write(first_tables.tables[name].insert().values(rows))
+    return stored
+
+
 @pytest.fixture
 def upgraded(database):
     """The teacher's client, on the rows that version 1 wrote."""
-    upgraded, first_tables = Database(database), MetaData()
-    upgraded.migrate("1")
-    first_tables.reflect(upgraded.engine)
-    for name, rows in RELEASED["tables"].items():
-        if rows:
-            upgraded.write(first_tables.tables[name].insert().values(rows))
+    upgraded = as_released(database)
     upgraded.migrate()
     with TestClient(create_app(upgraded), headers=bearer(RELEASED["secret"])) as teacher:
         yield teacher
@@ -74,6 +83,28 @@ def test_released_marks_change_when_the_teacher_asks(upgraded):
     upgraded.post(f"/api/tests/{test}/amendments", json={"action": "mark again"})
     after = results(upgraded, test)[:3]
     assert (list(after["raw_score"]), list(after["rating_score"])) == ([0, 3, 3], [3, 2, 1])
+
+
+@pytest.mark.parametrize("version", ["1", "4"])
+def test_all_that_there_was_becomes_the_first_accounts(database, version):
+    stored, old_tables = as_released(database), MetaData()
+    stored.migrate(version)
+    old_tables.reflect(stored.engine)
+    sign_in = {"token_hash": digest("cookie"), "expires": 2**40}
+    stored.write(old_tables.tables["sign_ins"].insert().values(sign_in))
+    if version == "4":
+        held = {"id": "a", "field": "items", "name": "a.csv", "content": b"", "expires": 2**40}
+        stored.write(old_tables.tables["held_files"].insert().values(held))
+    stored.migrate()
+    app, titles = create_app(stored), [test["title"] for test in RELEASED["tables"]["tests"]]
+    browser = TestClient(app, cookies={"ogive_teacher": "cookie"})
+    assert all(title in browser.get("/teacher").text for title in titles)
+    first = signed_in(app, secret=RELEASED["secret"])
+    export = zipfile.ZipFile(io.BytesIO(first.get("/teacher/account/export.zip").content))
+    owned = json.loads(export.read("account.json"))["owns"]
+    assert sorted(thing["title"] for thing in owned) == sorted(titles)
+    assert colleague(SimpleNamespace(app=app), "B").get("/api/tests").json() == []
+    stored.engine.dispose()
 
 
 @on_postgresql

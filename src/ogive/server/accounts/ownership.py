@@ -110,7 +110,9 @@ class Ownership:
     def sharers(self, kind: str, account: str) -> dict[str, str]:
         """The owner's name, by id, of each thing that has been shared with an account."""
         is_share = (shares.c.kind == owners.c.kind) & (shares.c.id == owners.c.id)
-        given = select(owners.c.id, accounts.c.name).join(accounts).join(shares, is_share)
+        given = (
+            select(owners.c.id, accounts.c.name).join_from(owners, accounts).join(shares, is_share)
+        )
         rows = self.database.rows(given.where(shares.c.kind == kind, shares.c.account == account))
         return {row.id: row.name for row in rows}
 

@@ -15,6 +15,7 @@ from ogive.server.routes.teacher_forms import teacher_page, teacher_router
 from ogive.server.routes.visits import personal_link
 from ogive.server.schemas import TestDetails
 from ogive.server.services import Id, Server, Services
+from ogive.server.storage.catalogue import TEST
 
 router = teacher_router()
 
@@ -42,6 +43,7 @@ def running_page(request: Request, server: Services, details: TestDetails) -> Re
         is_local=is_local(request),
         overview=overview,
         absent=_absent(server, details.id),
+        owner=server.ownership.owner(TEST, details.id),
         marked_by_old_rules=sum(record.is_marked_by_old_rules() for record in overview.records),
     )
 

@@ -139,6 +139,7 @@ def draft_page(
         "draft",
         error,
         test=details,
+        owner=server.ownership.owner(TEST, details.id),
         delivery=delivery,
         examinees=EXAMINEES,
         no_verdicts=obstacle(delivery.material.questions),
