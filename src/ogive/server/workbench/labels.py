@@ -1,9 +1,7 @@
 """What a browser calls the verbs, their options and the options' choices."""
 
-import re
 from typing import NamedTuple
 
-from ogive.core.advice import Wording
 
 
 class Task(NamedTuple):
@@ -22,7 +20,7 @@ TASKS = frozendict(
     ),
     diagnose=Task(
         "Diagnose skills",
-        "Say which skills each learner has mastered, from a table of the skills that each item needs.",
+        "Say which skills each learner has mastered, given the skills that each item needs.",
         ("q", "model", "group"),
     ),
     reliability=Task(
@@ -38,7 +36,7 @@ TASKS = frozendict(
     simulate=Task(
         "Simulate",
         "Try an adaptive test on simulated examinees, before anyone sits it.",
-        ("bank", "length", "stop_se", "examinees"),
+        ("file", "length", "stop_se", "examinees"),
     ),
 )
 # Any other option is called by its name.
@@ -76,6 +74,7 @@ _LABELS = frozendict(
     max_iterations="Most iterations",
     guess_prior_sd="Guess prior SD",
     prox_constant="PROX constant",
+    xlsx="Also make an Excel workbook",
     stream="Read in chunks",
 )
 _CHOICES = frozendict(
@@ -98,8 +97,6 @@ _CHOICES = frozendict(
         for name in "dina dino llm nida mml cml jmle prox wle mle eap map".split()  # noqa: SIM905
     }
 )
-# These say where the work is done or kept, which is the server's business.
-_NOT_OFFERED = ("out", "overwrite", "scheduler", "checkpoint")
 
 
 def label(name: str) -> str:
@@ -118,30 +115,3 @@ def value_words(name: str, value: object) -> str:
         return "; ".join(map(str, value))
     is_choice = name in ("model", "method", "estimator", "bank_model")
     return choice_label(str(value)) if is_choice else str(value)
-
-
-class BrowserWording(Wording):
-    """Options as the labels of the forms of a data set."""
-
-    def offers(self, name: str) -> bool:
-        return name not in _NOT_OFFERED
-
-    def option(self, name: str) -> str:
-        return f"“{label(name)}”"
-
-    def setting(self, name: str, value: object) -> str:
-        return f"“{label(name)}: {value_words(name, value)}”" if self.offers(name) else ""
-
-    def together(self, settings: list[str]) -> str:
-        return " and ".join(filter(None, settings))
-
-
-BROWSER = BrowserWording()
-
-
-def for_browser(message: str) -> str:
-    """A message in `BROWSER` wording, without the marks and verbs that suit a command line."""
-    message = re.sub(r" ?``", "", message)
-    message = re.sub(r"`(“[^`]*”)`", r"\1", message)
-    message = re.sub(r"`([^`]*)`", r"“\1”", message)
-    return re.sub(r"\b([Pp])ass(?=\s+“)", lambda p: "Choose" if p[1] == "P" else "choose", message)
