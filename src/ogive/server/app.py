@@ -1,5 +1,7 @@
 """The web application: its routes, behind the gate, and its answers to errors."""
 
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from functools import partial
 from typing import Any
 
@@ -8,6 +10,7 @@ from fastapi.staticfiles import StaticFiles
 
 from ogive.server.gate import Gate
 from ogive.server.routes import (
+    analysis_api,
     class_list_api,
     class_list_pages,
     class_pages,
@@ -27,6 +30,7 @@ from ogive.version import __version__
 ROUTERS = (
     json_api.router,
     class_list_api.router,
+    analysis_api.router,
     join_pages.router,
     learner_pages.router,
     class_list_pages.router,
@@ -52,6 +56,12 @@ def _described(app: FastAPI) -> dict[str, Any]:
     return document | {"security": [{"bearer": []}]}
 
 
+@asynccontextmanager
+async def _running_analyses(app: FastAPI) -> AsyncIterator[None]:
+    with app.state.services.analyses.working():
+        yield
+
+
 def create_app(database: Database) -> FastAPI:
     """The application, on a database that has been migrated and has its secret."""
     # FastAPI's own documentation pages would load scripts from another host.
@@ -61,6 +71,7 @@ def create_app(database: Database) -> FastAPI:
         openapi_url="/api/openapi.json",
         docs_url=None,
         redoc_url=None,
+        lifespan=_running_analyses,
     )
     app.state.services = services = Services(database)
     for router in ROUTERS:

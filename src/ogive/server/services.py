@@ -6,6 +6,7 @@ from fastapi import Depends, Path, Request
 
 from ogive.server.accounts.account import Account
 from ogive.server.accounts.ownership import Kind, Ownership
+from ogive.server.analyses.service import Analyses
 from ogive.server.entry.access import Access
 from ogive.server.storage.catalogue import TEST, Catalogue
 from ogive.server.storage.class_lists import ClassLists
@@ -40,6 +41,8 @@ class Services:
                 delete=self.tests.delete,
             )
         )
+        self.analyses = Analyses(database)
+        self.ownership.register(self.analyses.kind)
 
     def address(self, request: Request) -> str:
         return self.access.address(request.client.host if request.client else "")

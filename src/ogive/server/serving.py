@@ -12,8 +12,10 @@ from ogive.core.options.server import ServeOptions
 def serve(**options: Unpack[ServeOptions]) -> None:
     """Give live tests until interrupted. The first start prints the teacher's secret."""
     with needing_extra("server", "The server"):
+        from ogive.server.analyses.settings import hand_to_workers
         from ogive.server.start import DATABASE_VARIABLE, start
 
+    hand_to_workers(options)
     place = os.fspath(options["database"] or os.environ.get(DATABASE_VARIABLE) or "ogive.db")
     start(
         place,

@@ -3,10 +3,72 @@
 import os
 from typing import Annotated, TypedDict
 
-from ogive.core.options.declaring import Bounds, Option
+from ogive.core.options.declaring import Bounds, Option, heading
 
 
-class ServeOptions(TypedDict, total=False):
+@heading("Analyses")
+class AnalysisOptions(TypedDict, total=False):
+    """Where analyses keep their files and run, and their limits."""
+
+    files: Annotated[
+        str | os.PathLike[str] | None,
+        Option(
+            "The folder for uploads and results. Default: $OGIVE_FILES, or one beside a SQLite "
+            "file, or ogive-files.",
+            "DIR",
+        ),
+    ]
+    scheduler: Annotated[
+        str | None, Option("A Dask scheduler to run analyses on, as tcp://HOST:8786.", "ADDRESS")
+    ]
+    jobs: Annotated[
+        int,
+        Option(
+            "How many analyses run at once. Default: {default}.",
+            "N",
+            default=2,
+            bounds=Bounds(least=1, most=256),
+        ),
+    ]
+    job_minutes: Annotated[
+        float,
+        Option(
+            "The time that an analysis may take. Default: {default}.",
+            "X",
+            default=30,
+            bounds=Bounds(above=0, must="be above 0"),
+        ),
+    ]
+    job_megabytes: Annotated[
+        int,
+        Option(
+            "The memory that an analysis may take, on Linux. Default: {default}.",
+            "N",
+            default=4000,
+            bounds=Bounds(least=1),
+        ),
+    ]
+    upload_megabytes: Annotated[
+        int,
+        Option(
+            "The largest upload for an analysis. Default: {default}.",
+            "N",
+            default=200,
+            bounds=Bounds(least=1, most=500),
+        ),
+    ]
+    quota_megabytes: Annotated[
+        int,
+        Option(
+            "Each account's room for uploads and results. Default: {default}.",
+            "N",
+            default=2000,
+            bounds=Bounds(least=1),
+        ),
+    ]
+
+
+class ServeOptions(AnalysisOptions, total=False):
     """Where the server keeps its data and listens, and how it starts."""
 
     database: Annotated[

@@ -192,3 +192,43 @@ held_files = Table(
     Column("expires", BigInteger, nullable=False),
     Column("account", Text, nullable=False, server_default="first"),
 )
+# `runs` counts those that it has ever had. The uploads themselves are on disk.
+data_sets = Table(
+    "data_sets",
+    schema,
+    Column("id", Text, primary_key=True),
+    Column("title", Text, nullable=False),
+    Column("file", Text, nullable=False),
+    Column("created", Text, nullable=False),
+    Column("runs", Integer, nullable=False),
+)
+data_files = Table(
+    "data_files",
+    schema,
+    Column("data_set", Text, ForeignKey("data_sets.id", ondelete="CASCADE"), primary_key=True),
+    Column("name", Text, primary_key=True),
+    Column("size", BigInteger, nullable=False),
+)
+# `options` and `outcome` are JSON. `claim` names the latest attempt, which its worker last
+# vouched for when it was `renewed`. A running job holds a `slot`, so there are never too many.
+runs = Table(
+    "runs",
+    schema,
+    Column("id", Text, primary_key=True),
+    Column(
+        "data_set", Text, ForeignKey("data_sets.id", ondelete="CASCADE"), nullable=False, index=True
+    ),
+    Column("number", Integer, nullable=False),
+    Column("verb", Text, nullable=False),
+    Column("options", Text, nullable=False),
+    Column("mends", Text, ForeignKey("runs.id", ondelete="SET NULL"), index=True),
+    Column("status", Text, nullable=False, index=True),
+    Column("created", Text, nullable=False),
+    Column("ended", Text),
+    Column("outcome", Text),
+    Column("size", BigInteger, nullable=False, server_default="0"),
+    Column("attempts", Integer, nullable=False, server_default="0"),
+    Column("claim", Text, index=True),
+    Column("renewed", Double),
+    Column("slot", Integer, unique=True),
+)

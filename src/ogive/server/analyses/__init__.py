@@ -1,0 +1,1 @@
+"""Data sets that teachers upload, and the runs of the verbs on them."""
