@@ -10,16 +10,25 @@ from fastapi.staticfiles import StaticFiles
 
 from ogive.server.gate import Gate
 from ogive.server.routes import (
+    account_api,
+    account_pages,
     analysis_api,
     class_list_api,
     class_list_pages,
     class_pages,
+    colleague_pages,
+    data_pages,
+    data_uploads,
     draft_pages,
     editor_pages,
     join_pages,
     json_api,
     learner_pages,
+    loop_pages,
     mending_pages,
+    run_pages,
+    sharing_pages,
+    sign_in_pages,
     teacher_pages,
 )
 from ogive.server.routes.pages import EXPECTED, refusal
@@ -34,13 +43,21 @@ ROUTERS = (
     join_pages.router,
     learner_pages.router,
     class_list_pages.router,
-    teacher_pages.entrance,
+    sign_in_pages.router,
+    account_api.router,
+    account_pages.router,
+    colleague_pages.router,
+    sharing_pages.router,
     teacher_pages.router,
     draft_pages.router,
     editor_pages.router,
     editor_pages.public,
     class_pages.router,
     mending_pages.router,
+    data_pages.router,
+    data_uploads.router,
+    run_pages.router,
+    loop_pages.router,
 )
 
 
@@ -50,7 +67,7 @@ def _described(app: FastAPI) -> dict[str, Any]:
     scheme = {
         "type": "http",
         "scheme": "bearer",
-        "description": "The teacher's secret, or a sitting's token.",
+        "description": "An account's API token, the secret, or a sitting's token.",
     }
     document["components"]["securitySchemes"] = {"bearer": scheme}
     return document | {"security": [{"bearer": []}]}

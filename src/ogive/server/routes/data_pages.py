@@ -7,8 +7,8 @@ from fastapi import Query, Request, Response
 
 from ogive.data.choosing.roles import is_rater_name
 from ogive.server.analyses import downloads
-from ogive.server.analyses.records import DATA_SET, Run, Stop
-from ogive.server.analyses.verbs import FILE, VERBS
+from ogive.server.analyses.records import Run, Stop
+from ogive.server.analyses.verbs import VERBS
 from ogive.server.refusals import RefusalError
 from ogive.server.routes.pages import go_to
 from ogive.server.routes.teacher_forms import Fields, teacher_router

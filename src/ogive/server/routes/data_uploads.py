@@ -3,8 +3,6 @@
 `step` says which form it is: a new data set's, that of its reading, or a verb's.
 """
 
-from typing import Any
-
 from fastapi import APIRouter, Request, Response
 from starlette.concurrency import run_in_threadpool
 
@@ -16,7 +14,7 @@ from ogive.server.routes.data_pages import columns_of, list_page, reading_page, 
 from ogive.server.routes.pages import check_form_token, go_to
 from ogive.server.routes.workbench_frame import allowed_history, page_of
 from ogive.server.services import TEACHER_COOKIE, Server, Services
-from ogive.server.workbench.columns import MOST_SHOWN, corrected
+from ogive.server.workbench.columns import corrected
 from ogive.server.workbench.fields import BANKS, sent_options
 from ogive.server.workbench.history import INSPECT, OF_RUN, History
 from ogive.server.workbench.wording import BROWSER
@@ -35,7 +33,9 @@ def _create(request: Request, server: Services, form: Form) -> Response:
     return go_to(page_of(server.analyses.start(data.id, INSPECT, {})))
 
 
-def _options(request: Request, server: Services, data_set: str, verb: Verb, form: Form) -> dict[str, list[str]]:
+def _options(
+    request: Request, server: Services, data_set: str, verb: Verb, form: Form
+) -> dict[str, list[str]]:
     """The options that were sent. Their files join the data set, and so outlast a refusal."""
     options, analyses = sent_options(verb, form.texts), server.analyses
     for name in verb.fields:

@@ -1,4 +1,4 @@
-"""A run's page: its progress, its question or its findings, its files, and the runs that mend it."""
+"""A run's page: its progress, its question or its findings, its files, and its mending."""
 
 from typing import Any
 

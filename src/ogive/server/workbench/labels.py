@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 
-
 class Task(NamedTuple):
     """A verb as the pages offer it. `first` names the options that are not folded away."""
 

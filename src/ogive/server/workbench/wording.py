@@ -67,7 +67,9 @@ def button_words(fix: Options) -> str:
         if name == "repeats" and value in _REPEATS:
             actions.append(_REPEATS[value])
         elif name in _ACTIONS:
-            actions.append(_ACTIONS[name].format(words.replace(":", " by ") if name == "split" else words))
+            actions.append(
+                _ACTIONS[name].format(words.replace(":", " by ") if name == "split" else words)
+            )
         else:
             actions.append(f"{label(name)}: {words}")
     return "; ".join(actions)
