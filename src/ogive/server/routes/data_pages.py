@@ -67,10 +67,7 @@ def columns_of(server: Services, reading: Run | None) -> list[Column]:
 
 def question_of(server: Services, run: Run) -> Stop | None:
     """The stop to settle first. Where a rater tells a person's rows apart, that is offered too."""
-    if run.stop or not run.stops:
-        return run.stop
-    stop = run.stops[0]
-    if any("repeats" in fix for fix in stop.fixes):
+    if (stop := run.stop) and any("repeats" in fix for fix in stop.fixes):
         raters = [{"facets": c.name} for c in columns_of(server, run) if is_rater_name(c.name)]
         return Stop(message=stop.message, fixes=[*raters[:1], *stop.fixes])
     return stop

@@ -47,7 +47,7 @@ def adapt(
     bank = server.analyses.result_path(found.id, BANK)
     if (test := origin(server, account.id, found.data_set)) is None:
         files = FormData([("bank", UploadFile(io.BytesIO(bank.read_bytes()), filename=BANK))])
-        kept = Uploads(server.tests.database, files).hold()
+        kept = Uploads(server.database, account.id, files).hold()
         return teacher_page(request, "tests", for_bank=True, typed={}, kept=kept)
     material = with_questions(bank, server.tests.current_marking(test.id).questions)
     settings = Settings(
