@@ -8,6 +8,7 @@ from pathlib import Path
 
 from benchmarks import (
     adaptive,
+    analyses,
     assembly,
     doors,
     national,
@@ -35,6 +36,7 @@ FAMILIES = (
     adaptive,
     paper,
     server,
+    analyses,
     national,
     doors,
 )

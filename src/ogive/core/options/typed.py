@@ -1,7 +1,9 @@
 """Options' values from the text that was typed for them, and which options may name a file."""
 
+import math
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any, Literal
 
 from ogive.core.advice import option
@@ -14,6 +16,7 @@ type Takes = Literal["text", "file", "text or file"]
 # Options of these types may be typed several times. The values are joined by commas, or listed.
 JOINED, LISTED = (Names, Cuts), (Specs, Orders, Codes)
 _ONLY_TEXT = (bool, int, float, str, Sequence[int], Sequence[str], *JOINED, *LISTED)
+_IN_WORDS: dict[Any, str] = {bool: "true or false", int: "a whole number", float: "a number"}
 _TRUTHS = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(
     ("false", "no", "off", "0"), False
 )
@@ -44,10 +47,8 @@ def typed_value(declared: Declaration, texts: Sequence[str]) -> Any:
     if first is Persons:
         digits = re.fullmatch(r"-?(\d{1,18}|\d{1,3}([,_]\d{3}){1,5})", text)
         return int(digits[0].replace(",", "")) if digits else text
-    try:
-        return _TRUTHS[text.lower()] if kind is bool else (kind or str)(text)
-    except KeyError, ValueError:
-        wanted = (
-            "true or false" if kind is bool else "a whole number" if kind is int else "a number"
-        )
-        raise InputError(f"{name} must be {wanted}, not {text[:40]!r}.") from None
+    with suppress(KeyError, ValueError):
+        value = _TRUTHS[text.lower()] if kind is bool else (kind or str)(text)
+        if kind is not float or math.isfinite(float(text)):
+            return value
+    raise InputError(f"{name} must be {_IN_WORDS[kind]}, not {text[:40]!r}.")

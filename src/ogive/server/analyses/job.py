@@ -23,6 +23,7 @@ from ogive.core.options.declaring import given
 from ogive.core.options.reading import ReadOptions
 from ogive.core.results import Result
 from ogive.io.files import contents_of
+from ogive.io.output.run_records import versions
 from ogive.results.reviewed import Reviewed
 from ogive.server.analyses.folders import make_durable
 from ogive.server.analyses.orders import PROGRESS, WORK, Order, failure
@@ -128,7 +129,7 @@ def _end() -> None:
 def _listen(orders: queue.SimpleQueue[Order]) -> None:
     """The input ends when the server does, however it dies."""
     try:
-        with open(os.dup(0), "rb") as lines:
+        with os.fdopen(os.dup(0), "rb") as lines:
             for line in lines:
                 orders.put(Order.model_validate_json(line))
     finally:
@@ -143,12 +144,13 @@ def _watch(order: Order, done: threading.Event) -> None:
 
 
 def main() -> None:
-    replies = open(os.dup(1), "wb")  # noqa: SIM115
+    replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # so that nothing a library prints is taken for a reply
     orders = queue.SimpleQueue[Order]()
     threading.Thread(target=_listen, args=[orders], daemon=True).start()
     for name in (*VERBS, "save"):
         getattr(ogive, name)  # loaded before anyone waits for it
+    versions()
     while True:
         order, done = orders.get(), threading.Event()
         threading.Thread(target=_watch, args=[order, done], daemon=True).start()

@@ -45,6 +45,7 @@ class Runner:
         self.woken, self._stopping = threading.Event(), threading.Event()
         self._watcher = threading.Thread(target=self._watch, daemon=True)
         self._attendants: list[threading.Thread] = []
+        self._has_runs = False
 
     def start(self) -> None:
         self._watcher.start()
@@ -67,12 +68,20 @@ class Runner:
             try:
                 while self._take_next():
                     pass
+                self._keep_warm()
                 if time.time() - swept > _SWEEP_SECONDS:
                     swept = time.time()
                     self.folders.sweep()
             except exc.SQLAlchemyError, OSError:
                 _log.exception("The queue of analyses cannot be read.")
                 self._stopping.wait(5 * _POLL_SECONDS)
+
+    def _keep_warm(self) -> None:
+        """Once a server has had a run, each idle worker has a process ready for the next."""
+        if self.settings.scheduler is None and not any(t.is_alive() for t in self._attendants):
+            self._has_runs = self._has_runs or bool(self.database.rows(select(runs.c.id).limit(1)))
+            if self._has_runs:
+                processes.warm()
 
     def _take_next(self) -> bool:
         """Deal with a lapsed claim, or claim a run. False: there is nothing to do now."""
@@ -171,18 +180,18 @@ class Runner:
 
     def _wait_for(self, order: Order, claim: str) -> Outcome | None:
         """Have the order carried out, and keep up the claim and the lease meanwhile."""
-        job, renewed = Future[Outcome | None](), time.monotonic()
+        job, renewed = Future[Outcome | None](), time.time()
         threading.Thread(target=self._carry_out, args=[order, job], daemon=True).start()
         while not wait([job], 0.2).done:
             if self._stopping.is_set() or not order.is_wanted():
                 (order.folder / LEASE).unlink(missing_ok=True)
                 wait([job], _RENEW_SECONDS)
                 return None
-            if time.monotonic() - renewed > _RENEW_SECONDS:
-                renewed = time.monotonic()
+            if time.time() - renewed > _RENEW_SECONDS:
+                renewed = time.time()
                 with suppress(exc.SQLAlchemyError, FileNotFoundError):
-                    if self._change(claim, renewed=time.time()):
-                        os.utime(order.folder / LEASE)
+                    if self._change(claim, renewed=renewed):
+                        os.utime(order.folder / LEASE, (renewed, renewed))
                     else:
                         (order.folder / LEASE).unlink()
         return job.result()

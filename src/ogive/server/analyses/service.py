@@ -174,6 +174,8 @@ class Analyses:
 
     def delete(self, data_set: str) -> None:
         """Delete a data set and its runs for good. Their jobs end when their folders go."""
+        # The files go first, so that a crash leaves none that nobody can see or delete.
+        remove(self.folders.of_set(data_set))
         with self.database.erasing() as connection:
             connection.execute(delete(data_sets).where(data_sets.c.id == data_set))
             forget(connection, DATA_SET, data_set)
@@ -233,7 +235,7 @@ class Analyses:
         return self._as_run(self._row(run))
 
     def run_for(self, account: str, run: str) -> Run:
-        """The run, unless the account may not use its data set, when it is as if there were none."""
+        """The run. For an account that may not use its data set, there is none."""
         allowed = runs.c.data_set.in_(visible(DATA_SET, account))
         if (row := self.database.row(select(runs).where(runs.c.id == run, allowed))) is None:
             raise RefusalError(404, _NO_RUN)
@@ -260,10 +262,9 @@ class Analyses:
         return self.run(run)
 
     def delete_run(self, run: str) -> None:
-        row = self._row(run)
+        remove(self.folders.of_run(self.cancel(run).data_set, run))
         with self.database.erasing() as connection:
             connection.execute(delete(runs).where(runs.c.id == run))
-        remove(self.folders.of_run(row.data_set, run))
 
     def _export(self, data_set: str) -> Files:
         for name in self.data_set(data_set).files:

@@ -92,6 +92,8 @@ class Verb:
                 options[name] = typed_value(declared, texts)
                 declared.check(options[name])
                 _refuse_paths(declared, options[name], files)
+                if options[name] is False and not declared.option.negatable:
+                    del options[name]  # it is off unless it is typed
         for name in self.arguments:
             if name not in options:
                 raise InputError(f"To {self.name}, upload {option(name)}. {self.fields[name].help}")
@@ -116,17 +118,9 @@ class Verb:
         return f"{PurePath(options[FILE]).stem}-{self.name}"
 
     def command(self, options: Mapping[str, Any]) -> str:
-        # A switch that is off has no flag, unless it is one of a pair.
-        typed = {
-            name: value
-            for name, value in options.items()
-            if name != FILE and (value is not False or self._has_negative(name))
-        }
+        typed = Fix({name: value for name, value in options.items() if name != FILE})
         with speaking(SHELL):
-            return f"ogive {self.name} {quote(options[FILE])} {Fix(typed)}".strip()
-
-    def _has_negative(self, name: str) -> bool:
-        return name in self.fields and self.fields[name].option.negatable
+            return f"ogive {self.name} {quote(options[FILE])} {typed}".strip()
 
     def parted(self, options: Mapping[str, Any]) -> tuple[list[str], Fix, Fix]:
         """The function's arguments, its keywords, and the keywords of `ogive.save`."""
