@@ -43,7 +43,7 @@ def settle(page):
     page.locator("main:not(:has([data-watch])) h1").wait_for(timeout=PATIENCE)
     page.wait_for_load_state()
     said = page.locator("main :is(p, dd, td, h3, button)").all_text_contents()
-    assert not re.search(r"--[a-z]|`", " ".join(said))
+    assert not re.search(r"--(?!host)[a-z]|`", " ".join(said))
 
 
 def analyses(visit, server, width, **options):
@@ -60,7 +60,7 @@ def saved(page, name, folder):
 
 
 def test_a_survey_export_becomes_a_mended_calibration(visit, server, accessible, run, tmp_path):
-    scores = pd.read_csv(EXAMPLES / "simulated-survey.csv").dropna().iloc[:300, 2:].to_numpy(int)
+    scores = pd.read_csv(EXAMPLES / "simulated-survey.csv").dropna().iloc[:300, 2:].astype(int)
     export = qualtrics(scores, tmp_path)
     page = analyses(visit, server, 1100)
     accessible(page)

@@ -53,6 +53,16 @@ function offerCopy(button) {
   });
 }
 
+// The second half of a double click would make a second run or data set.
+function sendOnce(form) {
+  let sent = -Infinity;
+  form.addEventListener("submit", (event) => {
+    if (event.timeStamp - sent < 1500) event.preventDefault();
+    else sent = event.timeStamp;
+  });
+}
+
+document.querySelectorAll("form[method=post]").forEach(sendOnce);
 document.querySelectorAll("form.drop").forEach(takeDrops);
 document.querySelectorAll("[data-watch]").forEach(watch);
 document.querySelectorAll("[data-copy]").forEach(offerCopy);

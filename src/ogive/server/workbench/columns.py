@@ -93,8 +93,8 @@ def corrected(
     # A column that Ogive would not take by itself becomes an item only by naming them all.
     if any(roles[name] == "item" for name in moved) or (moved and "items" in options):
         mended["items"] = spelled_names([n for n in names if roles[n] == "item"], names)
-    if any(column.key for column in columns) and "key" not in options:
-        key = {column.name: typed("key", n, column.key) for n, column in enumerate(columns)}
+    key = {name: typed("key", place, "") for place, name in enumerate(names)}
+    if any(key.values()) and "key" not in options:
         mended["key"] = ",".join(
             f"{name}={right}" for name, right in key.items() if right and roles[name] == "item"
         )

@@ -14,11 +14,13 @@ from ogive.server.workbench.wording import BROWSER, Options
 
 type Control = Literal["choice", "number", "text", "lines", "file", "text or file"]
 
+_SELDOM_NEEDED = ("A table of items with slopes", "Large data", "Other options", "Output")
 BANKS = (FILE, "bank", "anchors")
 # The declared help lists the codes of the choices, where a form shows their names.
 _HELP = frozendict(
     file="That of a run, or a table of items.",  # only `simulate` shows it
     model="The default suits most data.",
+    stop_se="Leave the length blank, and each test ends once the measure is this precise.",
     estimator="How each person is measured.",
     method="The default suits most data.",
     key="The right answers, as q1=B,q2=A|C. Or upload a table of item and key.",
@@ -83,7 +85,7 @@ def _field(verb: Verb, name: str, value: Any, files: Mapping[str, str]) -> Field
     return Field(
         name=name,
         label=label("bank" if name == FILE else name),
-        help=words + (" Put several on separate lines." if control == "lines" else ""),
+        help=words + (" It takes several lines." if control == "lines" else ""),
         control=control,
         value=_text(value),
         choices=_choices(declared) if control == "choice" else files if "file" in control else {},
@@ -117,7 +119,8 @@ def form_of(
         if name in declarations(ReadOptions) and verb.name != "inspect":
             heading = "How the file is read"
         folded.setdefault(heading, []).append(field)
-    return Form(shown, folded)
+    in_order = sorted(folded, key=lambda heading: heading in _SELDOM_NEEDED)
+    return Form(shown, {heading: folded[heading] for heading in in_order})
 
 
 def sent_options(verb: Verb, sent: Mapping[str, list[str]]) -> dict[str, list[str]]:
