@@ -93,7 +93,7 @@ def test_a_survey_export_becomes_a_mended_calibration(visit, server, accessible,
     assert len(pd.read_csv(downloads / "items.csv")) == 12
 
     press(page, "Compare the two", "link")
-    expect(page.locator(".differs", has_text="Leave out")).to_contain_text("Q1_11")
+    expect(page.get_by_role("row", name="Leave out")).to_contain_text("Q1_11")
     accessible(page)
     press(page, "Run 1: Calibrate", "link")
     page.get_by_role("link", name="Read the report").click()
