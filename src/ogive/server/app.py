@@ -1,5 +1,7 @@
 """The web application: its routes, behind the gate, and its answers to errors."""
 
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from functools import partial
 from typing import Any
 
@@ -10,16 +12,21 @@ from ogive.server.gate import Gate
 from ogive.server.routes import (
     account_api,
     account_pages,
+    analysis_api,
     class_list_api,
     class_list_pages,
     class_pages,
     colleague_pages,
+    data_pages,
+    data_uploads,
     draft_pages,
     editor_pages,
     join_pages,
     json_api,
     learner_pages,
+    loop_pages,
     mending_pages,
+    run_pages,
     sharing_pages,
     sign_in_pages,
     teacher_pages,
@@ -32,6 +39,7 @@ from ogive.version import __version__
 ROUTERS = (
     json_api.router,
     class_list_api.router,
+    analysis_api.router,
     join_pages.router,
     learner_pages.router,
     class_list_pages.router,
@@ -46,6 +54,10 @@ ROUTERS = (
     editor_pages.public,
     class_pages.router,
     mending_pages.router,
+    data_pages.router,
+    data_uploads.router,
+    run_pages.router,
+    loop_pages.router,
 )
 
 
@@ -61,6 +73,12 @@ def _described(app: FastAPI) -> dict[str, Any]:
     return document | {"security": [{"bearer": []}]}
 
 
+@asynccontextmanager
+async def _running_analyses(app: FastAPI) -> AsyncIterator[None]:
+    with app.state.services.analyses.working():
+        yield
+
+
 def create_app(database: Database) -> FastAPI:
     """The application, on a database that has been migrated and has its secret."""
     # FastAPI's own documentation pages would load scripts from another host.
@@ -70,6 +88,7 @@ def create_app(database: Database) -> FastAPI:
         openapi_url="/api/openapi.json",
         docs_url=None,
         redoc_url=None,
+        lifespan=_running_analyses,
     )
     app.state.services = services = Services(database)
     for router in ROUTERS:

@@ -9,6 +9,7 @@ from ogive.server.accounts.api_tokens import ApiTokens
 from ogive.server.accounts.ownership import Ownership
 from ogive.server.accounts.roster import Roster
 from ogive.server.accounts.signing_in import SigningIn
+from ogive.server.analyses.service import Analyses
 from ogive.server.entry.access import Access
 from ogive.server.storage.catalogue import Catalogue
 from ogive.server.storage.class_lists import ClassLists
@@ -35,6 +36,8 @@ class Services:
         self.ownership = Ownership(database)
         self.roster = Roster(self.ownership)
         self.ownership.register(kind_of_tests(self.sittings, self.class_lists))
+        self.analyses = Analyses(database)
+        self.ownership.register(self.analyses.kind)
 
     def address(self, request: Request) -> str:
         return self.access.address(request.client.host if request.client else "")
