@@ -5,7 +5,7 @@ from importlib import resources
 from pathlib import Path
 
 EXAMPLES = Path(str(resources.files("ogive.examples")))
-PATIENCE_SECONDS = 240
+PATIENCE_SECONDS = 120
 # It takes minutes, and little memory.
 ENDLESS = {"verb": "simulate", "examinees": "1000000", "length": "40", "rule": "mi,kl"}
 

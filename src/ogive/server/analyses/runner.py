@@ -72,7 +72,7 @@ class Runner:
                 if time.time() - swept > _SWEEP_SECONDS:
                     swept = time.time()
                     self.folders.sweep()
-            except exc.SQLAlchemyError, OSError:
+            except Exception:  # whatever it is, later runs must not wait for ever
                 _log.exception("The queue of analyses cannot be read.")
                 self._stopping.wait(5 * _POLL_SECONDS)
 
@@ -118,7 +118,7 @@ class Runner:
     def _folder(self, row: Row[Any], claim: str) -> Path:
         return self.folders.of_run(row.data_set, row.id) / claim
 
-    def _change(self, claim: str, *conditions: ColumnElement[bool], **values: Any) -> bool:
+    def _change(self, claim: str, /, *conditions: ColumnElement[bool], **values: Any) -> bool:
         """Change the run, if the claim on it still holds."""
         held = update(runs).where(runs.c.claim == claim, runs.c.status == "running", *conditions)
         return bool(self.database.write(held.values(values)))
