@@ -4,14 +4,19 @@ The routes are read from the application. A new parameter of a path needs a valu
 """
 
 import re
+from contextlib import nullcontext
 
 import pytest
+from analysing import ended, started
 from fastapi.routing import iter_route_contexts
 from fastapi.testclient import TestClient
 from serving import bearer, in_process, opened, reply_to, sit, skill_test
 from signed_in_teachers import colleague, first_teacher, form_token, send
 from sqlalchemy import text
 
+from ogive.server.analyses.records import DATA_SET
+from ogive.server.analyses.service import Analyses
+from ogive.server.gate import STREAMED
 from ogive.server.storage.tables import schema
 
 PUBLIC = {
@@ -32,8 +37,16 @@ PRIVATE = "Private"
 
 
 @pytest.fixture
-def server(database):
+def has_results():
+    """Whether the analysis is run. If not, it stays in the queue."""
+    return False
+
+
+@pytest.fixture
+def server(database, has_results, monkeypatch):
     """The first teacher has one of everything, and `places` says where."""
+    if not has_results:
+        monkeypatch.setattr(Analyses, "working", lambda analyses: nullcontext())
     with in_process(database) as server:
         server.first = first = first_teacher(server)
         server.test = test = opened(first, skill_test() | {"title": f"{PRIVATE} sums"})
@@ -43,8 +56,16 @@ def server(database):
         )
         sit(server.anyone, server.other_sitting, [1, 0] * 3)
         page = send(first, "/teacher/account/tokens", name=f"{PRIVATE} platform").text
-        server.things = {"test": test["id"]}
+        upload = (f"{PRIVATE}.csv", b"person,a,b,c\n1,1,0,0\n2,1,1,0\n3,0,1,1\n4,1,0,1\n5,0,1,0\n")
+        run = started(first, "calibrate", upload)
+        if has_results:
+            assert ended(first, run)["status"] == "finished"
+        data_set = first.get(f"/api/analyses/{run}").json()["data_set"]
+        server.things = {"test": test["id"], DATA_SET: data_set}
         server.places = {
+            "data_set": data_set,
+            "run": run,
+            "verb": "calibrate",
             "test": test["id"],
             "sitting": server.sitting["id"],
             "api_token": re.search(r"/tokens/(\w+)/revoke", page)[1],
@@ -64,7 +85,9 @@ def routes(server):
         for method in route.methods or ():
             if route.path not in PUBLIC:
                 for sort, thing in server.things.items():
-                    address = route.path_format.format(**server.places, sort=sort, thing=thing)
+                    name = f"{PRIVATE}.csv" if "{data_set}" in route.path else "report.html"
+                    places = server.places | {"sort": sort, "thing": thing, "name": name}
+                    address = route.path_format.format(**places)
                     found.add((method, route.path, address))
     assert len(found) > 80
     return sorted(found)
@@ -79,6 +102,8 @@ def contents(server):
 def ask(client, method, address, token="", **options):
     is_api = address.startswith("/api/")
     body = {"json": {"position": 1, "skip": True}} if is_api else {"data": {"token": token}}
+    if method == "POST" and address in STREAMED:
+        body = {"data": {"token": token}, "files": {"other": ("a.csv", b"")}}
     return client.request(method, address, follow_redirects=False, **body, **options)
 
 
@@ -110,10 +135,12 @@ def test_as_another_teacher(server):
             absent = ask(other, method, re.sub(r"[0-9a-f]{16,}", "0" * 16, address), token)
             assert (reply.status_code, reply.text) == (404, absent.text), (method, path)
         else:
-            assert reply.status_code in (200, 422), (method, path)
+            assert reply.status_code in (200, 404, 422), (method, path)  # its form is empty
     assert contents(server) == before
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("has_results", [True])
 def test_a_colleague_reads_what_the_owner_does_while_it_is_shared(server):
     """So the refusals above are not those of addresses that lead nowhere."""
     other = colleague(server, "Second")
@@ -134,6 +161,7 @@ def test_a_colleague_reads_what_the_owner_does_while_it_is_shared(server):
     owners = statuses(server.first)
     # Only a test without a bank has a class's bank.
     assert all("bank" in address for address in addresses if owners[address] == 404), owners
+    assert set(statuses(other).values()) == {404}
     share(["second"])
     assert statuses(other) == owners
     share([])
