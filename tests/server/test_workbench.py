@@ -19,7 +19,7 @@ from ogive.server.workbench.columns import Column, corrected
 from ogive.server.workbench.fields import form_of, sent_options
 from ogive.server.workbench.labels import TASKS
 from ogive.server.workbench.pooling import pool
-from ogive.server.workbench.wording import reworded
+from ogive.server.workbench.wording import button_words, reworded
 
 ITEMS = [{"item": f"q{n}", "text": f"Sum {n}?", "options": "x|y|z", "key": "B"} for n in range(4)]
 
@@ -64,6 +64,11 @@ def test_messages_name_the_forms_labels():
         "See “Stop at a standard error: 0.3” and “Header row: no”."
     )
     assert reworded("a--key and --other stay") == "a--key and --other stay"
+
+
+def test_a_button_counts_the_names_that_it_cannot_show():
+    names = ",".join(f"question{n}" for n in range(10, 40))
+    assert button_words({"drop": names}).endswith("question13, question14 and 25 more")
 
 
 def test_roles_and_keys_become_options():

@@ -21,6 +21,7 @@ _HELP = frozendict(
     file="That of a run, or a table of items.",  # only `simulate` shows it
     model="The default suits most data.",
     stop_se="Leave the length blank, and each test ends once the measure is this precise.",
+    q="A table with a row for each item, and a column of 0 and 1 for each skill.",
     estimator="How each person is measured.",
     method="The default suits most data.",
     key="The right answers, as q1=B,q2=A|C. Or upload a table of item and key.",

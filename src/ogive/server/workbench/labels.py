@@ -54,6 +54,7 @@ _LABELS = frozendict(
     string="Column of all responses",
     long="Long layout",
     q="Q-matrix",
+    compare="Models to compare",
     dif="Groups to check for fairness",
     facets="Raters and other facets",
     drop="Leave out",

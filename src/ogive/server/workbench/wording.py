@@ -11,13 +11,14 @@ from functools import cache
 from typing import Any
 
 from ogive.core.advice import SHELL, Wording
+from ogive.core.errors import listing
 from ogive.server.analyses.records import Run
 from ogive.server.analyses.verbs import VERBS
 from ogive.server.workbench.labels import label, value_words
 
 type Options = Mapping[str, Any]
 
-_LONGEST_VALUE = 60
+_LONGEST_IN_TEXT, _LONGEST_ON_BUTTON = 400, 60
 # What a button says, where that is better than the option's label and value.
 _ACTIONS = frozendict(
     drop="Leave out {}",
@@ -39,8 +40,13 @@ _REPEATS = frozendict(
 )
 
 
-def _shortened(words: str) -> str:
-    return words if len(words) <= _LONGEST_VALUE else f"{words[: _LONGEST_VALUE - 1]}…"
+def _shortened(words: str, longest: int) -> str:
+    """A long list of names is cut between two of them, and says how many more there are."""
+    if len(words) <= longest:
+        return words
+    if not (shown := words[:longest].split(",")[:-1]):
+        return f"{words[: longest - 1]}…"
+    return listing(words.split(","), len(shown))
 
 
 class BrowserWording(Wording):
@@ -50,7 +56,7 @@ class BrowserWording(Wording):
         return f"“{label(name)}”"
 
     def setting(self, name: str, value: object) -> str:
-        return f"“{label(name)}: {_shortened(value_words(name, value))}”"
+        return f"“{label(name)}: {_shortened(value_words(name, value), _LONGEST_IN_TEXT)}”"
 
     def together(self, settings: list[str]) -> str:
         return " and ".join(settings)
@@ -63,7 +69,7 @@ def button_words(fix: Options) -> str:
     """What pressing a fix's button does."""
     actions = []
     for name, value in fix.items():
-        words = _shortened(value_words(name, value))
+        words = _shortened(value_words(name, value), _LONGEST_ON_BUTTON)
         if name == "repeats" and value in _REPEATS:
             actions.append(_REPEATS[value])
         elif name in _ACTIONS:
