@@ -148,7 +148,7 @@ class Analyses:
 
     def _data_sets(self, wanted: ColumnElement[bool]) -> list[DataSet]:
         rows = self.database.rows(
-            select(data_sets, owners.c.account.label("owner"), data_files.c["name", "size"])
+            select(data_sets, owners.c.account.label("owner"), *data_files.c["name", "size"])
             .select_from(OWNED.join(data_files))
             .where(wanted)
             .order_by(data_sets.c.created.desc(), data_files.c.name)
