@@ -43,8 +43,9 @@ def has_results():
 
 
 @pytest.fixture
-def server(database, has_results, monkeypatch):
+def server(database, has_results, monkeypatch, tmp_path):
     """The first teacher has one of everything, and `places` says where."""
+    monkeypatch.setenv("OGIVE_FILES", str(tmp_path / "files"))
     if not has_results:
         monkeypatch.setattr(Analyses, "working", lambda analyses: nullcontext())
     with in_process(database) as server:
