@@ -8,6 +8,7 @@ from pathlib import Path
 
 from benchmarks import (
     adaptive,
+    analyses,
     assembly,
     dimensions,
     doors,
@@ -37,6 +38,7 @@ FAMILIES = (
     adaptive,
     paper,
     server,
+    analyses,
     national,
     doors,
 )

@@ -22,6 +22,7 @@ from ogive.server.routes.pages import cause, go_to
 from ogive.server.routes.teacher_forms import Fields, teacher_page, teacher_router
 from ogive.server.schemas import Name, Settings, TestDetails
 from ogive.server.services import Id, Server, Services
+from ogive.server.storage.catalogue import TEST
 from ogive.server.storage.uploads import Upload, Uploads
 
 _ITEMS_ON_A_PAGE = 100
@@ -49,8 +50,11 @@ def _home(
     typed: FormData | None = None,
     kept: Sequence[Upload] = (),
 ) -> Response:
-    tests = server.tests.listed()
-    return teacher_page(request, "tests", error, tests=tests, typed=typed or {}, kept=kept)
+    tests = server.tests.listed(request.state.account.id)
+    sharers = server.ownership.sharers(TEST, request.state.account.id)
+    return teacher_page(
+        request, "tests", error, tests=tests, sharers=sharers, typed=typed or {}, kept=kept
+    )
 
 
 @router.get("")
@@ -95,12 +99,14 @@ def _material(uploads: Uploads, sheet: str) -> Material:
 
 @router.post("/tests")
 def create(request: Request, server: Server, form: Fields) -> Response:
-    uploads = Uploads(server.tests.database, form)
+    uploads = Uploads(server.database, request.state.account.id, form)
     test = draft_id(form, *uploads.fingerprint())
     try:
         title, sheet = title_in(form), str(form.get("sheet", "")).strip()
         settings = Settings.model_validate({"length": form.get("length") or None})
-        server.tests.create(title, _material(uploads, sheet), settings, test)
+        server.tests.create(
+            request.state.account.id, title, _material(uploads, sheet), settings, test
+        )
     except (InputError, ValidationError) as error:
         if not server.tests.has(test):  # or else the first click has used the kept files
             return _home(request, server, cause(error), form, uploads.hold())
@@ -133,6 +139,7 @@ def draft_page(
         "draft",
         error,
         test=details,
+        owner=server.ownership.owner(TEST, details.id),
         delivery=delivery,
         examinees=EXAMINEES,
         no_verdicts=obstacle(delivery.material.questions),

@@ -29,8 +29,8 @@ from ogive.server.schemas import (
     TestDetails,
     TestSummary,
 )
-from ogive.server.services import Id, Server, Services
-from ogive.server.storage.catalogue import DRAFT
+from ogive.server.services import Id, Server, Services, Teacher
+from ogive.server.storage.catalogue import DRAFT, TEST
 from ogive.server.storage.mending import amend
 
 router = APIRouter(prefix="/api", responses={"4XX": {"model": Problem}})
@@ -53,7 +53,7 @@ def _started(server: Services, record: Record, for_teacher: bool) -> StartedSitt
 def answer(sitting: Id, given: Answer, request: Request, server: Server) -> SittingView:
     """Store an answer, and get the next item or the result. Sending it again is harmless."""
     if given.score is not None and not request.state.is_teacher:
-        raise RefusalError(403, "Only the teacher's secret may send a score.")
+        raise RefusalError(403, "Only a teacher's token or secret may send a score.")
     return server.sittings.answer(sitting, given, request.state.visit).view(
         request.state.is_teacher
     )
@@ -102,12 +102,12 @@ def join(given: Joining, request: Request, server: Server) -> StartedSitting:
 
 
 @router.get("/tests")
-def list_tests(server: Server) -> Sequence[TestSummary]:
-    return server.tests.listed()
+def list_tests(server: Server, account: Teacher) -> Sequence[TestSummary]:
+    return server.tests.listed(account.id)
 
 
 @router.post("/tests", status_code=201)
-def create_test(given: NewTest, server: Server) -> TestDetails:
+def create_test(given: NewTest, server: Server, account: Teacher) -> TestDetails:
     """Make a draft, with its simulated accuracy."""
     bank = (
         parse_bank(json.dumps(given.bank), "bank")
@@ -115,7 +115,8 @@ def create_test(given: NewTest, server: Server) -> TestDetails:
         else _table(given.bank)
     )
     material = Material.read(bank, _table(given.items), _table(given.blueprint), given.pictures)
-    return server.tests.details(server.tests.create(given.title, material, given.settings))
+    test = server.tests.create(account.id, given.title, material, given.settings)
+    return server.tests.details(test)
 
 
 @router.get("/tests/{test}")
@@ -155,8 +156,9 @@ def amend_test(test: Id, given: Amendment, server: Server) -> Sequence[RecordedA
 
 
 @router.delete("/tests/{test}", status_code=204)
-def delete_test(test: Id, server: Server) -> None:
-    """Delete a test with all its sittings."""
+def delete_test(test: Id, server: Server, account: Teacher) -> None:
+    """Delete a test with all its sittings. Only its owner may."""
+    server.ownership.require(TEST, test, account.id, as_owner=True)
     server.tests.delete(test)
 
 
