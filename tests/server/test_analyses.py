@@ -8,7 +8,7 @@ from typing import Annotated, TypedDict
 import pytest
 import typer
 from analysing import analysed, downloads, ended, example, send
-from serving import in_process
+from serving import bearer, in_process
 
 from ogive.cli.main import app
 from ogive.core.advice import SHELL
@@ -21,9 +21,10 @@ from ogive.server.analyses.folders import safe_name
 from ogive.server.analyses.orders import LEASE, WORK, Order
 from ogive.server.analyses.service import MOST_UNDER_WAY, Analyses
 from ogive.server.analyses.verbs import VERBS, Verb
+from ogive.server.entry.access import digest
 from ogive.server.refusals import RefusalError
 from ogive.server.storage.database import Database
-from ogive.server.storage.tables import accounts
+from ogive.server.storage.tables import accounts, api_tokens
 
 TINY = ("tiny.csv", b"id,a,b,c\n1,1,0,0\n2,1,1,0\n3,0,1,1\n4,1,0,1\n")
 slow = pytest.mark.slow
@@ -163,7 +164,7 @@ def test_a_new_option_is_closed_unless_it_is_known_to_be_text_or_an_upload():
         ({"anchors": f"tiny.csv#a+{example('pool')}"}, "takes a file that you upload"),
         ({"scheduler": "anything"}, "has no option 'scheduler'"),
         ({"out": "here"}, "has no option 'out'"),
-        ({"method": "guess"}, "method must be one of"),
+        ({"points": "half"}, "points must be one of"),
         ({"model": ["2pl", "3pl"]}, "more than once"),
         ({"seed": "1.5"}, "seed must be a whole number"),
         ({"tolerance": "nan"}, "tolerance must be a number"),
@@ -256,11 +257,20 @@ def test_only_the_owner_and_those_it_is_shared_with_see_a_run(server):
     done = analysed(server.teacher, "inspect", TINY)
     path = f"/api/analyses/{done['id']}"
     server.database.write(accounts.insert().values(id="b", name="b", name_key="b", created=""))
-    with pytest.raises(RefusalError, match="no such analysis"):
-        server.analyses.run_for("b", done["id"])
+    token = {"id": "t", "token_hash": digest("of b"), "name": "", "created": "", "account": "b"}
+    server.database.write(api_tokens.insert().values(token))
+
+    def statuses():
+        calls = [("GET", ""), ("GET", "/files/columns.csv"), ("POST", "/cancel"), ("DELETE", "")]
+        return [
+            server.anyone.request(method, path + rest, headers=bearer("of b")).status_code
+            for method, rest in calls
+        ]
+
+    assert statuses() == [404] * 4
     assert server.analyses.data_sets("b") == []
     server.app.state.services.ownership.share("data", done["data_set"], "b")
-    assert server.analyses.run_for("b", done["id"]).status == "finished"
+    assert statuses() == [200, 200, 200, 403]
     assert server.anyone.get(f"{path}/files/columns.csv").status_code == 401
     for name in ("tiny.csv", "..%2Ftiny.csv", "%2E%2E", "lease"):
         assert server.teacher.get(f"{path}/files/{name}").status_code == 404
