@@ -29,12 +29,17 @@ function takeDrops(form) {
 // Without this script, the page reloads itself.
 async function watch(panel) {
   const [words, bar] = [panel.querySelector("[role=status]"), panel.querySelector("progress")];
+  // A reload would call off a link or a button that was pressed just before it.
+  let isLeaving = false;
+  addEventListener("beforeunload", () => (isLeaving = true));
+  addEventListener("pageshow", () => (isLeaving = false));
   for (let seconds = 0.1; ; seconds = Math.min(1.2 * seconds, 2)) {
     await pause(seconds);
     const reply = await ask(panel.dataset.watch).catch(() => null);
-    if (reply?.status >= 400 && reply.status < 500) return location.reload();
     const state = reply?.ok ? await reply.json().catch(() => null) : null;
-    if (state && !state.is_under_way) return location.reload();
+    if (isLeaving) continue;
+    const isRefused = reply?.status >= 400 && reply.status < 500;
+    if (isRefused || (state && !state.is_under_way)) return location.reload();
     const doing = state?.doing ?? "The server is not answering. Still trying…";
     if (words.textContent !== doing) words.textContent = doing;
     if (state?.share == null) bar.removeAttribute("value");
