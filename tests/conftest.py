@@ -28,6 +28,12 @@ def pytest_runtest_setup(item):
         pytest.skip("it is slow; pass --slow, as CI does")
 
 
+@pytest.fixture(autouse=True, scope="session")
+def server_files(tmp_path_factory):
+    """A server on PostgreSQL would otherwise keep its uploads in the working folder."""
+    os.environ["OGIVE_FILES"] = str(tmp_path_factory.mktemp("server-files"))
+
+
 def lacking(reason):
     """CI has everything, so there a skip would hide a fault."""
     (pytest.fail if os.environ.get("OGIVE_TEST_EVERYTHING") else pytest.skip)(reason)

@@ -161,6 +161,7 @@ def _read(
 def _against_streaming(options: _Options) -> dict[str, object]:
     """The options that rule streaming out, by their wording. Those not given are None."""
     method = options["method"]
+    require_choice("method", method, METHODS)
     is_approximate = method is not None and METHODS[method].is_approximate
     return {
         option("dimensions"): options["dimensions"],

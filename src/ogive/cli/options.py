@@ -13,10 +13,8 @@ from typer.core import TyperCommand
 from ogive.core.advice import SHELL
 from ogive.core.errors import InputError
 from ogive.core.options.declaring import Declaration, Group, declarations
-from ogive.core.options.values import Codes, Cuts, Names, Orders, Persons, Specs
-
-# Options of these types may be typed several times. The values are joined by commas, or listed.
-_JOINED, _LISTED = (Names, Cuts), (Specs, Orders, Codes)
+from ogive.core.options.typed import JOINED, LISTED, typed_value
+from ogive.core.options.values import Orders, Persons, Specs
 
 
 class Command(TyperCommand):
@@ -128,22 +126,16 @@ def _typed_as(declared: Declaration) -> Any:
     if declared.plain_type:
         return declared.plain_type
     first = declared.types[0]
-    if first in (*_JOINED, *_LISTED):
+    if first in (*JOINED, *LISTED):
         return list[str]
     return str if first in (str, Persons) else Path
 
 
 def _verb_value(declared: Declaration, typed: Any) -> Any:
     """What the verb is given for what Typer read. None means that it was not typed."""
-    first = declared.types[0]
-    if first in _JOINED:
-        return ",".join(typed or ()) or None
-    if first in _LISTED:
-        return list(typed or ()) or None
-    if first is Persons:
-        digits = re.fullmatch(r"-?(\d{1,18}|\d{1,3}([,_]\d{3}){1,5})", typed or "")
-        return int(digits[0].replace(",", "")) if digits else typed
-    return typed
+    if declared.types[0] in (*JOINED, *LISTED):
+        return typed_value(declared, typed or ()) or None
+    return typed_value(declared, [typed]) if declared.types[0] is Persons else typed
 
 
 def _call(
