@@ -43,6 +43,7 @@ def saved(frame, name, kept, **options):
     ("name", "top", "lowest"),
     [("steps.csv", 3, 1), ("steps.csv", 1, 0), ("items.csv", 1, 0), ("items.csv", 1, 1)],
 )
+@pytest.mark.slow
 def test_units_and_reversals_are_repeated(kept, options, name, top, lowest):
     frame = simulate(1, 200, (top,) * 6)[0] + lowest
     result, path = saved(frame, name, kept, **options)

@@ -69,6 +69,7 @@ def test_a_harder_booklet_for_the_higher_grade():
 @pytest.mark.parametrize(
     ("persons", "booklets", "length"), [(30, 2, 14), (120, 12, 4), (600, 8, 6), (80, 0, 8)]
 )
+@pytest.mark.slow
 def test_random_booklets_never_trigger_the_question(persons, booklets, length):
     for seed in range(40):
         rng, _, _, frame = bank_and_answers(seed, persons, 24)

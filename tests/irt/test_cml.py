@@ -177,6 +177,7 @@ def test_andersens_statistic_matches_psychotools():
     )
 
 
+@pytest.mark.slow
 def test_andersens_test_holds_its_level_and_finds_unequal_slopes():
     def p(frame):
         return diagnostics.andersen(ogive.calibrate(frame, method="cml"))["p"][0]

@@ -180,6 +180,7 @@ def test_anchors_keep_their_values_and_set_the_origin_and_the_unit(tmp_path):
 
 
 @pytest.mark.parametrize("model", ["2pl", "3pl", "gpcm", "grm"])
+@pytest.mark.slow
 def test_a_class_of_25_gets_finite_slopes_and_the_steadied_are_named(model):
     named = 0
     for seed in range(3):

@@ -90,6 +90,7 @@ def test_the_report_works_offline(tmp_path, browser, case, width):
 
 
 @pytest.mark.parametrize("width", [1000, 360])
+@pytest.mark.slow
 def test_the_report_of_a_diagnosis_works_offline(tmp_path, browser, width):
     with opened(browser, hostile_skills(), tmp_path, width) as page:
         assert set(HOSTILE) <= set(page.locator("td").all_text_contents())
@@ -100,6 +101,7 @@ def test_the_report_of_a_diagnosis_works_offline(tmp_path, browser, width):
     ("make", "figures"),
     [(simulated_skills, 4), (simulated_scale, 4), (study, 1), (methods, 4), (constructs, 6)],
 )
+@pytest.mark.slow
 def test_the_other_reports_work_offline_on_a_phone(tmp_path, browser, make, figures):
     with opened(browser, make(), tmp_path, 360, figures) as page:
         assert set(HOSTILE) & set(page.locator("td").all_text_contents())

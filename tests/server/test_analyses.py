@@ -70,6 +70,7 @@ def stored(analyses):
         ),
     ],
 )
+@pytest.mark.slow
 def test_the_downloads_are_those_of_the_shown_command(server, run, verb, file, options):
     done = analysed(server.teacher, verb, example(file), **options)
     assert done["status"] == "finished", done["stop"]

@@ -49,7 +49,7 @@ def test_from_upload_to_download(browser, tmp_path):
         teacher = visitor(1200)
         teacher.goto(server.lines["Teachers"])
         teacher.get_by_label("Secret").fill(server.secret)
-        teacher.get_by_role("button", name="Sign in").click()
+        teacher.get_by_role("button", name="Use the secret").click()
         expect(teacher.get_by_role("table")).to_contain_text("invented parameters")
         for name in ("no keys.csv", "items.xlsx"):
             teacher.get_by_label("Title").fill(f"Sums {MARKUP}")

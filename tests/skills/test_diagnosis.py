@@ -78,6 +78,7 @@ def test_every_model_recovers_its_parameters(model):
     ("model", "population"),
     [("dina", "saturated"), ("gdina", "higher-order"), ("llm", "saturated")],
 )
+@pytest.mark.slow
 def test_intervals_cover(model, population):
     covered = []
     for seed in range(30):
@@ -239,6 +240,7 @@ def test_accuracy_against_the_truth():
     ("truth", "fitted"),
     [("dina", "dina"), ("dina", "gdina"), ("gdina", "gdina"), ("acdm", "gdina")],
 )
+@pytest.mark.slow
 def test_q_validation_finds_planted_errors_and_spares_correct_rows(truth, fitted):
     found, blamed = [], []
     for seed in range(25):
@@ -353,6 +355,7 @@ def test_other_refusals_and_an_unfinished_fit():
     st.integers(1, 25),
     st.sampled_from(["saturated", "independent", "higher-order"]),
 )
+@pytest.mark.slow
 def test_a_tiny_class_gets_a_whole_report(seed, model, persons, population):
     frame, q, _, _ = sample(seed, model, persons, 11, 3)
     result = ogive.diagnose(

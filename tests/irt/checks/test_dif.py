@@ -184,6 +184,7 @@ def test_the_default_fields_describe_the_persons(run, tmp_path):
         ({"by_age": 0.6, "shifts": (1,)}, ["--split", "q8:gender"], ["drop"]),
     ],
 )
+@pytest.mark.slow
 def test_the_advice_works_as_printed(run, tmp_path, faults, earlier, options):
     sample(8, **faults).to_csv(tmp_path / "data.csv", index=False)
 
