@@ -28,7 +28,7 @@ def pytest_runtest_setup(item):
         pytest.skip("it is slow; pass --slow, as CI does")
 
 
-@pytest.fixture(autouse=True, scope="session")
+@pytest.fixture(autouse=True, scope="module")
 def server_files(tmp_path_factory):
     """A server on PostgreSQL would otherwise keep its uploads in the working folder."""
     os.environ["OGIVE_FILES"] = str(tmp_path_factory.mktemp("server-files"))

@@ -376,6 +376,18 @@ def _(chart, result):
     same(points, persons[["wle", "wle_se"]].drop_duplicates(), x="wle", y="wle_se")
 
 
+def two_sittings():
+    bank = pd.DataFrame({"item": list("abcdefgh"), "difficulty": np.linspace(-1, 1, 8)})
+    sittings = (ogive.generate(bank, persons=40, seed=seed).responses for seed in (1, 2))
+    return ogive.change(*sittings, bank)
+
+
+@checks("before_and_after", two_sittings)
+def _(chart, result):
+    pairs = result.persons[["before", "after"]].round(2).drop_duplicates()
+    same(drawn(chart, "circle"), pairs, x="before", y="after")
+
+
 def two_forms():
     bank = pd.DataFrame({"item": list("abcdefghijkl"), "difficulty": np.linspace(-1, 1.2, 12)})
     return ogive.assemble(bank, length=4, forms=2)

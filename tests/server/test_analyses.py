@@ -222,6 +222,7 @@ def test_an_uploads_name_is_only_a_name(sent, kept):
 
 def test_a_form_that_is_cut_short_or_too_large_is_not_kept(tmp_path, monkeypatch):
     monkeypatch.setenv("OGIVE_ANALYSIS_SETTINGS", '{"upload_megabytes": 1}')
+    monkeypatch.setenv("OGIVE_FILES", str(tmp_path / "files"))
     with in_process(str(tmp_path / "ogive.db")) as server:
         reply = send(server.teacher, "inspect", ("large.csv", b"1" * (2**20 + 1)))
         assert (reply.status_code, "limit of 1 MB" in reply.text) == (413, True)

@@ -8,13 +8,11 @@ effect that all of a person's ratings share, such as that of their only essay, l
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
 from itertools import combinations, combinations_with_replacement
 
 import numpy as np
 import pandas as pd
 
-from ogive.irt.models.categories import central_moments
 from ogive.numerics.arrays import Flags, Floats, Ints, ratio, totals
 from ogive.raters.fitting import FacetFit
 from ogive.raters.ratings import Ratings, crossed
@@ -24,6 +22,7 @@ _SURE_Z = 2
 # So many ratings must share an effect with another, and so many persons must have it twice.
 _FEWEST = 10
 _COLLINEAR = 1e-6
+_PIECE = 1 << 16
 _LEAST_INFORMATION = 1e-9
 
 # The places of the facets whose elements some ratings of one person have in common.
@@ -90,7 +89,12 @@ class Dependence:
 
 def rating_moments(fit: FacetFit) -> tuple[Floats, Floats]:
     """Each rating's residual and information, at its person's MLE."""
-    mean, variance = central_moments(fit.chances, 2)[:2]
+    persons = np.nan_to_num(fit.persons)[fit.ratings.persons.of_rating]
+    mean, variance = np.empty((2, len(persons)))
+    for first in range(0, len(persons), _PIECE):
+        piece = slice(first, first + _PIECE)
+        moments = fit.items.expected_and_information(fit.layout.item[piece], persons[piece])
+        mean[piece], variance[piece] = moments
     return fit.layout.scores - mean, np.maximum(variance, _LEAST_INFORMATION)
 
 
@@ -114,15 +118,27 @@ class _Sums:
         self.counts: Floats = self.heads[persons.of_rating]
         # An effect of no facet at all would be the person, so this key is free for single ratings.
         self.single: Effect = frozenset([-1])
-        self.cluster, self.pooled = cache(self._cluster), cache(self._pooled)
-        self.squares = cache(lambda effect: persons.sums(information * self.pooled(effect)))
+        self._clusters: dict[Effect, Ints] = {}
+        self._squares: dict[Effect, Floats] = {}
 
-    def _cluster(self, effect: Effect) -> Ints:
+    def cluster(self, effect: Effect) -> Ints:
+        """(ratings,) a number for each, shared by those that share the effect."""
         if effect >= self.single:
             return np.arange(len(self.ratings))
-        return crossed([self.ratings.persons, *(self.ratings.facets[n] for n in effect)])[0]
+        if effect not in self._clusters:
+            facets = [self.ratings.persons, *(self.ratings.facets[n] for n in effect)]
+            self._clusters[effect] = crossed(facets)[0].astype(np.int32)
+        return self._clusters[effect]
 
-    def _pooled(self, effect: Effect) -> Floats:
+    def squares(self, effect: Effect) -> Floats:
+        """(persons,) the summed squares of the information in each cluster."""
+        if effect not in self._squares:
+            self._squares[effect] = self.ratings.persons.sums(
+                self.information * self.pooled(effect)
+            )
+        return self._squares[effect]
+
+    def pooled(self, effect: Effect) -> Floats:
         """(ratings,) the information of all those that share the effect with each."""
         if effect >= self.single:
             return self.information
