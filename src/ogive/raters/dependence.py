@@ -189,7 +189,8 @@ def estimate_dependence(fit: FacetFit) -> Dependence:
 
     variance = variances[0] * sums.total
     for place in kept[1:]:
-        variance += variances[place] * sums.squares(terms[place])
+        if (term := terms[place]) is not None:
+            variance += variances[place] * sums.squares(term)
     inflation = np.maximum(variance / sums.total, 1)
     rows, of_marking = [], 0.0
     for effect in effects:

@@ -33,7 +33,6 @@ TABLES_OF: dict[str, tuple[ResultTable, ...]] = {
         *dimensions.TABLES,
         *dimension_checks.TABLES,
         *marking.OF_CALIBRATIONS,
-        *dimensions.TABLES,
     ),
     "inspect": (INSPECTED, *marking.OF_PLANS),
     "compare": comparison.TABLES,
