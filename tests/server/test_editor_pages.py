@@ -118,7 +118,7 @@ def test_the_pages_for_signing_in_and_for_a_refusal(server, visit, accessible):
     page.goto(server.lines["Teachers"])
     accessible(page)
     page.get_by_label("Secret").fill("a guess")
-    press(page, "button", "Sign in")
+    press(page, "button", "Use the secret")
     expect(page.get_by_role("alert")).to_have_text("That is not the secret.")
     accessible(page)
     accessible(sign_in(page, server))
