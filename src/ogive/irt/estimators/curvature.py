@@ -142,12 +142,15 @@ class ObservedCurvature:
     def __init__(
         self, point: Evaluation, parameters: Parameters, moving: Flags, exact: bool
     ) -> None:
-        complete = point.complete().over(parameters.design).toarray()
         if parameters.is_narrow and point.narrow_missing:
+            complete = point.complete().over(parameters.design).toarray()
             missing = point.narrow_missing(parameters.design, exact)
-        else:
-            transposed = parameters.varying_transposed
-            missing = transposed @ (transposed @ point.missing(parameters.varying, exact)).T
+        else:  # for a short test, sparse products would cost more than all the rest
+            varying, transposed = parameters.varying, parameters.varying_transposed
+            over_terms = np.zeros((len(varying), len(varying)))
+            point.complete().add_to(over_terms, varying, len(parameters.offset))
+            complete = transposed @ (transposed @ over_terms).T
+            missing = transposed @ (transposed @ point.missing(varying, exact)).T
         self._moving = moving
         for share in (1.0, 0.99, 0.9, 0.5, 0.0):
             matrix = complete - share * missing
