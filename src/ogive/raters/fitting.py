@@ -26,7 +26,6 @@ from ogive.raters.model import FacetModel
 from ogive.raters.ratings import Facet, Ratings
 
 METHODS = ("mml", "jmle")
-EXTREME_ADJUSTMENT = FacetModel.extreme_adjustment
 # In evaluations of the likelihood.
 _CURVATURE_COST = 12
 _JOINT_CURVATURE_COST = 2.5

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from ogive.irt.estimators.optimise import Stopping
+from ogive.irt.scoring.equations import EXTREME_ADJUSTMENT
 
 
 @dataclass(frozen=True)
@@ -40,5 +41,5 @@ class FacetModel:
     anchors: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
     group_anchors: Sequence[GroupAnchor] = ()
     threshold_anchors: Mapping[str, Mapping[int, float]] = field(default_factory=dict)
-    extreme_adjustment: float = 0.3
+    extreme_adjustment: float = EXTREME_ADJUSTMENT
     stopping: Stopping = field(default_factory=Stopping)
